@@ -1,0 +1,3 @@
+"""Estimate and remove response style with Bayesian multitask item response models."""
+
+__version__ = "0.1.0"

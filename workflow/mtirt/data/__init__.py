@@ -1,0 +1,1 @@
+"""Read or simulate a study, ending in one tidy data set."""

@@ -1,0 +1,1 @@
+"""Sample the posterior of one model."""

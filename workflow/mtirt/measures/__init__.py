@@ -1,0 +1,1 @@
+"""Agreement, model comparison and style statistics."""

@@ -1,0 +1,50 @@
+"""The one table of rating models.
+
+Each is this predictor with terms switched on:
+log P(s)/P(s-1) = key * alpha * theta - gamma_scale * (beta_s - gamma_shift) + w_s * gamma
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    slopes: bool = False  # alpha
+    tutz: bool = False  # gamma
+    jonas: bool = False  # gamma_scale and gamma_shift
+    multitask: bool = False  # one style per person, not one per person and task
+
+    @property
+    def has_style(self) -> bool:
+        return self.tutz or self.jonas
+
+
+MODELS = {
+    model.name: model
+    for model in (
+        Model("PCM"),
+        Model("GPCM", slopes=True),
+        Model("PCM_RSt", tutz=True),
+        Model("GPCM_RSt", slopes=True, tutz=True),
+        Model("mtPCM_RSt", tutz=True, multitask=True),
+        Model("mtGPCM_RSt", slopes=True, tutz=True, multitask=True),
+        Model("mtPCM_RSj", jonas=True, multitask=True),
+        Model("mtGPCM_RSj", slopes=True, jonas=True, multitask=True),
+        Model("PCM_RSj", jonas=True),
+        Model("GPCM_RSj", slopes=True, jonas=True),
+    )
+}
+TABLE3_MODELS = tuple(MODELS)[:8]
+DEFAULT_MODELS = (*TABLE3_MODELS, "PCM_RSj")
+
+_WEIGHT_OFFSETS = {"centred": 0.0, "as_printed": 0.5}
+
+
+def threshold_weights(n_categories: int, style_weights: str = "centred") -> NDArray[np.float64]:
+    """Return w_s, the weight of gamma at thresholds s = 1..K-1."""
+    steps = np.arange(1, n_categories, dtype=np.float64)
+    return n_categories / 2 - steps + _WEIGHT_OFFSETS[style_weights]

@@ -1,0 +1,1 @@
+"""Turn draws into predictions, corrected ratings and parameter summaries."""

@@ -1,0 +1,1 @@
+"""Validate the config and resolve the settings of each study."""
