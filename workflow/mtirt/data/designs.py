@@ -37,6 +37,8 @@ class Design:
 
 # Table II of Kumano & Nomura (2019). The two main tasks are calibrated to the descriptive figures
 # of its section V-A alone. It describes no questionnaire's answers, so those keep the defaults.
+# Its test-retest agreement is high for its ICC, which takes items that favour their own
+# categories: hence the large threshold_sd.
 _PAPER = Design(
     persons=50,
     tasks=(
@@ -46,9 +48,10 @@ _PAPER = Design(
             items=120,
             repeats=30,
             main=True,
-            theta_sd=0.5,
-            location_sd=1.4,
-            thresholds=(-2.6, -0.2, 1.3, 3.4),
+            theta_sd=0.58,
+            location_sd=1.41,
+            thresholds=(-3.21, -0.41, 1.51, 4.18),
+            threshold_sd=1.2,
         ),
         TaskDesign(
             "arousal",
@@ -56,9 +59,10 @@ _PAPER = Design(
             items=120,
             repeats=30,
             main=True,
-            theta_sd=0.6,
-            location_sd=1.0,
-            thresholds=(-2.0, -0.5, 0.4, 2.5),
+            theta_sd=0.81,
+            location_sd=0.94,
+            thresholds=(-2.7, -0.68, 0.56, 3.14),
+            threshold_sd=1.2,
         ),
         TaskDesign("EQ", n_categories=4, items=60),
         TaskDesign("SQ", n_categories=4, items=60),

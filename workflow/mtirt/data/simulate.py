@@ -104,6 +104,15 @@ def _normal_scores(rng: np.random.Generator, count: int, sd: float) -> Floats:
     return sd * scores / scores.std() if count > 1 else scores
 
 
+def _uncorrelated_scores(rng: np.random.Generator, count: int, columns: int) -> Floats:
+    """Return columns of unit normal scores, rid of chance correlation if there are rows enough."""
+    scores = np.column_stack([_normal_scores(rng, count, 1.0) for _ in range(columns)])
+    if count <= 2 * columns:
+        return scores
+    basis, triangle = np.linalg.qr(scores)
+    return basis * np.copysign(np.sqrt(count), np.diag(triangle))
+
+
 def _numbered(prefix: str, count: int) -> NDArray[np.str_]:
     return np.array([f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)])
 
@@ -111,14 +120,12 @@ def _numbered(prefix: str, count: int) -> NDArray[np.str_]:
 def _draw_items(rng: np.random.Generator, task: TaskDesign) -> _Items:
     steps = np.arange(1, task.n_categories)
     common = 0.5 * (steps - task.n_categories / 2) if task.thresholds is None else task.thresholds
-    location = _normal_scores(rng, task.items, task.location_sd)
-    own = np.column_stack([_normal_scores(rng, task.items, task.threshold_sd) for _ in steps])
+    scores = _uncorrelated_scores(rng, task.items, 1 + len(steps))
+    beta = task.location_sd * scores[:, :1] + common + task.threshold_sd * scores[:, 1:]
     alpha = np.exp(_normal_scores(rng, task.items, task.log_alpha_sd))
     key = np.ones(task.items, dtype=np.int64)
     key[rng.choice(task.items, task.reversed_items, replace=False)] = -1
-    return _Items(
-        _numbered(f"{task.name}_", task.items), key, alpha, location[:, None] + common + own
-    )
+    return _Items(_numbered(f"{task.name}_", task.items), key, alpha, beta)
 
 
 def _draw_ratings(
