@@ -1,0 +1,118 @@
+"""Small simulated problems, and the models written out one rating and one draw at a time."""
+
+from decimal import Decimal, localcontext
+from itertools import accumulate
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mtirt.data.dataset import Dataset, Task
+from mtirt.fit.posterior import Posterior, write_posterior
+from mtirt.models import MODELS, Model
+
+COMBINED = Model("mtGPCM_RStj", slopes=True, tutz=True, jonas=True, multitask=True)
+ALL_MODELS = list((MODELS | {COMBINED.name: COMBINED}).values())
+TASKS = [Task("NA", 1, 5, ["i1"]), Task("yes|no", 0, 1), Task("気分", -3, 3)]
+
+
+def small_dataset(tasks=TASKS, n_persons=4, n_items=3):
+    """Shuffled rows with repeats and missing answers."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"00{person}", task.name, f"i{item}", rng.integers(task.low, task.high + 1))
+        for person in range(n_persons)
+        for task in tasks
+        for item in [*range(n_items), 0]
+    ]
+    table = pd.DataFrame(rows, columns=["person", "task", "item", "rating"])
+    table = table.astype({"rating": "Int64"}).sample(frac=1, random_state=0, ignore_index=True)
+    table.loc[::9, "rating"] = pd.NA
+    return Dataset(table, tasks, simulated=True)
+
+
+def random_posterior(dataset, model, n_draws=3, spread=1.0, seed=0, weights="centred"):
+    rng = np.random.default_rng(seed)
+
+    def normal(*shape, sd=spread):
+        values = rng.normal(size=(*shape, 1)) + 0.3 * rng.normal(size=(*shape, n_draws))
+        return (sd * values).astype(np.float32)
+
+    style = len(dataset.persons), 1 if model.multitask else len(dataset.tasks)
+    return Posterior(
+        model,
+        "paper",
+        weights,
+        1,
+        beta=normal((dataset.items["n_categories"] - 1).sum()),
+        theta=normal(len(dataset.persons), len(dataset.traits)),
+        alpha=np.exp(normal(len(dataset.items), sd=0.3)) if model.slopes else None,
+        gamma=normal(*style) if model.tutz else None,
+        gamma_scale=np.exp(normal(*style, sd=0.3)) if model.jonas else None,
+        gamma_shift=normal(*style) if model.jonas else None,
+    )
+
+
+def write_inputs(dataset, posterior, folder, converged=True):
+    paths = [folder / name for name in ("data.csv", "codebook.json", "fit.nc", "diagnostics.json")]
+    dataset.write(*paths[:2])
+    axes = {"beta": ["threshold"], "theta": ["person", "trait"], "alpha": ["item"]}
+    draws = {
+        name: (
+            ["chain", "draw", *axes.get(name, ["person", "style"])],
+            np.moveaxis(values, -1, 0)[np.newaxis],
+        )
+        for name, values in vars(posterior).items()
+        if isinstance(values, np.ndarray)
+    }
+    tree = xr.DataTree.from_dict({"posterior": xr.Dataset(draws)})
+    tree.attrs.update(
+        model=posterior.model.name, priors=posterior.priors, style_weights=posterior.style_weights
+    )
+    write_posterior(tree, paths[2])
+    paths[3].write_text(f'{{"converged": {str(converged).lower()}}}')
+    return paths
+
+
+def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30):
+    """Decimal probabilities; `terms` is style, shift (the shift alone) or none."""
+    index, person = dataset.item_index[row], dataset.person_index[row]
+    item = dataset.items.iloc[index]
+    style = person, 0 if posterior.model.multitask else item.task_index
+
+    def value(array, place, default):
+        return default if array is None else float(array[place][draw])
+
+    trait = item.key * value(posterior.alpha, index, 1)
+    trait *= value(posterior.theta, (person, item.trait_index), 0)
+    gamma, scale = value(posterior.gamma, style, 0), value(posterior.gamma_scale, style, 1)
+    shift = value(posterior.gamma_shift, style, 0)
+    with localcontext(prec=digits):
+        odds = [Decimal(1)]
+        for s in range(1, item.n_categories):
+            beta = value(posterior.beta, item.first_threshold + s - 1, 0)
+            weight = item.n_categories / 2 - s + 0.5 * (posterior.style_weights == "as_printed")
+            step = {
+                "style": trait - scale * (beta - shift) + weight * gamma,
+                "shift": trait - beta + scale * shift,
+                "none": trait - beta,
+            }[terms]
+            odds.append(odds[-1] * Decimal(step).exp())
+        return [each / sum(odds) for each in odds]
+
+
+def exact_corrected(dataset, posterior, row, terms, digits=30):
+    """Weight each target category by its overlap with the answer's interval."""
+    y, results = dataset.category[row], []
+    with localcontext(prec=digits):
+        for draw in range(posterior.beta.shape[-1]):
+            own, target = (
+                [0, *accumulate(exact_probabilities(dataset, posterior, row, draw, t, digits))]
+                for t in ("style", terms)
+            )
+            total = sum(
+                k * max(0, min(own[y + 1], target[k + 1]) - max(own[y], target[k]))
+                for k in range(len(target) - 1)
+            )
+            results.append(float(total / (own[y + 1] - own[y])))
+    return np.mean(results)

@@ -1,0 +1,77 @@
+"""Carry an answer from the person's own distribution into the style-free one.
+
+An answer y occupies the interval [F(y-1), F(y)] of the distribution with style. Its corrected
+value is the expected category over that interval of the target distribution, G:
+the number of thresholds, less for each s the share of the interval that lies below G(s).
+"""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from mtirt.data.dataset import Dataset, Indices
+from mtirt.models import Model
+from mtirt.predict.probabilities import Distribution, Floats, accumulate
+
+RemoveShift = Literal["auto"] | bool
+
+# Below this width, rounding in the cumulative probabilities would show in the result.
+_NARROW = 1e-7
+
+
+def keyed_both_ways(dataset: Dataset, model: Model) -> NDArray[np.bool_]:
+    """For each task: is its shift informed by a trait with answered items of both keys?"""
+    answered = dataset.items.iloc[np.unique(dataset.item_index[dataset.category >= 0])]
+    mixed = answered[answered.groupby("trait_index")["key"].transform("nunique") > 1]
+    both = np.isin(np.arange(len(dataset.tasks)), mixed["task_index"])
+    return np.full_like(both, both.any()) if model.multitask else both
+
+
+def shift_is_removed(
+    dataset: Dataset, model: Model, remove_shift: RemoveShift
+) -> NDArray[np.bool_]:
+    """For each task: does `corrected` remove the shift?
+
+    Only items keyed both ways tell acquiescence from what a person's traits have in common.
+    """
+    if remove_shift == "auto":
+        return keyed_both_ways(dataset, model)
+    if not isinstance(remove_shift, bool):
+        raise ValueError(f"remove_shift is {remove_shift!r}; give 'auto', True or False.")
+    return np.full(len(dataset.tasks), remove_shift)
+
+
+def corrected_category(category: Indices, styled: Distribution, target: Distribution) -> Floats:
+    """Return each row's corrected category, averaged over draws."""
+    rows = np.arange(len(category))
+    width = styled.probabilities[category, rows]
+    start = np.array([styled.probabilities[:y, row].sum(axis=0) for row, y in enumerate(category)])
+    share = accumulate(target.probabilities[:-1].copy())
+    share -= start
+    share *= 1 / np.maximum(width, _NARROW)
+    expected = len(share) - share.clip(0, 1, out=share).sum(axis=0)
+    if width.min() < _NARROW:
+        row, draw = np.nonzero(width < _NARROW)
+        expected[row, draw] = _in_log_space(
+            category[row], styled.logits[:, row, draw], target.logits[:, row, draw]
+        )
+    return expected.mean(axis=1)
+
+
+def _in_log_space(category: Indices, styled: Floats, target: Floats) -> Floats:
+    """Do the same from [category, case] logits, counting from the nearer end of the scale."""
+    styled, target = log_softmax(styled, axis=0), log_softmax(target, axis=0)
+    top = len(styled) - 1
+    scale = np.arange(top + 1)[:, np.newaxis]
+    below = np.logaddexp.reduce(np.where(scale < category, styled, -np.inf))
+    above = np.logaddexp.reduce(np.where(scale > category, styled, -np.inf))
+    from_top = above < below
+    start = np.minimum(below, above)
+    width = styled[category, np.arange(len(category))]
+    cumulative = np.logaddexp.accumulate(np.where(from_top, target[::-1], target))[:-1]
+    with np.errstate(divide="ignore"):  # log 0, where the threshold lies before the interval
+        overlap = cumulative + np.log(-np.expm1(np.minimum(start - cumulative, 0)))
+    passed = np.exp(np.minimum(overlap - width, 0)).sum(axis=0)
+    return np.where(from_top, passed, top - passed)
