@@ -1,0 +1,76 @@
+"""A study folder with invented fits, taken through the measures stage."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from mtirt.data.dataset import Dataset, Task
+from mtirt.measures import job
+from mtirt.models import MODELS
+
+AWKWARD_TASKS = [
+    "007",
+    "NA",
+    "感情価",
+    r"$x_1$ 50% {a|b} <c> \d #&~^",
+    '=naïve/../"q"--Größe',
+    "a_very_long_task_name_without_any_space_in_it_at_all",
+    "two\nlines",
+]
+
+
+def make_study(
+    folder, tasks, models, n_persons=20, priors="paper", simulated=True, unconverged=(), binary=()
+):
+    """Return the paths of each model's measures.csv. `binary` tasks have two categories."""
+    rng = np.random.default_rng(1)
+    persons = [f"{number:03}" for number in range(n_persons)]
+    cells = pd.MultiIndex.from_product([persons, tasks, list("abc")]).to_frame(index=False)
+    cells.columns = ["person", "task", "item"]
+    high = np.where(cells["task"].isin(binary), 2, 5)
+    ratings = cells.assign(rating=rng.integers(1, high + 1))
+    data = folder / "ratings.csv", folder / "codebook.json"
+    codebook = [Task(task, 1, 2 if task in binary else 5) for task in tasks]
+    Dataset(ratings, codebook, simulated).write(*data)
+
+    style = rng.normal(0.3, 0.5, n_persons)
+    for model in models:
+        fit = folder / model
+        fit.mkdir()
+        (fit / "diagnostics.json").write_text(json.dumps({"converged": model not in unconverged}))
+        predicted = 2 if model == "PCM" else rng.integers(1, high + 1)
+        ratings.assign(predicted=predicted).to_csv(fit / "ratings.csv", index=False)
+        elpd = -rng.exponential(100, len(cells))
+        k = 0.9 if model == "GPCM" else 0.1
+        pointwise = cells.assign(elpd_waic=elpd, p_waic=0.1, elpd_loo=elpd - 1, p_loo=1, pareto_k=k)
+        pointwise.to_csv(fit / "pointwise.csv", index=False)
+        _persons(rng, MODELS[model], persons, style, tasks, binary).to_csv(fit / "persons.csv")
+        recovered = pd.DataFrame({"task": tasks, "style": "with", "mean": 0.3, "note": ""})
+        recovered.assign(low=0.2, high=0.4).to_csv(fit / "recovered_icc.csv", index=False)
+        inputs = (fit / name for name in ("ratings.csv", "pointwise.csv", "diagnostics.json"))
+        job.measure_model(*data, *inputs, model, [], fit / "measures.csv")
+
+    def each(name):
+        return {model: folder / model / name for model in models}
+
+    inputs = each("persons.csv"), each("diagnostics.json"), each("recovered_icc.csv")
+    job.measure_style(*data, *inputs, None, priors, folder / "style_statistics.csv")
+    return each("measures.csv")
+
+
+def _persons(rng, model, persons, style, tasks, binary):
+    parameter = "gamma" if model.tutz else "gamma_scale" if model.jonas else "theta"
+    parts = []
+    for task in [""] if model.multitask else tasks:
+        sd = 0.1 if model.multitask else rng.uniform(0.15, 0.5)
+        mean = style + rng.normal(0, sd, len(persons))
+        columns = {
+            "mean": np.exp(mean) if model.jonas else mean,
+            "sd": sd * rng.uniform(0.7, 1.3, len(persons)),
+            "prior_only": task in binary if task else set(binary) == set(tasks),
+        }
+        parts.append(
+            pd.DataFrame({"person": persons, "parameter": parameter, "task": task, **columns})
+        )
+    return pd.concat(parts)
