@@ -1,0 +1,156 @@
+from dataclasses import fields
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from mtirt.errors import InputError
+from mtirt.locations import ROOT
+from mtirt.models import DEFAULT_MODELS, MODELS
+from mtirt.settings.fitting import PRIOR_PRESETS, Sampler
+from mtirt.settings.resolve import resolve_settings
+from mtirt.settings.schema import load_schema
+from mtirt.settings.study import Simulation
+
+DESIGNS = {"paper": ["valence", "arousal"], "quick": ["valence"]}
+SIMULATED = {"simulate": {"design": "quick"}}
+OWN = {"ratings": "data/ratings.csv", "tasks": {"a": {"scale": [1, 5]}, "b": {"scale": [0, 3]}}}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def folder_with_ratings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("settings")
+    (folder / "data").mkdir()
+    (folder / "data/ratings.csv").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        yield
+
+
+def resolve(study, **top):
+    return resolve_settings({"studies": {"s": study}, **top}, DESIGNS).studies["s"]
+
+
+def problems(config, files=()):
+    with pytest.raises(InputError) as caught:
+        resolve_settings(config, DESIGNS, files)
+    return caught.value.problems
+
+
+def test_defaults():
+    study = resolve(SIMULATED)
+    assert study.source == Simulation("quick", seed=1, persons=None)
+    assert study.models == list(DEFAULT_MODELS)
+    assert (study.priors, study.style_weights, study.remove_shift) == ("pooled", "centred", "auto")
+    assert study.main_tasks == ["valence"]
+
+
+def test_a_study_overrides_the_sampler_key_by_key():
+    study = resolve({**SIMULATED, "sampler": {"draws": 50}}, sampler={"draws": 70, "seed": 9})
+    assert study.sampler == Sampler(draws=50, seed=9)
+    assert study.source.seed == 1
+
+
+def test_main_tasks_are_the_marked_ones_or_all_and_leave_the_source_alone():
+    marked = resolve({**OWN, "tasks": {**OWN["tasks"], "b": {"scale": [0, 3], "main": True}}})
+    assert marked.main_tasks == ["b"]
+    assert resolve(OWN).main_tasks == ["a", "b"]
+    assert marked.source == resolve(OWN).source
+
+
+def test_spelling_out_a_default_changes_nothing():
+    assert repr(resolve({**SIMULATED, "prior_scales": {"theta": 1}})) == repr(resolve(SIMULATED))
+
+
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        ({**SIMULATED, "modles": []}, "unknown key 'modles'. Did you mean 'models'?"),
+        ({**SIMULATED, "models": ["mtgpcm_rst"]}, "Did you mean 'mtGPCM_RSt'?"),
+        ({**SIMULATED, "models": ["PCM", "PCM"]}, "'PCM' is listed twice"),
+        ({**SIMULATED, "models": "PCM"}, "expected a list"),
+        ({**SIMULATED, "style_weights": "centered"}, "Did you mean 'centred'?"),
+        ({**SIMULATED, "remove_shift": 1}, "'auto', 'true', 'false'"),
+        ({**SIMULATED, "sampler": {"chains": 4.0}}, "sampler.chains: expected a whole number"),
+        ({**SIMULATED, "prior_scales": {"beta": 2}}, "the pooled priors have no 'beta'"),
+        ({**SIMULATED, "prior_scales": {"theta": float("nan")}}, "expected a number"),
+        ({**SIMULATED, "missing": [9]}, "this study is simulated"),
+        ({"simulate": {"design": "papr"}}, "Did you mean 'paper'?"),
+        ({}, "give either"),
+        (None, "found an empty value"),
+        ({**OWN, **SIMULATED}, "not both"),
+        ({"ratings": OWN["ratings"]}, "add `tasks`"),
+        ({**OWN, "ratings": "absent.csv"}, "there is no file absent.csv"),
+        ({**OWN, "ratings": "results/s/data/ratings.csv"}, "could be overwritten"),
+        ({**OWN, "missing": [0]}, "0 is an answer on the scale of task 'b'"),
+        ({**OWN, "tasks": {"a": {"scale": [5, 1]}}}, "from the lowest answer up"),
+        ({**OWN, "tasks": {"a": {"scale": [1, 2, 3]}}}, "such as [1, 5]"),
+        ({**OWN, "tasks": {False: {"scale": [1, 5]}}}, "in quotes"),
+    ],
+)
+def test_a_fault_is_named_once_with_its_fix(study, message):
+    (problem,) = problems({"studies": {"s": study}})
+    assert problem.startswith("config: studies.s")
+    assert message in problem
+
+
+def test_all_problems_come_at_once():
+    study = {**OWN, "prior": "paper", "models": ["GPMC"], "prior_scales": {"gama": 1}}
+    assert len(problems({"result": "x", "studies": {"s": study, "t": {}}})) == 5
+
+
+@pytest.mark.parametrize("name", ["..", "a/b", "a b", "", ".hidden", "-x", "{x}", "a\n", 7])
+def test_a_study_name_must_be_a_safe_folder(name):
+    (problem,) = problems({"studies": {name: SIMULATED}})
+    assert "name is its folder" in problem
+
+
+def test_names_that_differ_in_case_alone_are_refused():
+    assert "share a folder" in problems({"studies": {"a": SIMULATED, "A": SIMULATED}})[0]
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    file = tmp_path / "twice.yaml"
+    file.write_text("studies:\n" + "  s: {simulate: {design: quick}}\n" * 2)
+    (problem,) = problems(yaml.safe_load(file.read_text()), [file])
+    assert "twice.yaml: line 3: 's' is given twice" in problem
+
+
+KEYS = st.sampled_from(["scale", "design", "seed", "reversed", "missing", "a", 1, None])
+JUNK = st.recursive(
+    st.none() | st.booleans() | st.integers(-3, 9) | st.floats() | st.text("ab1", max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@pytest.mark.parametrize("key", load_schema(DESIGNS)["$defs"]["study"]["properties"])
+@given(value=JUNK)
+def test_any_value_gives_settings_or_a_message(key, value):
+    try:
+        assert resolve({**(SIMULATED if key == "simulate" else OWN), key: value}).name == "s"
+    except InputError as error:
+        assert all(problem.startswith("config: studies.s") for problem in error.problems)
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda file: file.name)
+def test_the_shipped_configs_are_valid(file):
+    config = yaml.safe_load(file.read_text())
+    assert list(resolve_settings(config, DESIGNS, [file]).studies) == list(config["studies"])
+
+
+def test_schema_code_and_reference_agree():
+    schema = load_schema(DESIGNS)
+    Draft202012Validator.check_schema(schema)
+    parts = schema["$defs"]
+    assert list(parts["sampler"]["properties"]) == [field.name for field in fields(Sampler)]
+    assert list(parts["simulate"]["properties"]) == [field.name for field in fields(Simulation)]
+    assert parts["study"]["properties"]["priors"]["enum"] == list(PRIOR_PRESETS)
+
+    names = [*schema["properties"], *MODELS]
+    names += [key for part in parts.values() for key in part.get("properties", [])]
+    names += [field.name for preset in PRIOR_PRESETS.values() for field in fields(preset)]
+    reference = (ROOT / "config/README.md").read_text(encoding="utf-8")
+    assert [name for name in names if f"`{name}`" not in reference] == []

@@ -1,0 +1,74 @@
+"""Check the config against its JSON schema, and word each fault for the user."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError, validators
+
+from mtirt.locations import PACKAGE
+from mtirt.models import MODELS
+from mtirt.spelling import suggest
+
+SCHEMA = PACKAGE.parent / "schemas" / "config.schema.yaml"
+
+_TYPE_NAMES = {
+    "object": "a set of `key: value` pairs",
+    "array": "a list in square brackets",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+}
+
+# JSON Schema's own types would let 4.0 chains and a prior scale of .nan through.
+_Validator = validators.extend(
+    Draft202012Validator,
+    type_checker=Draft202012Validator.TYPE_CHECKER.redefine_many(
+        {
+            "integer": lambda _, value: type(value) is int,
+            "number": lambda _, value: type(value) in (int, float) and math.isfinite(value),
+        }
+    ),
+)
+
+
+def load_schema(designs: Iterable[str]) -> dict[str, Any]:
+    schema = yaml.safe_load(SCHEMA.read_text(encoding="utf-8"))
+    schema["$defs"]["model"]["enum"] = list(MODELS)
+    schema["$defs"]["design"]["enum"] = list(designs)
+    return schema
+
+
+def schema_problems(config: Mapping[str, Any], designs: Iterable[str]) -> Iterator[str]:
+    for error in _Validator(load_schema(designs)).iter_errors(config):
+        place = ".".join(map(str, error.absolute_path)) or "top level"
+        for fault in _describe(error):
+            yield f"{place}: {fault}"
+
+
+def _describe(error: ValidationError) -> Iterator[str]:
+    value: Any = error.instance
+    rule: Any = error.validator_value
+    schema: Any = error.schema
+    if error.validator == "additionalProperties":
+        known = schema["properties"]
+        for key in value:
+            if key not in known:
+                yield f"unknown key {key!r}. {suggest(key, known)}"
+    elif error.validator == "enum":
+        yield f"{value!r} is not valid. {suggest(value, rule)}"
+    elif "advice" in schema:
+        yield f"{_show(value)} is not valid. {schema['advice']}"
+    elif error.validator == "type":
+        yield f"expected {_TYPE_NAMES[rule]}, but found {_show(value)}."
+    elif error.validator == "uniqueItems":
+        twice = next(entry for entry in value if value.count(entry) > 1)
+        yield f"{twice!r} is listed twice. List it once."
+    else:
+        yield f"{error.message}."
+
+
+def _show(value: object) -> str:
+    return "an empty value" if value is None else repr(value)
