@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+from snakemake_runs import snakemake
+
+from mtirt.locations import ROOT
+
+OWN = {"ratings": "my data.csv", "tasks": {"{a} $b": {"scale": [1, 5]}}, "models": ["PCM"]}
+RATINGS = "person,task,item,rating\n007,{a} $b,i,1\nNA,{a} $b,i,5\n"
+
+
+@pytest.mark.parametrize("snakefile", ["Snakefile", "workflow/Snakefile"])
+def test_the_default_target_is_the_whole_paper_study(tmp_path, snakefile):
+    run = snakemake(tmp_path, "-n", snakefile=ROOT / snakefile)
+    once = "simulate compile describe measure_style table3 fig2 fig3 compare_published"
+    per_model = ["fit", "predict", "summarise", "measure"]
+    assert run.jobs == dict.fromkeys(once.split(), 1) | dict.fromkeys(per_model, 9)
+    assert run.studies == {"paper"}
+
+
+def test_a_configfile_runs_its_own_studies_and_the_figures_that_they_can_have(tmp_path):
+    (tmp_path / "my data.csv").write_text(RATINGS)
+    quick = {"simulate": {"design": "quick"}, "models": ["mtGPCM_RSt"]}
+    run = snakemake(tmp_path, "-n", config={"studies": {"own": OWN, "調査-1.b": quick}})
+    assert run.studies == {"own", "調査-1.b"}
+    rules = ["ingest", "simulate", "fit", "fig3", "fig2", "compare_published"]
+    assert [run.jobs[rule] for rule in rules] == [1, 1, 2, 1, 0, 0]
+
+
+def test_a_bad_config_stops_before_any_job(tmp_path):
+    study = {"simulate": {"design": "quick"}, "modles": [], "priors": "poled"}
+    run = snakemake(tmp_path, "-c1", config={"studies": {"s": study}})
+    assert run.code == 1
+    assert "Did you mean 'models'?" in run.text
+    assert "Did you mean 'pooled'?" in run.text
+    assert "Traceback" not in run.text
+    assert not (tmp_path / "results").exists()
+
+
+def test_bad_data_stop_the_run_before_compilation(tmp_path):
+    (tmp_path / "my data.csv").write_text(RATINGS + "p,{a} $b,i,9\n")
+    run = snakemake(tmp_path, "-c2", config={"studies": {"own": OWN}})
+    assert run.code == 1
+    for text in (run.text, (tmp_path / "results/own/logs/ingest.log").read_text()):
+        assert "my data.csv, row 4: the answer '9'" in text
+        assert "Traceback" not in text
+    assert "rule compile" not in run.text
+
+
+def test_changed_code_reruns_but_a_moved_clone_does_not(tmp_path):
+    clone = tmp_path / "a clone"
+    for folder in ("workflow", "stan", "envs"):
+        shutil.copytree(ROOT / folder, clone / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    (clone / "my data.csv").write_text(RATINGS)
+
+    def ingest(clone, *flags):
+        arguments = ["results/own/data/ratings.csv", "-c1", *flags]
+        config = {"studies": {"own": OWN}}
+        return snakemake(clone, *arguments, config=config, snakefile=clone / "workflow/Snakefile")
+
+    assert ingest(clone).jobs == {"ingest": 1}
+    assert (clone / "results/own/data/ratings.csv").read_text() == RATINGS
+
+    moved = clone.rename(tmp_path / "moved")
+    for module, jobs in (("report/job.py", {}), ("data/answers.py", {"ingest": 1})):
+        with (moved / "workflow/mtirt" / module).open("a") as file:
+            file.write("CHANGED = True\n")
+        assert ingest(moved, "-n").jobs == jobs
+
+
+def test_snakemake_finds_no_lint(tmp_path):
+    run = snakemake(tmp_path, "--lint")
+    assert run.code == 0, run.text

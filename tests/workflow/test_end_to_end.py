@@ -1,0 +1,99 @@
+"""Two tiny studies through every stage. The chains are far too short to converge."""
+
+import json
+from copy import deepcopy
+
+import numpy as np
+import pandas as pd
+import pytest
+from snakemake_runs import snakemake
+
+from mtirt.data.dataset import read_own_csv
+
+TASKS = {"{a} $b": {"scale": [1, 5], "reversed": ["007"]}, "気分": {"scale": [0, 3]}}
+STUDIES = {
+    "own": {"ratings": "my data.csv", "tasks": TASKS, "models": ["GPCM_RSt", "mtGPCM_RSt"]},
+    "other": {"simulate": {"design": "quick", "persons": 8}, "models": ["PCM"], "priors": "paper"},
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("end to end")
+    random = np.random.default_rng(1)
+    rows = [
+        (person, task, item, random.integers(*entry["scale"], endpoint=True))
+        for person in ("NA", "007", "7", "=1", "a/b", "p6", "p7", "p8")
+        for task, entry in TASKS.items()
+        for item in ("007", "7", "c", "d")
+    ]
+    ratings = pd.DataFrame(rows, columns=["person", "task", "item", "rating"])
+    ratings["rating"] = ratings["rating"].astype("Int64").mask(ratings.index == 5)
+    ratings.to_csv(folder / "my data.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def config(folder):
+    sampler = {"chains": 2, "warmup": 60, "draws": 50}
+    return {"results": str(folder / "my results"), "sampler": sampler, "studies": STUDIES}
+
+
+@pytest.fixture(scope="module")
+def results(folder, config):
+    assert snakemake(folder, "-c2", config=config).jobs["fit"] == 3
+    return folder / "my results"
+
+
+def test_the_outputs_hold_the_users_rows_and_flag_the_short_chains(folder, results):
+    given = read_own_csv(folder / "my data.csv")
+    predicted = read_own_csv(results / "own/mtGPCM_RSt/ratings.csv")
+    pd.testing.assert_frame_equal(predicted[given.columns], given)
+    assert predicted["corrected"].isna().equals(given["rating"].isna())
+
+    assert json.loads((results / "own/GPCM_RSt/diagnostics.json").read_text())["converged"] is False
+    table = pd.read_csv(results / "own/table3.csv")
+    assert table["model"].tolist() == ["GPCM_RSt", "mtGPCM_RSt"]
+    assert np.isfinite(table[["waic", "loo", "{a} $b_kappa", "気分_mae"]]).all(axis=None)
+    assert not table[["converged", "simulated"]].any(axis=None)
+    assert pd.read_csv(results / "other/table3.csv")["simulated"].all()
+    for figure in ("fig2", "fig3"):
+        assert (results / f"own/figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.usefixtures("results")
+def test_a_second_run_does_nothing_whatever_the_cores(folder, config):
+    assert "Nothing to be done" in snakemake(folder, "-c1", config=config).text
+
+
+STYLE = {"measure_style", "fig2", "fig3"}
+AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE}
+
+
+@pytest.mark.usefixtures("results")
+@pytest.mark.parametrize(
+    ("change", "rules", "fits"),
+    [
+        ({"tasks": {**TASKS, "気分": {"scale": [0, 3], "main": True}}}, {"measure", "table3"}, 0),
+        ({"remove_shift": True}, AFTER_FIT, 0),
+        ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, {"table3", *STYLE}, 0),
+        ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"fit", *AFTER_FIT}, 1),
+        ({"prior_scales": {"gamma": 2}}, {"fit", *AFTER_FIT}, 2),
+        ({"missing": [99]}, {"ingest", "describe", "compile", "fit", *AFTER_FIT}, 2),
+    ],
+)
+def test_a_change_reruns_only_what_depends_on_it(folder, config, change, rules, fits):
+    changed = deepcopy(config)
+    changed["studies"]["own"].update(change)
+    run = snakemake(folder, "-n", config=changed)
+    assert (set(run.jobs), run.jobs["fit"], run.studies) == (rules, fits, {"own"})
+
+
+def test_one_core_gives_the_numbers_of_two(folder, config, results):
+    files = [f"own/mtGPCM_RSt/{name}.csv" for name in ("persons", "ratings", "pointwise")]
+    targets = [f"serial/{file}" for file in files]
+    assert (
+        snakemake(folder, *targets, "-c1", config={**config, "results": "serial"}).jobs["fit"] == 1
+    )
+    for file in files:
+        assert (folder / "serial" / file).read_bytes() == (results / file).read_bytes()

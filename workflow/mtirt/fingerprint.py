@@ -1,0 +1,52 @@
+"""Digests of the code behind a result. They depend on content alone, not on place or date."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from mtirt.locations import PACKAGE
+
+
+def code_fingerprint(module: str, *folders: Path, package: Path = PACKAGE) -> str:
+    """Digest a module, all that it imports from the package, and the files in `folders`.
+
+    Nothing is imported, so this is quick even for a module with heavy dependencies.
+    """
+    sources: set[Path] = set()
+    pending = [_source(module, package)]
+    if pending[0] is None:
+        raise ModuleNotFoundError(module)
+    while pending:
+        source = pending.pop()
+        if source and source not in sources:
+            sources.add(source)
+            pending += [_source(name, package) for name in _imports(source.read_bytes())]
+    files = sorted(sources)
+    for folder in folders:
+        files += sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(hashlib.sha256(file.read_bytes()).digest())
+    return digest.hexdigest()[:16]
+
+
+def _source(module: str, package: Path) -> Path | None:
+    top, *parts = module.split(".")
+    path = package.joinpath(*parts)
+    candidates = (path / "__init__.py", path.with_suffix(".py")) if top == package.name else ()
+    return next((file for file in candidates if file.is_file()), None)
+
+
+@cache
+def _imports(code: bytes) -> tuple[str, ...]:
+    return tuple(name for node in ast.walk(ast.parse(code)) for name in _imported_names(node))
+
+
+def _imported_names(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        yield node.module
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -1,0 +1,38 @@
+"""Send a job's messages to its log, and those that the user must see to the terminal too."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mtirt.errors import MtirtError
+
+PROGRESS = "mtirt.progress"
+
+
+@contextmanager
+def job_log(path: Path) -> Iterator[None]:
+    """Log the block. A failure ends the process, with a traceback only if it is a bug."""
+    file = logging.FileHandler(path, mode="w", encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    terminal = logging.StreamHandler(sys.stderr)
+    terminal.addFilter(lambda record: record.name == PROGRESS or record.levelno >= logging.WARNING)
+    terminal.setFormatter(_TerminalFormatter())
+    logging.basicConfig(level=logging.INFO, handlers=[file, terminal], force=True)
+    logging.captureWarnings(True)
+    logger = logging.getLogger("mtirt")
+    try:
+        yield
+    except MtirtError as error:
+        logger.error("%s", error)
+        raise SystemExit(1) from None
+    except Exception:
+        logger.exception("an unexpected failure; please report it with the log %s", path)
+        raise SystemExit(1) from None
+
+
+class _TerminalFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        return text if record.levelno < logging.WARNING else f"{record.levelname.title()}: {text}"

@@ -1,0 +1,55 @@
+# Load and check the config before any job starts.
+
+import re
+from pathlib import Path
+
+from mtirt.data.designs import DESIGNS
+from mtirt.errors import InputError
+from mtirt.locations import ROOT
+from mtirt.models import MODELS
+from mtirt.settings.resolve import resolve_settings
+from mtirt.settings.study import RatingsFile, Simulation
+
+# Snakemake merges configs, so loading the default always would add its study to the user's.
+if "studies" not in config:
+    local_config = Path("config", "config.yaml")
+
+    configfile: str(local_config if local_config.is_file() else ROOT / local_config)
+
+
+try:
+    SETTINGS = resolve_settings(
+        config,
+        {name: design.main_tasks for name, design in DESIGNS.items()},
+        [Path(file) for file in dict.fromkeys(workflow.configfiles)],
+    )
+except InputError as error:
+    sys.exit(f"The config has problems; config/README.md explains each setting.\n{error}")
+
+STUDIES = SETTINGS.studies
+PAPER_STUDIES = [
+    name
+    for name, study in STUDIES.items()
+    if isinstance(study.source, Simulation) and study.source.design == "paper"
+]
+STUDY = SETTINGS.results / "{study}"
+MODEL = STUDY / "{model}"
+ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
+TIDY_DATA = {"ratings": STUDY / "data/ratings.csv", "codebook": STUDY / "data/codebook.json"}
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def studies_from(kind):
+    return one_of(name for name, study in STUDIES.items() if isinstance(study.source, kind))
+
+
+def studies_with(*models):
+    return one_of(name for name, study in STUDIES.items() if set(models) <= set(study.models))
+
+
+wildcard_constraints:
+    study=one_of(STUDIES),
+    model=one_of(MODELS),
