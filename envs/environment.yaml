@@ -2,7 +2,6 @@
 name: mtirt
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - cmdstan=2.39.0 # brings its C++ compiler and make
