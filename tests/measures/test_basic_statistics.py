@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.data.dataset import Dataset, Task
+from mtirt.data.dataset import Dataset, Task, read_own_csv
 from mtirt.measures import inter_rater
 from mtirt.measures.basic import basic_statistics
 
@@ -64,3 +64,13 @@ def test_any_small_design_gets_every_row(rows):
     assert len(result) == 7
     if any(rating for *_, rating in rows):
         assert result["share_1"].value + result["share_2"].value == pytest.approx(1)
+
+
+def test_dropping_cells_of_real_ratings_keeps_the_icc(shared_data):
+    table = read_own_csv(shared_data / "ratings" / "emobank.csv").query("task == 'valence'")
+    table = table[["person", "item", "rating"]]
+    complete = describe(table, 9)["inter_rater_icc"]
+    thinned = describe(table.sample(frac=0.8, random_state=0), 9)["inter_rater_icc"]
+    assert "pingouin" in complete.note
+    assert "Henderson" in thinned.note
+    assert thinned.value == pytest.approx(complete.value, abs=0.03)

@@ -8,7 +8,7 @@ from scipy import stats
 from mtirt.data.dataset import Dataset, Task
 from mtirt.measures.person_estimates import PersonEstimates
 from mtirt.measures.statistic import Statistic, read_statistics, write_statistics
-from mtirt.measures.style import extreme_shares, style_statistics
+from mtirt.measures.style import extreme_shares, recovered_iccs, style_statistics
 from mtirt.measures.style_distribution import gamma_distribution
 
 PERSONS = [f"{number:03}" for number in range(12)]
@@ -105,3 +105,13 @@ def test_the_table_keeps_text_and_flags_a_row_by_both_its_fits(tmp_path):
         ["NA", "007", False, True],
         ["", "", True, True],
     ]
+
+
+@pytest.mark.parametrize(
+    ("model", "priors", "warned"),
+    [("PCM_RSt", "paper", True), ("PCM_RSt", "pooled", False), ("PCM", "paper", False)],
+)
+def test_the_icc_without_style_warns_of_an_arbitrary_zero(model, priors, warned):
+    columns = {"task": "a", "mean": 0.3, "low": 0.2, "high": 0.4, "note": np.nan}
+    rows = recovered_iccs(pd.DataFrame({"style": ["with", "without"], **columns}), model, priors)
+    assert [bool(row.note) for row in rows] == [False, warned]

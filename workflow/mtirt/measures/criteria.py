@@ -14,6 +14,9 @@ HIGH_P_WAIC = 0.4
 def information_criteria(pointwise: pd.DataFrame, model: str) -> list[Statistic]:
     n = len(pointwise)
     row = partial(Statistic, model=model, n=n)
+    k = pointwise["pareto_k"].astype(float)
+    n_high = int((k > HIGH_PARETO_K).sum())
+    notes = {"loo": f"Pareto k above {HIGH_PARETO_K} for {n_high} ratings"} if n_high else {}
     statistics = []
     for name in ("waic", "loo"):
         deviance = -2 * pointwise[f"elpd_{name}"].to_numpy(dtype=float)
@@ -24,14 +27,15 @@ def information_criteria(pointwise: pd.DataFrame, model: str) -> list[Statistic]
             statistics += [row(statistic=name, note=why), row(statistic=f"p_{name}", note=why)]
         else:
             se = np.sqrt(n * deviance.var(ddof=1))
-            statistics.append(row(statistic=name, value=deviance.sum(), se=se))
+            statistics.append(
+                row(statistic=name, value=deviance.sum(), se=se, note=notes.get(name, ""))
+            )
             statistics.append(row(statistic=f"p_{name}", value=penalty.sum()))
 
-    k = pointwise["pareto_k"].astype(float)
     failed = "" if np.isfinite(k.max()) else "the Pareto tail could not be fitted"
     return [
         *statistics,
-        row(statistic="pareto_k_high", value=int((k > HIGH_PARETO_K).sum())),
+        row(statistic="pareto_k_high", value=n_high),
         row(statistic="pareto_k_undefined", value=int(k.isna().sum())),
         row(statistic="pareto_k_above_1", value=int((k > 1).sum())),
         row(statistic="pareto_k_max", value=k.max(), note=failed),

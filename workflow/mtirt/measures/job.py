@@ -10,7 +10,7 @@ from mtirt.data.dataset import Dataset, read_own_csv
 from mtirt.measures.basic import basic_statistics
 from mtirt.measures.criteria import information_criteria
 from mtirt.measures.in_sample import in_sample_measures
-from mtirt.measures.statistic import Statistic, write_statistics
+from mtirt.measures.statistic import write_statistics
 from mtirt.measures.style import recovered_iccs, style_statistics
 
 
@@ -66,9 +66,9 @@ def measure_style(
     dataset = Dataset.read(ratings, codebook)
     estimates = {model: read_own_csv(path) for model, path in persons.items()}
     truth = read_own_csv(true_persons) if true_persons else None
-    statistics: list[Statistic] = style_statistics(dataset, estimates, truth, priors)
+    statistics = style_statistics(dataset, estimates, truth, priors)
     for model, path in recovered_icc.items():
-        statistics += recovered_iccs(read_own_csv(path), model)
+        statistics += recovered_iccs(read_own_csv(path), model, priors)
     write_statistics(statistics, _convergence(diagnostics), dataset.simulated, output)
 
 

@@ -12,11 +12,14 @@ from mtirt.measures.correlation import correlate, join_notes
 from mtirt.measures.person_estimates import PersonEstimates, person_estimates
 from mtirt.measures.statistic import Statistic
 from mtirt.measures.style_distribution import gamma_distribution
+from mtirt.models import MODELS
 
 # The models that the paper's figures and correlations use.
 SINGLE_TASK = "GPCM_RSt"
 MULTITASK = "mtGPCM_RSt"
 SCALING = "PCM_RSj"
+
+ARBITRARY_ZERO = "style is removed relative to a zero that only the priors place"
 
 
 def style_statistics(
@@ -59,8 +62,9 @@ def extreme_shares(dataset: Dataset, task: str = "") -> pd.Series:
     return extreme.groupby(dataset.ratings["person"].to_numpy()[used]).mean()
 
 
-def recovered_iccs(table: pd.DataFrame, model: str) -> list[Statistic]:
+def recovered_iccs(table: pd.DataFrame, model: str, priors: str) -> list[Statistic]:
     """Restate a recovered_icc.csv as statistics."""
+    caveats = {"without": ARBITRARY_ZERO} if priors == "paper" and MODELS[model].has_style else {}
     return [
         Statistic(
             statistic=f"recovered_icc_{row['style']}_style",
@@ -69,9 +73,9 @@ def recovered_iccs(table: pd.DataFrame, model: str) -> list[Statistic]:
             value=row["mean"],
             low=row["low"],
             high=row["high"],
-            note="" if pd.isna(row["note"]) else row["note"],
+            note=join_notes(row["note"], caveats.get(row["style"], "")),
         )
-        for row in table.to_dict("records")
+        for row in table.assign(note=table["note"].astype("string").fillna("")).to_dict("records")
     ]
 
 

@@ -66,7 +66,7 @@ def table3_latex(table: Table3) -> str:
 
 def _criteria_block(table: Table3) -> str:
     rows = [_row(table, model, table.criteria_cells(model)) for model in table.models]
-    return _tabular("l" + r"@{\qquad}r" * 5, [CRITERIA_HEADER], rows)
+    return _tabular("lrrrrr", [CRITERIA_HEADER], rows)
 
 
 def _task_block(table: Table3, tasks: list[str], labels: dict[str, str]) -> str:
@@ -95,7 +95,8 @@ def _row(table: Table3, model: str, numbers: list[str]) -> str:
 
 def _tabular(columns: str, header: list[str], rows: list[str]) -> str:
     body = [r"\toprule", *header, r"\midrule", *rows, r"\bottomrule"]
-    return "\n".join([rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", *body, r"\end{tabular}"])
+    opening = rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{columns}@{{}}}}"
+    return "\n".join([opening, *body, r"\end{tabular*}"])
 
 
 def _batches(values: list[T], size: int) -> list[list[T]]:
