@@ -1,0 +1,4 @@
+// The functions that ratings.stan declares.
+#include "centred.hpp"
+#include "ratings_log_lik.hpp"
+#include "thresholds.hpp"

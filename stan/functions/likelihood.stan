@@ -1,0 +1,29 @@
+// The likelihood as a textbook would write it: one call for each rating.
+real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matrix scale,
+                     matrix shift, data array[] int person, data array[] int answer,
+                     data array[] int first_rating, data array[] int first_threshold,
+                     data array[] int item_trait, data array[] int item_key,
+                     data array[] int trait_style, data vector weight) {
+  real total = 0;
+  for (i in 1 : size(item_trait)) {
+    int t = item_trait[i];
+    int c = trait_style[t];
+    int steps = first_threshold[i + 1] - first_threshold[i];
+    vector[steps] thresholds = segment(beta, first_threshold[i], steps);
+    for (n in first_rating[i] : first_rating[i + 1] - 1) {
+      int j = person[n];
+      real trait = item_key[i] * (rows(alpha) > 0 ? alpha[i] * theta[j, t] : theta[j, t]);
+      vector[steps] log_odds;
+      if (cols(scale) > 0) {
+        log_odds = trait - scale[j, c] * (thresholds - shift[j, c]);
+      } else {
+        log_odds = trait - thresholds;
+      }
+      if (cols(gamma) > 0) {
+        log_odds += segment(weight, first_threshold[i], steps) * gamma[j, c];
+      }
+      total += categorical_logit_lpmf(answer[n] + 1 | cumulative_sum(append_row(0, log_odds)));
+    }
+  }
+  return total;
+}

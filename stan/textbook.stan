@@ -1,0 +1,8 @@
+// The same models in plain Stan: the oracle of the tests and the baseline of the benchmark.
+functions {
+  #include functions/correlation.stan
+  #include functions/effects.stan
+  #include functions/guided.stan
+  #include functions/likelihood.stan
+}
+#include rating_blocks.stan

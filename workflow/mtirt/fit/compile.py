@@ -1,0 +1,59 @@
+"""Build a Stan program once, in the user's cache."""
+
+import hashlib
+import logging
+import os
+import platform
+import shutil
+import tempfile
+from pathlib import Path
+
+import cmdstanpy
+from filelock import FileLock
+
+from mtirt.errors import MtirtError
+from mtirt.locations import STAN, cache_folder
+
+progress = logging.getLogger("mtirt.progress")
+
+
+def _cmdstan_folder() -> str:
+    try:
+        return cmdstanpy.cmdstan_path()
+    except ValueError as error:
+        raise MtirtError(
+            f"CmdStan was not found ({error}). Start the workflow with ./run, which installs it."
+        ) from error
+
+
+def _build_key() -> str:
+    """Digest all that the executable depends on; CmdStanPy itself only compares file times."""
+    cmdstan = (_cmdstan_folder(), cmdstanpy.cmdstan_version())
+    digest = hashlib.sha256(repr((cmdstan, platform.machine(), os.getenv("CXXFLAGS"))).encode())
+    for source in sorted([*STAN.rglob("*.stan"), *STAN.rglob("*.hpp")]):
+        digest.update(source.relative_to(STAN).as_posix().encode() + source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def build_program(name: str) -> Path:
+    """Return the executable of stan/<name>.stan, with cpp/<name>.hpp if there is one."""
+    executable = cache_folder() / "stan" / f"{name}-{_build_key()}"
+    executable.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(executable.with_suffix(".lock")):
+        if executable.exists():
+            return executable
+        progress.info("Compiling the Stan program. This takes about a minute, once.")
+        # make cannot handle spaces in paths, which the cache's path may have.
+        with tempfile.TemporaryDirectory() as scratch:
+            sources = Path(shutil.copytree(STAN, Path(scratch, "stan"), copy_function=shutil.copyfile))
+            sources.chmod(0o700)
+            header = sources / "cpp" / f"{name}.hpp"
+            built = cmdstanpy.compile_stan_file(
+                sources / f"{name}.stan", user_header=header if header.exists() else None
+            )
+            Path(shutil.copy(built, executable.with_suffix(".part"))).replace(executable)
+    return executable
+
+
+def install_program(name: str, executable: Path) -> None:
+    shutil.copy(build_program(name), executable)

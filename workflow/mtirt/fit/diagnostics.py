@@ -1,0 +1,67 @@
+"""Judge whether a run converged."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+from numpy.typing import NDArray
+
+RHAT_LIMIT = 1.05
+ESS_NEEDED = 400
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """A figure is None where there are too few draws to compute it."""
+
+    rhat_max: float | None
+    rhat_max_parameter: str
+    ess_bulk_min: float | None
+    ess_bulk_min_parameter: str
+    divergences: int
+
+    @property
+    def faults(self) -> list[str]:
+        if self.rhat_max is None or self.ess_bulk_min is None:
+            return ["too few draws to judge"]
+        faults = []
+        if self.rhat_max >= RHAT_LIMIT:
+            faults.append(f"R-hat {self.rhat_max:.3f} for {self.rhat_max_parameter}")
+        if self.ess_bulk_min < ESS_NEEDED:
+            faults.append(f"bulk ESS {self.ess_bulk_min:.0f} for {self.ess_bulk_min_parameter}")
+        if self.divergences:
+            faults.append(f"{self.divergences} divergent transitions")
+        return faults
+
+
+def _rhat(values: NDArray) -> NDArray:
+    if len(values) == 1:  # ArviZ wants two chains, and halves of one serve
+        values = values[:, values.shape[1] % 2 :].reshape(2, -1, values.shape[2])
+    return array_stats.rhat(values, chain_axis=0, draw_axis=1)
+
+
+def _negative_ess(values: NDArray) -> NDArray:
+    return -array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
+
+
+def _worst(
+    draws: dict[str, NDArray], badness: Callable[[NDArray], NDArray]
+) -> tuple[float | None, str]:
+    worst = {}
+    for name, values in draws.items():
+        flat = values.reshape(*values.shape[:2], -1)
+        # A constraint can fix a value, such as the slope of a scale's only item.
+        varying = flat[..., np.ptp(flat, axis=(0, 1)) != 0]
+        if varying.size:
+            worst[name] = float(np.max(badness(varying.astype(np.float64))))
+    if not worst or not np.isfinite(list(worst.values())).all():
+        return None, ""
+    name = max(worst, key=worst.__getitem__)
+    return worst[name], name
+
+
+def judge(draws: dict[str, NDArray], needs_ess: Collection[str], divergences: int) -> Convergence:
+    rhat, rhat_name = _worst(draws, _rhat)
+    ess, ess_name = _worst({n: v for n, v in draws.items() if n in needs_ess}, _negative_ess)
+    return Convergence(rhat, rhat_name, None if ess is None else -ess, ess_name, divergences)

@@ -1,0 +1,123 @@
+"""Fit one model to one data set, with one longer retry if it does not converge."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from mtirt.data.dataset import Dataset
+from mtirt.fit.diagnostics import judge
+from mtirt.fit.layout import Layout
+from mtirt.fit.naming import PERSON_PARAMETERS, STAN_VARIABLES, name_draws
+from mtirt.fit.nuts import run_nuts
+from mtirt.fit.posterior import write_posterior
+from mtirt.fit.problem import build_problem
+from mtirt.models import MODELS, Model
+from mtirt.settings.fitting import PRIOR_PRESETS, Sampler
+
+progress = logging.getLogger("mtirt.progress")
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    tree: xr.DataTree
+    diagnostics: dict[str, Any]
+
+
+def longer(sampler: Sampler) -> Sampler:
+    """Twice the iterations for ESS and R-hat, and smaller steps for divergences."""
+    return replace(
+        sampler,
+        warmup=2 * sampler.warmup,
+        draws=2 * sampler.draws,
+        adapt_delta=1 - (1 - sampler.adapt_delta) / 4,
+    )
+
+
+def fit(
+    dataset: Dataset,
+    model: Model,
+    executable: Path,
+    sampler: Sampler,
+    priors: str = "pooled",
+    prior_scales: dict[str, float] | None = None,
+    style_weights: str = "centred",
+    threads: int = 1,
+    label: str = "fit",
+) -> Fit:
+    scales = PRIOR_PRESETS[priors](**(prior_scales or {}))
+    layout = Layout.of(dataset, model, style_weights)
+    problem = build_problem(layout, scales)
+    evaluations, seconds = 0, 0.0
+    for attempt, settings in enumerate((sampler, longer(sampler)), start=1):
+        run = run_nuts(executable, problem, settings, STAN_VARIABLES, threads, label)
+        evaluations, seconds = evaluations + run.gradient_evaluations, seconds + run.seconds
+        draws = name_draws(run.draws, dataset, layout)
+        convergence = judge(
+            {str(name): values.to_numpy() for name, values in draws.items()},
+            PERSON_PARAMETERS,
+            int(run.statistics["diverging"].sum()),
+        )
+        if not convergence.faults:
+            break
+        outcome = "Trying once more, for longer" if attempt == 1 else "Its outputs are flagged"
+        progress.warning("%s did not converge: %s. %s.", label, "; ".join(convergence.faults), outcome)
+
+    statistics = xr.Dataset(
+        {name: (["chain", "draw"], values) for name, values in run.statistics.items()},
+        coords={"chain": draws["chain"], "draw": draws["draw"]},
+    )
+    statistics["diverging"] = statistics["diverging"].astype(bool)
+    tree = xr.DataTree.from_dict({"posterior": draws, "sample_stats": statistics})
+    tree.attrs.update(
+        model=model.name,
+        priors=priors,
+        prior_scales=json.dumps(asdict(scales)),
+        style_weights=style_weights,
+        converged=int(not convergence.faults),
+        simulated=int(dataset.simulated),
+    )
+    diagnostics = {
+        "converged": not convergence.faults,
+        **asdict(convergence),
+        "gradient_evaluations": evaluations,
+        "sampler_seconds": round(seconds, 3),
+        "attempts": attempt,
+        "at_max_treedepth": int((run.statistics["tree_depth"] >= settings.max_treedepth).sum()),
+        "sampler": asdict(settings),
+        "simulated": dataset.simulated,
+    }
+    return Fit(tree, diagnostics)
+
+
+def fit_model(
+    ratings: Path,
+    codebook: Path,
+    executable: Path,
+    model: str,
+    priors: str,
+    prior_scales: dict[str, float],
+    style_weights: str,
+    sampler: dict[str, Any],
+    threads: int,
+    posterior: Path,
+    diagnostics: Path,
+    label: str,
+) -> None:
+    dataset = Dataset.read(ratings, codebook)
+    result = fit(
+        dataset,
+        MODELS[model],
+        executable,
+        Sampler(**sampler),
+        priors,
+        prior_scales,
+        style_weights,
+        threads,
+        label,
+    )
+    write_posterior(result.tree, posterior)
+    diagnostics.write_text(json.dumps(result.diagnostics, indent=2) + "\n", encoding="utf-8")

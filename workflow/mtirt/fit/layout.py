@@ -1,0 +1,115 @@
+"""A data set and a model as the arrays that the likelihood runs over."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtirt.data.dataset import Dataset, Indices
+from mtirt.models import Model, threshold_weights
+
+Floats = NDArray[np.float64]
+
+
+def _offsets(groups: Indices, n_groups: int) -> Indices:
+    return np.searchsorted(groups, np.arange(n_groups + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The answered ratings sorted by item. Each `first_*` array ends with the total."""
+
+    model: Model
+    n_persons: int
+    person: Indices
+    item: Indices
+    answer: Indices
+    item_trait: Indices
+    item_key: Indices
+    trait_task: Indices
+    task_weights: list[Floats]
+
+    @classmethod
+    def of(cls, dataset: Dataset, model: Model, style_weights: str) -> "Layout":
+        rows = np.flatnonzero(dataset.category >= 0)
+        rows = rows[np.lexsort((dataset.person_index[rows], dataset.item_index[rows]))]
+        return cls(
+            model=model,
+            n_persons=len(dataset.persons),
+            person=dataset.person_index[rows],
+            item=dataset.item_index[rows],
+            answer=dataset.category[rows],
+            item_trait=dataset.items["trait_index"].to_numpy(),
+            item_key=dataset.items["key"].to_numpy(),
+            trait_task=dataset.traits["task_index"].to_numpy(),
+            task_weights=[threshold_weights(t.n_categories, style_weights) for t in dataset.tasks],
+        )
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_trait)
+
+    @property
+    def n_traits(self) -> int:
+        return len(self.trait_task)
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.task_weights)
+
+    @property
+    def n_styles(self) -> int:
+        return 1 if self.model.multitask else self.n_tasks
+
+    @property
+    def trait_style(self) -> Indices:
+        return np.zeros_like(self.trait_task) if self.model.multitask else self.trait_task
+
+    @property
+    def item_task(self) -> Indices:
+        return self.trait_task[self.item_trait]
+
+    @property
+    def task_steps(self) -> Indices:
+        return np.array([len(weights) for weights in self.task_weights])
+
+    @property
+    def first_rating(self) -> Indices:
+        return _offsets(self.item, self.n_items)
+
+    @property
+    def first_item(self) -> Indices:
+        return _offsets(self.item_trait, self.n_traits)
+
+    @property
+    def first_trait(self) -> Indices:
+        return _offsets(self.trait_style, self.n_styles)
+
+    @property
+    def threshold_item(self) -> Indices:
+        return np.repeat(np.arange(self.n_items), self.task_steps[self.item_task])
+
+    def task_items(self, task: int) -> slice:
+        return slice(*_offsets(self.item_task, self.n_tasks)[task : task + 2])
+
+    def by_style(self, by_trait: NDArray) -> Floats:
+        """Sum an array's first axis over the traits that share a style."""
+        return np.add.reduceat(by_trait, self.first_trait[:-1], axis=0, dtype=np.float64)
+
+    def members(self) -> dict[str, Floats]:
+        """Mark with 1 the items, and for each parameter the persons, that have data."""
+        rated = np.zeros((self.n_traits, self.n_persons))
+        rated[self.item_trait[self.item], self.person] = 1
+        sees_gamma = np.array([weights.any() for weights in self.task_weights])[self.trait_task]
+        items = np.split(np.diff(self.first_rating), self.first_item[1:-1])
+        return {
+            "item": np.concatenate([_anyone(counts) for counts in items]),
+            "theta": _anyone(rated),
+            "gamma": _anyone(self.by_style(rated * sees_gamma[:, None])),
+            "style": _anyone(self.by_style(rated)),
+        }
+
+
+def _anyone(counts: NDArray) -> Floats:
+    # An effect that nobody informs is still centred, over everyone.
+    return ((counts > 0) | ~counts.any(axis=-1, keepdims=True)).astype(np.float64)

@@ -1,0 +1,171 @@
+"""Everything that the Stan program needs for one model: data, starting points and a metric."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mtirt.fit.guide import build_guide
+from mtirt.fit.layout import Floats, Layout
+from mtirt.fit.mode import Mode, find_mode
+from mtirt.settings.fitting import PaperPriors, PooledPriors
+
+Coordinates = dict[str, tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    data: dict[str, Any]
+    # A guess at each sampled parameter's posterior mean and SD, in the order that Stan declares.
+    coordinates: Coordinates
+
+    def start(self, rng: np.random.Generator) -> dict[str, Floats]:
+        """Draw a starting point that is more dispersed than the posterior is expected to be."""
+        return {
+            name: mean + sd * rng.uniform(-2, 2, mean.shape)
+            for name, (mean, sd) in self.coordinates.items()
+        }
+
+    def inverse_metric(self) -> Floats:
+        return np.concatenate([sd.ravel() ** 2 for _, sd in self.coordinates.values()])
+
+
+def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem:
+    mode = find_mode(layout, priors)
+    pooled = priors if isinstance(priors, PooledPriors) else PooledPriors()
+    guide = build_guide(layout, mode.point, pooled.task_threshold)
+    coordinates = _effect_coordinates(layout)
+    if isinstance(priors, PooledPriors):
+        coordinates |= _pooled_coordinates(layout, mode, guide, priors)
+    else:
+        coordinates |= _paper_coordinates(layout, mode, priors)
+    data = {
+        **_structure(layout),
+        **guide,
+        "n_basis": len(guide["basis"]),
+        "n_tau_basis": len(guide["tau_basis"]),
+        "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
+        "unpooled_sd": mode.sd["unpooled"],
+        "pooled": int(isinstance(priors, PooledPriors)),
+        "prior_beta": priors.beta if isinstance(priors, PaperPriors) else 0,
+        "prior_tau": pooled.task_threshold,
+        "prior_item_location": pooled.item_location,
+        "prior_item_threshold": pooled.item_threshold,
+        "prior_lkj": pooled.lkj,
+        "prior_alpha": priors.alpha,
+        "prior_theta": priors.theta,
+        "prior_gamma": priors.gamma,
+        "prior_scale": priors.gamma_scale,
+        "prior_shift": priors.gamma_shift,
+    }
+    return Problem(data, {name: pair for name, pair in coordinates.items() if pair[0].size})
+
+
+def _structure(layout: Layout) -> dict[str, Any]:
+    first_threshold = np.cumulative_sum(layout.task_steps[layout.item_task], include_initial=True)
+    counted_from_one = {
+        "person": layout.person,
+        "first_rating": layout.first_rating,
+        "first_threshold": first_threshold,
+        "first_item": layout.first_item,
+        "first_trait": layout.first_trait,
+        "first_tau": np.cumulative_sum(layout.task_steps, include_initial=True),
+        "item_trait": layout.item_trait,
+        "trait_task": layout.trait_task,
+        "trait_style": layout.trait_style,
+        "threshold_item": layout.threshold_item,
+    }
+    sizes = ("n_persons", "n_items", "n_tasks", "n_traits", "n_styles")
+    return {
+        **{name: indices + 1 for name, indices in counted_from_one.items()},
+        **{name: getattr(layout, name) for name in sizes},
+        **{name: int(getattr(layout.model, name)) for name in ("slopes", "tutz", "jonas")},
+        **{f"{name}_member": member for name, member in layout.members().items()},
+        "n_ratings": len(layout.answer),
+        "n_thresholds": int(first_threshold[-1]),
+        "n_taus": int(layout.task_steps.sum()),
+        "answer": layout.answer,
+        "item_key": layout.item_key,
+        "weight": np.concatenate([layout.task_weights[task] for task in layout.item_task]),
+    }
+
+
+def _standard(*shape: int) -> tuple[Floats, Floats]:
+    return np.zeros(shape), np.ones(shape)
+
+
+def _effect_coordinates(layout: Layout) -> Coordinates:
+    model, free = layout.model, layout.n_persons - 1
+    return {
+        "z_beta": _standard(len(layout.threshold_item)),
+        "z_alpha": _standard(model.slopes * (layout.n_items - layout.n_traits)),
+        "z_theta": _standard(layout.n_traits, free),
+        "z_gamma": _standard(model.tutz * layout.n_styles, free),
+        "z_scale": _standard(model.jonas * layout.n_styles, free),
+        "z_shift": _standard(model.jonas * layout.n_styles, free),
+    }
+
+
+def _sd_coordinate(sds: Floats, information: Any, prior: float) -> tuple[Floats, Floats]:
+    """Guess how well effects with this information determine the SD of their group."""
+    errors = []
+    for sd, amounts in zip(sds, information, strict=True):
+        variance_information = ((amounts / (1 + amounts * sd**2)) ** 2).sum() / 2
+        errors.append(np.sqrt(sd**2 + (variance_information + prior**-4) ** -0.5) - sd)
+    return sds, np.array(errors)
+
+
+def _pooled_coordinates(
+    layout: Layout, mode: Mode, guide: dict[str, Floats], priors: PooledPriors
+) -> Coordinates:
+    model, tasks = layout.model, range(layout.n_tasks)
+    threshold_task = layout.item_task[layout.threshold_item]
+    items = [
+        guide["beta_information"][threshold_task == task].reshape(-1, layout.task_steps[task])
+        for task in tasks
+    ]
+    slopes = [guide["alpha_information"][layout.task_items(task)] for task in tasks]
+    families = {
+        "location": (True, [amounts[:, 0] for amounts in items], priors.item_location),
+        "threshold": (True, [amounts[:, 1:] for amounts in items], priors.item_threshold),
+        "alpha": (model.slopes, slopes, priors.alpha),
+        "theta": (True, guide["theta_information"], priors.theta),
+        "gamma": (model.tutz, guide["gamma_information"], priors.gamma),
+        "scale": (model.jonas, guide["scale_information"], priors.gamma_scale),
+        "shift": (model.jonas, guide["shift_information"], priors.gamma_shift),
+    }
+    sizes = np.diff(layout.first_trait) + model.tutz
+    n_correlations = int((sizes * (sizes - 1) // 2).sum())
+    return {
+        "z_tau": _standard(int(layout.task_steps.sum())),
+        **{
+            f"signed_{name}": _sd_coordinate(mode.sd[name], information, prior)
+            for name, (present, information, prior) in families.items()
+            if present
+        },
+        "partial": (np.zeros(n_correlations), np.full(n_correlations, layout.n_persons**-0.5)),
+    }
+
+
+def _paper_coordinates(layout: Layout, mode: Mode, priors: PaperPriors) -> Coordinates:
+    model, n_persons = layout.model, layout.n_persons
+    n_items = np.diff(layout.first_item)
+    n_thresholds = n_items * layout.task_steps[layout.trait_task]
+    stretch = mode.sd["unpooled"][layout.trait_task]
+    squared_weights = np.array([weights @ weights for weights in layout.task_weights])
+    gamma_pull = layout.by_style(n_items * squared_weights[layout.trait_task] / stretch**2)
+    shift_pull = layout.by_style(n_thresholds / stretch**2)
+    scale_pull = 2 * layout.by_style(n_thresholds)
+    precisions = {
+        "theta": (True, n_persons / priors.theta**2 + n_thresholds / stretch**2),
+        "alpha": (model.slopes, n_items / priors.alpha**2 + 2 * n_persons),
+        "gamma": (model.tutz, n_persons / priors.gamma**2 + gamma_pull),
+        "scale": (model.jonas, n_persons / priors.gamma_scale**2 + scale_pull),
+        "shift": (model.jonas, n_persons / priors.gamma_shift**2 + shift_pull),
+    }
+    log_scale = np.log(stretch[layout.first_trait[:-1]] / priors.beta)
+    return {
+        f"free_{name}": (log_scale if name == "scale" else np.zeros(len(amount)), amount**-0.5)
+        for name, (present, amount) in precisions.items()
+        if present
+    }
