@@ -47,6 +47,12 @@ data {
   // the two item variances times their shares.
   vector[n_tau_basis] tau_basis;
   vector[n_taus] tau_guess, tau_error, tau_location_share, tau_threshold_share, tau_variance;
+
+  // The metric (see functions/whitening.stan).
+  int<lower=0> n_parameters, rank;
+  vector[n_parameters] spread;
+  matrix[n_parameters, rank] directions;
+  vector[rank] stretch;
 }
 transformed data {
   int unpooled = 1 - pooled;
@@ -59,28 +65,23 @@ transformed data {
     first_correlation[c + 1] = first_correlation[c]
                                + pooled * choose(first_trait[c + 1] - first_trait[c] + tutz, 2);
   }
+
+  // Where each part of the parameter vector starts. After the thresholds come the other effects;
+  // then either tau, the SDs and the correlations, or the paper's priors' free directions.
+  int n_free = n_persons - 1;
+  int at_alpha = n_thresholds + 1;
+  int at_theta = at_alpha + slopes * (n_items - n_traits);
+  int at_gamma = at_theta + n_traits * n_free;
+  int at_scale = at_gamma + tutz * n_styles * n_free;
+  int at_shift = at_scale + jonas * n_styles * n_free;
+  int at_tau = at_shift + jonas * n_styles * n_free;
+  array[8] int at_sd = cumulative_sum({at_tau + n_taus, n_tasks, n_tasks, slopes * n_tasks, n_traits,
+                                       tutz * n_styles, jonas * n_styles, jonas * n_styles});
+  array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits, tutz * n_styles,
+                                         jonas * n_styles, jonas * n_styles});
 }
 parameters {
-  vector[n_thresholds] z_beta;
-  vector[slopes * (n_items - n_traits)] z_alpha;
-  array[n_traits] vector[n_persons - 1] z_theta;
-  array[tutz * n_styles] vector[n_persons - 1] z_gamma;
-  array[jonas * n_styles] vector[n_persons - 1] z_scale, z_shift;
-
-  // Pooled priors: the SDs, whose signs mean nothing.
-  vector[pooled * n_taus] z_tau;
-  vector[pooled * n_tasks] signed_location, signed_threshold;
-  vector[pooled * slopes * n_tasks] signed_alpha;
-  vector[pooled * n_traits] signed_theta;
-  vector[pooled * tutz * n_styles] signed_gamma;
-  vector[pooled * jonas * n_styles] signed_scale, signed_shift;
-  vector[n_correlations] partial;
-
-  // The paper's priors: the directions that leave the likelihood unchanged.
-  vector[unpooled * n_traits] free_theta;
-  vector[unpooled * slopes * n_traits] free_alpha;
-  vector[unpooled * tutz * n_styles] free_gamma;
-  vector[unpooled * jonas * n_styles] free_scale, free_shift;
+  vector[n_parameters] white;
 }
 transformed parameters {
   vector[n_thresholds] beta;
@@ -88,149 +89,178 @@ transformed parameters {
   matrix[n_persons, n_traits] theta;
   matrix[n_persons, tutz * n_styles] gamma;
   matrix[n_persons, jonas * n_styles] gamma_scale, gamma_shift;
+
+  // Pooled priors only. The signs of the SDs mean nothing.
   vector[pooled * n_taus] tau;
-
-  // Items.
-  if (pooled) {
-    int at = 1;
-    for (k in 1 : n_tasks) {
-      int a = first_tau[k];
-      int b = first_tau[k + 1] - 1;
-      int steps = b - a + 1;
-      vector[steps] error = tau_error[a : b] + tau_location_share[a : b] * square(signed_location[k])
-                            + tau_threshold_share[a : b] * square(signed_threshold[k]);
-      vector[steps] trust = tau_variance[a : b] ./ (tau_variance[a : b] + error);
-      vector[steps] spread = sqrt(trust .* error);
-      tau[a : b] = to_matrix(segment(tau_basis, at, steps * steps), steps, steps)
-                   * (trust .* tau_guess[a : b] + spread .* z_tau[a : b]);
-      jacobian += sum(log(spread));
-      at += steps * steps;
-    }
-  }
-  beta = unpack_jacobian(item_thresholds(z_beta, pooled ? tau : rep_vector(0, n_taus),
-                                   pooled ? signed_location : rep_vector(0, n_tasks),
-                                   pooled ? signed_threshold : unpooled_sd, first_threshold,
-                                   item_task, first_tau, basis, beta_information, beta_score,
-                                   location_by_threshold, pooled));
-  for (t in 1 : slopes * n_traits) {
-    int a = first_item[t];
-    int b = first_item[t + 1] - 1;
-    real sd = pooled ? signed_alpha[trait_task[t]] : prior_alpha;
-    alpha[a : b] = exp(sd * unpack_jacobian(centred_effects(segment(z_alpha, a - t + 1, b - a), sd,
-                                                      alpha_information[a : b], alpha_score[a : b],
-                                                      item_member[a : b], pooled)));
-  }
-
-  // Persons, one parameter after another, each given those before it.
-  for (c in 1 : n_styles) {
-    int size = first_trait[c + 1] - first_trait[c] + tutz;
-    matrix[pooled * size, pooled * size] factor;
-    matrix[n_persons, pooled * size] innovation;
-    vector[jonas * n_persons] lift; // scale * shift
+  vector[pooled * n_tasks] signed_location, signed_threshold;
+  vector[pooled * slopes * n_tasks] signed_alpha;
+  vector[pooled * n_traits] signed_theta;
+  vector[pooled * tutz * n_styles] signed_gamma;
+  vector[pooled * jonas * n_styles] signed_scale, signed_shift;
+  vector[n_correlations] partial;
+  {
+    vector[n_parameters] z = unwhiten(white, spread, directions, stretch);
     if (pooled) {
-      factor = correlation_factor(partial[first_correlation[c] : first_correlation[c + 1] - 1], size);
+      signed_location = z[at_sd[1] : at_sd[2] - 1];
+      signed_threshold = z[at_sd[2] : at_sd[3] - 1];
+      signed_alpha = z[at_sd[3] : at_sd[4] - 1];
+      signed_theta = z[at_sd[4] : at_sd[5] - 1];
+      signed_gamma = z[at_sd[5] : at_sd[6] - 1];
+      signed_scale = z[at_sd[6] : at_sd[7] - 1];
+      signed_shift = z[at_sd[7] : at_sd[8] - 1];
+      partial = tail(z, n_correlations);
     }
-    if (jonas) {
-      real sd_scale = pooled ? signed_scale[c] : prior_scale;
-      real sd_shift = pooled ? signed_shift[c] : prior_shift;
-      vector[n_persons] scale = exp(sd_scale * unpack_jacobian(centred_effects(
-          z_scale[c], sd_scale, scale_information[c], scale_score[c], style_member[c], pooled)));
-      vector[n_persons] information = shift_information[c];
-      vector[n_persons] score = shift_score[c] - shift_by_scale[c] .* scale;
-      // The traits can do most of the shift's work, so its guide leaves them free.
-      for (t in first_trait[c] : first_trait[c + 1] - 1) {
-        real variance = square(pooled ? signed_theta[t] : prior_theta);
-        vector[n_persons] taken = theta_by_shift[t] ./ (1 + variance * theta_information[t]) * variance;
-        information -= taken .* theta_by_shift[t];
-        score -= taken .* (theta_score[t] - theta_by_scale[t] .* scale);
-      }
-      gamma_scale[ : , c] = scale;
-      gamma_shift[ : , c] = sd_shift * unpack_jacobian(centred_effects(
-          z_shift[c], sd_shift, information .* square(scale), score .* scale, style_member[c], pooled));
-      lift = scale .* gamma_shift[ : , c];
-    }
-    for (r in 1 : size) {
-      int t = first_trait[c] + r - 1;
-      int is_trait = t < first_trait[c + 1];
-      vector[n_persons] score = is_trait ? theta_score[t] : gamma_score[c];
-      real sd = is_trait ? prior_theta : prior_gamma;
-      vector[n_persons] expected;
-      vector[n_persons] effects;
-      if (jonas) {
-        score -= (is_trait ? theta_by_scale[t] : gamma_by_scale[c]) .* gamma_scale[ : , c]
-                 + (is_trait ? theta_by_shift[t] : gamma_by_shift[c]) .* lift;
-      }
-      if (!is_trait) {
-        for (u in first_trait[c] : first_trait[c + 1] - 1) {
-          score -= gamma_by_theta[u] .* theta[ : , u];
-        }
-      }
-      if (pooled) {
-        sd = is_trait ? signed_theta[t] : signed_gamma[c];
-        if (r > 1) {
-          expected = centre(innovation[ : , 1 : r - 1] * (sd * factor[r, 1 : r - 1]'),
-                            is_trait ? theta_member[t] : gamma_member[c]);
-          score -= (is_trait ? theta_information[t] : gamma_information[c]) .* expected;
-          sd *= factor[r, r];
-        }
-      }
-      effects = unpack_jacobian(centred_effects(is_trait ? z_theta[t] : z_gamma[c], sd,
-                                          is_trait ? theta_information[t] : gamma_information[c],
-                                          score, is_trait ? theta_member[t] : gamma_member[c], pooled));
-      if (pooled) {
-        innovation[ : , r] = effects;
-      }
-      effects = pooled && r > 1 ? expected + sd * effects : sd * effects;
-      if (is_trait) {
-        theta[ : , t] = effects;
-      } else {
-        gamma[ : , c] = effects;
-      }
-    }
-  }
 
-  // The paper's priors centre nothing. Move along each direction that the likelihood cannot see.
-  if (unpooled) {
-    vector[n_items] item_move = key .* free_theta[item_trait];
-    for (t in 1 : n_traits) {
+    // Items.
+    if (pooled) {
+      int at = 1;
+      for (k in 1 : n_tasks) {
+        int a = first_tau[k];
+        int b = first_tau[k + 1] - 1;
+        int steps = b - a + 1;
+        vector[steps] error = tau_error[a : b] + tau_location_share[a : b] * square(signed_location[k])
+                              + tau_threshold_share[a : b] * square(signed_threshold[k]);
+        vector[steps] trust = tau_variance[a : b] ./ (tau_variance[a : b] + error);
+        vector[steps] width = sqrt(trust .* error);
+        tau[a : b] = to_matrix(segment(tau_basis, at, steps * steps), steps, steps)
+                     * (trust .* tau_guess[a : b] + width .* segment(z, at_tau + a - 1, steps));
+        jacobian += sum(log(width));
+        at += steps * steps;
+      }
+    }
+    beta = unpack_jacobian(item_thresholds(head(z, n_thresholds), pooled ? tau : rep_vector(0, n_taus),
+                                     pooled ? signed_location : rep_vector(0, n_tasks),
+                                     pooled ? signed_threshold : unpooled_sd, first_threshold,
+                                     item_task, first_tau, basis, beta_information, beta_score,
+                                     location_by_threshold, pooled));
+    for (t in 1 : slopes * n_traits) {
+      int a = first_item[t];
+      int b = first_item[t + 1] - 1;
+      real sd = pooled ? signed_alpha[trait_task[t]] : prior_alpha;
+      alpha[a : b] = exp(sd * unpack_jacobian(centred_effects(segment(z, at_alpha + a - t, b - a), sd,
+                                                        alpha_information[a : b], alpha_score[a : b],
+                                                        item_member[a : b], pooled)));
+    }
+
+    // Persons, one parameter after another, each given those before it.
+    for (c in 1 : n_styles) {
+      int size = first_trait[c + 1] - first_trait[c] + tutz;
+      matrix[pooled * size, pooled * size] factor;
+      matrix[n_persons, pooled * size] innovation;
+      vector[jonas * n_persons] lift; // scale * shift
+      if (pooled) {
+        factor = correlation_factor(partial[first_correlation[c] : first_correlation[c + 1] - 1], size);
+      }
       if (jonas) {
-        theta[ : , t] += free_theta[t] * gamma_scale[ : , trait_style[t]];
-        jacobian += log(dot_product(theta_member[t], gamma_scale[ : , trait_style[t]]));
-      } else {
-        theta[ : , t] += free_theta[t];
+        real sd_scale = pooled ? signed_scale[c] : prior_scale;
+        real sd_shift = pooled ? signed_shift[c] : prior_shift;
+        vector[n_persons] scale = exp(sd_scale * unpack_jacobian(centred_effects(
+            segment(z, at_scale + (c - 1) * n_free, n_free), sd_scale, scale_information[c],
+            scale_score[c], style_member[c], pooled)));
+        vector[n_persons] information = shift_information[c];
+        vector[n_persons] score = shift_score[c] - shift_by_scale[c] .* scale;
+        // The traits can do most of the shift's work, so its guide leaves them free.
+        for (t in first_trait[c] : first_trait[c + 1] - 1) {
+          real variance = square(pooled ? signed_theta[t] : prior_theta);
+          vector[n_persons] taken = theta_by_shift[t] ./ (1 + variance * theta_information[t]) * variance;
+          information -= taken .* theta_by_shift[t];
+          score -= taken .* (theta_score[t] - theta_by_scale[t] .* scale);
+        }
+        gamma_scale[ : , c] = scale;
+        gamma_shift[ : , c] = sd_shift * unpack_jacobian(centred_effects(
+            segment(z, at_shift + (c - 1) * n_free, n_free), sd_shift, information .* square(scale),
+            score .* scale, style_member[c], pooled));
+        lift = scale .* gamma_shift[ : , c];
+      }
+      for (r in 1 : size) {
+        int t = first_trait[c] + r - 1;
+        int is_trait = t < first_trait[c + 1];
+        int at = is_trait ? at_theta + (t - 1) * n_free : at_gamma + (c - 1) * n_free;
+        vector[n_persons] score = is_trait ? theta_score[t] : gamma_score[c];
+        real sd = is_trait ? prior_theta : prior_gamma;
+        vector[n_persons] expected;
+        vector[n_persons] effects;
+        if (jonas) {
+          score -= (is_trait ? theta_by_scale[t] : gamma_by_scale[c]) .* gamma_scale[ : , c]
+                   + (is_trait ? theta_by_shift[t] : gamma_by_shift[c]) .* lift;
+        }
+        if (!is_trait) {
+          for (u in first_trait[c] : first_trait[c + 1] - 1) {
+            score -= gamma_by_theta[u] .* theta[ : , u];
+          }
+        }
+        if (pooled) {
+          sd = is_trait ? signed_theta[t] : signed_gamma[c];
+          if (r > 1) {
+            expected = centre(innovation[ : , 1 : r - 1] * (sd * factor[r, 1 : r - 1]'),
+                              is_trait ? theta_member[t] : gamma_member[c]);
+            score -= (is_trait ? theta_information[t] : gamma_information[c]) .* expected;
+            sd *= factor[r, r];
+          }
+        }
+        effects = unpack_jacobian(centred_effects(segment(z, at, n_free), sd,
+                                            is_trait ? theta_information[t] : gamma_information[c],
+                                            score, is_trait ? theta_member[t] : gamma_member[c], pooled));
+        if (pooled) {
+          innovation[ : , r] = effects;
+        }
+        effects = pooled && r > 1 ? expected + sd * effects : sd * effects;
+        if (is_trait) {
+          theta[ : , t] = effects;
+        } else {
+          gamma[ : , c] = effects;
+        }
+      }
+    }
+
+    // The paper's priors centre nothing. Move along each direction that the likelihood cannot see.
+    if (unpooled) {
+      vector[n_traits] free_theta = segment(z, at_free[1], n_traits);
+      vector[slopes * n_traits] free_alpha = z[at_free[2] : at_free[3] - 1];
+      vector[tutz * n_styles] free_gamma = z[at_free[3] : at_free[4] - 1];
+      vector[jonas * n_styles] free_scale = z[at_free[4] : at_free[5] - 1];
+      vector[jonas * n_styles] free_shift = z[at_free[5] : at_free[6] - 1];
+      vector[n_items] item_move = key .* free_theta[item_trait];
+      for (t in 1 : n_traits) {
+        if (jonas) {
+          theta[ : , t] += free_theta[t] * gamma_scale[ : , trait_style[t]];
+          jacobian += log(dot_product(theta_member[t], gamma_scale[ : , trait_style[t]]));
+        } else {
+          theta[ : , t] += free_theta[t];
+        }
+        if (slopes) {
+          theta[ : , t] *= exp(-free_alpha[t]);
+        }
       }
       if (slopes) {
-        theta[ : , t] *= exp(-free_alpha[t]);
+        item_move .*= alpha;
+        alpha .*= exp(free_alpha)[item_trait];
+        jacobian += -n_persons * sum(free_alpha);
       }
-    }
-    if (slopes) {
-      item_move .*= alpha;
-      alpha .*= exp(free_alpha)[item_trait];
-      jacobian += -n_persons * sum(free_alpha);
-    }
-    if (jonas) {
-      item_move += free_shift[item_style];
-    }
-    beta += item_move[threshold_item];
-    if (tutz) {
-      beta += weight .* free_gamma[threshold_style];
-      for (c in 1 : n_styles) {
-        if (jonas) {
-          gamma[ : , c] += free_gamma[c] * gamma_scale[ : , c];
-          jacobian += log(dot_product(gamma_member[c], gamma_scale[ : , c]));
-        } else {
-          gamma[ : , c] += free_gamma[c];
+      if (jonas) {
+        item_move += free_shift[item_style];
+      }
+      beta += item_move[threshold_item];
+      if (tutz) {
+        beta += weight .* free_gamma[threshold_style];
+        for (c in 1 : n_styles) {
+          if (jonas) {
+            gamma[ : , c] += free_gamma[c] * gamma_scale[ : , c];
+            jacobian += log(dot_product(gamma_member[c], gamma_scale[ : , c]));
+          } else {
+            gamma[ : , c] += free_gamma[c];
+          }
         }
       }
-    }
-    if (jonas) {
-      beta .*= exp(-free_scale)[threshold_style];
-      for (c in 1 : n_styles) {
-        int n_moved = first_threshold[first_item[first_trait[c + 1]]]
-                      - first_threshold[first_item[first_trait[c]]] + n_persons;
-        gamma_scale[ : , c] *= exp(free_scale[c]);
-        gamma_shift[ : , c] = (gamma_shift[ : , c] + free_shift[c]) * exp(-free_scale[c]);
-        jacobian += -n_moved * free_scale[c];
+      if (jonas) {
+        beta .*= exp(-free_scale)[threshold_style];
+        for (c in 1 : n_styles) {
+          int n_moved = first_threshold[first_item[first_trait[c + 1]]]
+                        - first_threshold[first_item[first_trait[c]]] + n_persons;
+          gamma_scale[ : , c] *= exp(free_scale[c]);
+          gamma_shift[ : , c] = (gamma_shift[ : , c] + free_shift[c]) * exp(-free_scale[c]);
+          jacobian += -n_moved * free_scale[c];
+        }
       }
     }
   }

@@ -2,6 +2,7 @@
 functions {
   #include functions/correlation.stan
   #include functions/effects.stan
+  vector unwhiten(vector white, data vector spread, data matrix directions, data vector stretch);
   vector centred_effects(vector z, real sd, vector information, vector score, data vector member,
                          data int with_prior);
   vector item_thresholds(vector z, vector tau, vector sd_location, vector sd_threshold,

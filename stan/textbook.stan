@@ -4,5 +4,6 @@ functions {
   #include functions/effects.stan
   #include functions/guided.stan
   #include functions/likelihood.stan
+  #include functions/whitening.stan
 }
 #include rating_blocks.stan

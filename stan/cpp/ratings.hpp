@@ -2,3 +2,4 @@
 #include "centred.hpp"
 #include "ratings_log_lik.hpp"
 #include "thresholds.hpp"
+#include "unwhiten.hpp"

@@ -19,7 +19,7 @@ from mtirt.fit.curvature import (
 from mtirt.fit.layout import Floats, Layout
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
-_ROUNDS = 25
+_ROUNDS = 60
 _SD_RANGE = (0.03, 5.0)
 _ABSENT = 1e12  # a prior precision that pins a term the model lacks
 

@@ -1,36 +1,29 @@
-"""Run NUTS through CmdStanPy, with progress, and read back the draws that are wanted."""
+"""Run NUTS through CmdStanPy, re-estimating the metric from all chains during the warm-up."""
 
 import contextlib
-import io
-import logging
-import re
+import math
 import tempfile
-import threading
-import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from cmdstanpy import CmdStanMCMC, CmdStanModel
 from numpy.typing import NDArray
 
 from mtirt.errors import MtirtError
+from mtirt.fit.console import Console
+from mtirt.fit.layout import Floats
 from mtirt.fit.problem import Problem
+from mtirt.fit.stan_output import read_cost, read_draws, read_trace
+from mtirt.fit.whitening import Whitening
 from mtirt.settings.fitting import Sampler
 
-progress = logging.getLogger("mtirt.progress")
-_SECONDS_BETWEEN_REPORTS = 15
-_STATISTICS = {
-    "lp__": "lp",
-    "accept_stat__": "acceptance_rate",
-    "stepsize__": "step_size",
-    "treedepth__": "tree_depth",
-    "n_leapfrog__": "n_steps",
-    "divergent__": "diverging",
-    "energy__": "energy",
-}
+# Shares of the warm-up that end in a new metric. The rest tunes the step size alone.
+_WINDOWS = (0.25, 0.5)
+_SHORTEST_WINDOW = 30
+_DRAWS_FOR_METRIC = 320
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +31,60 @@ class Run:
     """Arrays start with the axes chain and draw. The costs include the warm-up."""
 
     draws: dict[str, NDArray[np.float32]]
-    statistics: dict[str, NDArray]
+    statistics: dict[str, Floats]
     gradient_evaluations: int
     seconds: float
 
 
-class _Console(io.TextIOBase):
-    """Condenses the chains' console lines to an occasional progress message."""
+@dataclass(eq=False)
+class _Chains:
+    program: CmdStanModel
+    data: dict[str, Any]
+    sampler: Sampler
+    threads: int
+    console: Console
+    positions: Floats
+    whitening: Whitening
+    rng: np.random.Generator
+    costs: list[tuple[int, float]] = field(default_factory=list)
 
-    def __init__(self, label: str, sampler: Sampler) -> None:
-        self.label, self.iterations = label, sampler.warmup + sampler.draws
-        self.done = [0] * sampler.chains
-        self.reported = time.monotonic()
-        self.lock = threading.Lock()
+    @contextlib.contextmanager
+    def advance(self, tuning: int, draws: int, **options: Any) -> Iterator[CmdStanMCMC]:
+        with tempfile.TemporaryDirectory(prefix="mtirt-") as scratch:
+            with contextlib.redirect_stdout(self.console):
+                fit = self.program.sample(
+                    self.data | self.whitening.stan_data(),
+                    chains=self.sampler.chains,
+                    parallel_chains=min(self.threads, self.sampler.chains),
+                    force_one_process_per_chain=True,
+                    seed=int(self.rng.integers(2**31)),
+                    inits=[{"white": white} for white in self.whitening.white(self.positions)],
+                    metric="unit_e",
+                    step_size=0.1,
+                    iter_warmup=tuning,
+                    iter_sampling=draws,
+                    adapt_delta=self.sampler.adapt_delta,
+                    max_treedepth=self.sampler.max_treedepth,
+                    output_dir=scratch,
+                    sig_figs=7,
+                    save_profile=True,
+                    show_progress=False,
+                    show_console=True,
+                    refresh=10,
+                    **options,
+                )
+            self.console.next_stage()
+            self.costs.append(read_cost(fit))
+            yield fit
 
-    def write(self, text: str) -> int:
-        if found := re.match(r"Chain \[(\d+)\] Iteration: *(\d+)", text):
-            with self.lock:
-                self.done[int(found[1]) - 1] = int(found[2])
-                if time.monotonic() - self.reported > _SECONDS_BETWEEN_REPORTS:
-                    self.reported = time.monotonic()
-                    shares = " ".join(f"{done / self.iterations:4.0%}" for done in self.done)
-                    progress.info("%s: chains at %s", self.label, shares)
-        return len(text)
+    def learn_metric(self, iterations: int) -> None:
+        draws = 2 * iterations // 3
+        thin = min(math.ceil(self.sampler.chains * draws / _DRAWS_FOR_METRIC), draws // 10)
+        with self.advance(iterations - draws, draws, thin=thin, save_diagnostics=True) as fit:
+            white, gradients = read_trace(fit, self.positions.shape[1])
+        positions = self.whitening.position(white)
+        estimate = Whitening.estimate(positions, self.whitening.position_gradient(gradients))
+        self.positions, self.whitening = positions[:, -1], estimate or self.whitening
 
 
 def run_nuts(
@@ -71,69 +95,25 @@ def run_nuts(
     threads: int,
     label: str,
 ) -> Run:
-    """Each chain is a process with a seed of its own, so `threads` cannot change a number."""
-    starts = [
-        problem.start(np.random.default_rng([sampler.seed, chain]))
-        for chain in range(sampler.chains)
-    ]
-    with tempfile.TemporaryDirectory(prefix="mtirt-") as scratch:
-        try:
-            with contextlib.redirect_stdout(_Console(label, sampler)):
-                fit = CmdStanModel(exe_file=executable.resolve()).sample(
-                    problem.data,
-                    chains=sampler.chains,
-                    parallel_chains=min(threads, sampler.chains),
-                    force_one_process_per_chain=True,
-                    seed=sampler.seed,
-                    inits=starts,
-                    inv_metric=problem.inverse_metric(),
-                    step_size=0.1,
-                    iter_warmup=sampler.warmup,
-                    iter_sampling=sampler.draws,
-                    # The first metric is good already, and short windows would only add noise.
-                    adapt_init_phase=sampler.warmup // 10,
-                    adapt_metric_window=max(1, sampler.warmup // 5),
-                    adapt_step_size=sampler.warmup // 7,
-                    adapt_delta=sampler.adapt_delta,
-                    max_treedepth=sampler.max_treedepth,
-                    output_dir=scratch,
-                    sig_figs=7,
-                    save_profile=True,
-                    show_progress=False,
-                    show_console=True,
-                    refresh=10,
-                )
-        except (RuntimeError, ValueError) as error:
-            raise MtirtError(f"{label}: the sampler failed.\n{error}") from error
-        return _read_run(fit, wanted, sampler.draws)
-
-
-def _read_run(fit: CmdStanMCMC, wanted: Collection[str], n_draws: int) -> Run:
-    """Read one chain at a time: CmdStanPy would hold every column of all of them in doubles."""
-    variables = {name: v for name, v in fit.metadata.stan_vars.items() if name in wanted}
-    draws = {
-        name: np.empty((fit.chains, n_draws, *variable.dimensions), np.float32)
-        for name, variable in variables.items()
-    }
-    columns = [fit.column_names.index(name) for name in _STATISTICS]
-    columns += [c for v in variables.values() for c in range(v.start_idx, v.end_idx)]
-    statistics = np.empty((len(_STATISTICS), fit.chains, n_draws))
-    seconds = 0.0
-    for chain, file in enumerate(fit.csv_files):
-        table = np.loadtxt(file, delimiter=",", comments=("#", "lp__"), usecols=columns, ndmin=2)
-        at = len(_STATISTICS)
-        statistics[:, chain] = table[:, :at].T
-        for name, variable in variables.items():
-            flat = table[:, at : at + variable.end_idx - variable.start_idx]
-            draws[name][chain] = flat.reshape(draws[name].shape[1:], order="F")
-            at += flat.shape[1]
-        seconds += _total_seconds(Path(file))
-    evaluations = sum(pd.read_csv(file)["autodiff_calls"].sum() for file in fit.profile_files or ())
-    named = dict(zip(_STATISTICS.values(), statistics, strict=True))
-    return Run(draws, named, int(evaluations), seconds)
-
-
-def _total_seconds(stan_csv: Path) -> float:
-    with stan_csv.open("rb") as file:
-        file.seek(-300, io.SEEK_END)
-        return float(re.findall(rb"(\S+) seconds \(Total\)", file.read())[0])
+    """Each chain is a process with its own random stream, so `threads` cannot change a number."""
+    rng = np.random.default_rng(sampler.seed)
+    chains = _Chains(
+        CmdStanModel(exe_file=executable.resolve()),
+        problem.data,
+        sampler,
+        threads,
+        Console(label, sampler.chains, sampler.warmup + sampler.draws),
+        np.stack([problem.start(rng) for _ in range(sampler.chains)]),
+        Whitening.diagonal(problem.spread),
+        rng,
+    )
+    windows = [n for share in _WINDOWS if (n := int(share * sampler.warmup)) >= _SHORTEST_WINDOW]
+    try:
+        for iterations in windows:
+            chains.learn_metric(iterations)
+        with chains.advance(sampler.warmup - sum(windows), sampler.draws) as fit:
+            draws, statistics = read_draws(fit, wanted)
+    except RuntimeError as error:
+        raise MtirtError(f"{label}: the sampler failed.\n{error}") from error
+    evaluations, seconds = map(sum, zip(*chains.costs, strict=True))
+    return Run(draws, statistics, evaluations, seconds)

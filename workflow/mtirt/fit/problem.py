@@ -10,24 +10,20 @@ from mtirt.fit.layout import Floats, Layout
 from mtirt.fit.mode import Mode, find_mode
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
+# Guessed means and SDs, in the order of the Stan program's parameter vector.
 Coordinates = dict[str, tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     data: dict[str, Any]
-    # A guess at each sampled parameter's posterior mean and SD, in the order that Stan declares.
-    coordinates: Coordinates
+    # A guess at each sampled parameter's posterior mean and SD.
+    centre: Floats
+    spread: Floats
 
-    def start(self, rng: np.random.Generator) -> dict[str, Floats]:
+    def start(self, rng: np.random.Generator) -> Floats:
         """Draw a starting point that is more dispersed than the posterior is expected to be."""
-        return {
-            name: mean + sd * rng.uniform(-2, 2, mean.shape)
-            for name, (mean, sd) in self.coordinates.items()
-        }
-
-    def inverse_metric(self) -> Floats:
-        return np.concatenate([sd.ravel() ** 2 for _, sd in self.coordinates.values()])
+        return self.centre + self.spread * rng.uniform(-2, 2, len(self.centre))
 
 
 def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem:
@@ -58,7 +54,8 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_scale": priors.gamma_scale,
         "prior_shift": priors.gamma_shift,
     }
-    return Problem(data, {name: pair for name, pair in coordinates.items() if pair[0].size})
+    centre, spread = map(np.concatenate, zip(*coordinates.values(), strict=True))
+    return Problem(data, centre, spread)
 
 
 def _structure(layout: Layout) -> dict[str, Any]:
@@ -90,8 +87,8 @@ def _structure(layout: Layout) -> dict[str, Any]:
     }
 
 
-def _standard(*shape: int) -> tuple[Floats, Floats]:
-    return np.zeros(shape), np.ones(shape)
+def _standard(size: int) -> tuple[Floats, Floats]:
+    return np.zeros(size), np.ones(size)
 
 
 def _effect_coordinates(layout: Layout) -> Coordinates:
@@ -99,10 +96,10 @@ def _effect_coordinates(layout: Layout) -> Coordinates:
     return {
         "z_beta": _standard(len(layout.threshold_item)),
         "z_alpha": _standard(model.slopes * (layout.n_items - layout.n_traits)),
-        "z_theta": _standard(layout.n_traits, free),
-        "z_gamma": _standard(model.tutz * layout.n_styles, free),
-        "z_scale": _standard(model.jonas * layout.n_styles, free),
-        "z_shift": _standard(model.jonas * layout.n_styles, free),
+        "z_theta": _standard(layout.n_traits * free),
+        "z_gamma": _standard(model.tutz * layout.n_styles * free),
+        "z_scale": _standard(model.jonas * layout.n_styles * free),
+        "z_shift": _standard(model.jonas * layout.n_styles * free),
     }
 
 

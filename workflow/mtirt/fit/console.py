@@ -1,0 +1,32 @@
+"""Condense the chains' console lines to an occasional progress message."""
+
+import io
+import logging
+import re
+import threading
+import time
+
+progress = logging.getLogger("mtirt.progress")
+_SECONDS_BETWEEN_REPORTS = 15
+
+
+class Console(io.TextIOBase):
+    def __init__(self, label: str, chains: int, iterations: int) -> None:
+        self._label, self._iterations = label, iterations
+        self._done = [0] * chains
+        self._earlier = 0
+        self._reported = time.monotonic()
+        self._lock = threading.Lock()
+
+    def next_stage(self) -> None:
+        self._earlier = max(self._done)
+
+    def write(self, text: str) -> int:
+        if found := re.match(r"Chain \[(\d+)\] Iteration: *(\d+)", text):
+            with self._lock:
+                self._done[int(found[1]) - 1] = self._earlier + int(found[2])
+                if time.monotonic() - self._reported > _SECONDS_BETWEEN_REPORTS:
+                    self._reported = time.monotonic()
+                    shares = " ".join(f"{done / self._iterations:4.0%}" for done in self._done)
+                    progress.info("%s: chains at %s", self._label, shares)
+        return len(text)
