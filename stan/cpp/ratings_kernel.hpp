@@ -33,7 +33,7 @@ class RatingsKernel {
   MTIRT_INLINE double operator()() const {
     int most = 0;
     for (int i = 0; i < data_.n_items; ++i) most = std::max(most, n_thresholds(i));
-    std::vector<double> scratch(3 * kLanes * (most + 1));
+    std::vector<double> scratch((kBatch + 2) * kLanes * (most + 1));
     std::vector<double> factored_rows(has_scale_ ? 0 : kLanes * data_.n_persons);
     Sums sums;
     Reach reach;
@@ -52,6 +52,13 @@ class RatingsKernel {
   }
 
  private:
+  static constexpr int kBatch = 16;
+
+  struct Tile {
+    Lanes theta, scale;
+    Mask answer, live;
+    int row[kLanes];
+  };
   struct Sums {
     Lanes logits = {0, 0, 0, 0};
     LogSum normalisers;
@@ -86,95 +93,111 @@ class RatingsKernel {
 
   // Factored: the odds of each step are a product, which costs one exp a rating.
   // Otherwise: a softmax less its largest logit, which holds for any finite parameters.
+  // Short separate passes over a batch keep several tiles in flight; one long pass would stall.
   template <bool Factored>
   MTIRT_INLINE void add_item(int i, const double* rows, double* scratch, Sums& outer) const {
     const int steps = n_thresholds(i), first = data_.first_threshold[i] - 1;
     const double *beta = value_.beta + first, *weight = data_.weight + first;
     const double slope = data_.key[i] * value_.alpha[i];
+    const int *const who = data_.person, *const said = data_.answer;
     double* const row_gradients = gradient_.persons + offset(i);
-    double* const mass = scratch;  // unnormalised probability of categories 1..K-1
-    double* const beta_gradient = mass + kLanes * steps;
-    double* const exp_minus_beta = beta_gradient + kLanes * steps;
-    std::fill_n(beta_gradient, kLanes * steps, 0.0);
-    if (Factored) {
-      for (int s = 0; s < steps; s += kLanes) {
-        Lanes some = all(0);
-        for (int l = 0; l < kLanes && s + l < steps; ++l) some[l] = -beta[s + l];
-        store(exp_minus_beta + s, exp_bounded(some));
-      }
+    Lanes* const beta_gradient = reinterpret_cast<Lanes*>(scratch);
+    double* const exp_minus_beta = scratch + kLanes * steps;
+    Lanes* const masses = beta_gradient + 2 * steps;  // unnormalised, by tile and category
+    for (int s = 0; s < steps; ++s) {
+      beta_gradient[s] = all(0);
+      if (Factored) exp_minus_beta[s] = -beta[s];
+    }
+    for (int s = 0; Factored && s < steps; s += kLanes) {
+      store(exp_minus_beta + s, exp_bounded(load(exp_minus_beta + s)));  // spare lanes are not read
     }
     Sums sums = outer;
     Lanes slope_gradient = all(0);
+    Tile tiles[kBatch];
 
     const int end = data_.first_rating[i + 1] - 1;
-    for (int n = data_.first_rating[i] - 1; n < end; n += kLanes) {
-      // Lanes past the end repeat the last rating and are masked out.
-      const int n1 = std::min(n + 1, end - 1), n2 = std::min(n + 2, end - 1),
-                n3 = std::min(n + 3, end - 1);
-      const Mask live = Lanes{0, 1, 2, 3} < all(end - n);
-      const int *who = data_.person, *said = data_.answer;
-      const int at0 = kLanes * (who[n] - 1), at1 = kLanes * (who[n1] - 1),
-                at2 = kLanes * (who[n2] - 1), at3 = kLanes * (who[n3] - 1);
-      const Mask answer = live & Mask{said[n], said[n1], said[n2], said[n3]};
-      Lanes theta = load(rows + at0), gamma = load(rows + at1), scale = load(rows + at2),
-            shift = load(rows + at3);
-      transpose(theta, gamma, scale, shift);
-      const Lanes base = Factored ? slope * theta : slope * theta + shift;
-
-      Lanes normaliser = all(1), peak = all(0);
-      if (Factored) {
-        Lanes odds = exp_bounded(base + weight[0] * gamma), running = all(1);
+    for (int start = data_.first_rating[i] - 1; start < end; start += kLanes * kBatch) {
+      const int n_tiles = std::min(kBatch, (end - start + kLanes - 1) / kLanes);
+      for (int t = 0, n = start; t < n_tiles; ++t, n += kLanes) {
+        Tile& tile = tiles[t];
+        // Lanes past the end repeat the last rating and are masked out.
+        const bool full = n + kLanes <= end;
+        const int n1 = full ? n + 1 : std::min(n + 1, end - 1);
+        const int n2 = full ? n + 2 : std::min(n + 2, end - 1), n3 = full ? n + 3 : end - 1;
+        tile.live = Mask{0, 1, 2, 3} < Mask{end - n, end - n, end - n, end - n};
+        tile.answer = tile.live & Mask{said[n], said[n1], said[n2], said[n3]};
+        tile.row[0] = kLanes * (who[n] - 1), tile.row[1] = kLanes * (who[n1] - 1);
+        tile.row[2] = kLanes * (who[n2] - 1), tile.row[3] = kLanes * (who[n3] - 1);
+        Lanes theta = load(rows + tile.row[0]), gamma = load(rows + tile.row[1]),
+              scale = load(rows + tile.row[2]), lift = load(rows + tile.row[3]);
+        transpose(theta, gamma, scale, lift);
+        const Lanes base = Factored ? slope * theta : slope * theta + lift;
+        tile.theta = theta, tile.scale = scale;
+        Lanes* const mass = masses + t * (steps + 1);
+        Lanes logit = all(0), peak = all(0), observed = all(0);
         for (int s = 0; s < steps; ++s) {
-          running *= odds * exp_minus_beta[s];
-          odds *= scale;
-          normaliser += running;
-          store(mass + kLanes * s, running);
+          const Lanes step = base + weight[s] * gamma - (Factored ? all(beta[s]) : scale * beta[s]);
+          observed += where(tile.answer > Mask{s, s, s, s}, step);
+          if (!Factored) {
+            mass[s + 1] = logit += step;
+            peak = larger(peak, logit);
+          }
         }
-      } else {
-        Lanes logit = all(0);
-        for (int s = 0; s < steps; ++s) {
-          logit += base - scale * beta[s] + weight[s] * gamma;
-          peak = larger(peak, logit);
-          store(mass + kLanes * s, logit);
+        if (Factored) {
+          mass[0] = base + weight[0] * gamma;
+          sums.logits += observed;
+        } else {
+          mass[0] = larger(-peak, all(-700));
+          for (int s = 1; s <= steps; ++s) mass[s] = larger(mass[s] - peak, all(-700));
+          sums.logits += observed - where(tile.live, peak);
         }
-        normaliser = exp_bounded(larger(-peak, all(-700)));
-        for (int s = 0; s < steps; ++s) {
-          const Lanes share = exp_bounded(larger(load(mass + kLanes * s) - peak, all(-700)));
-          normaliser += share;
-          store(mass + kLanes * s, share);
-        }
-        sums.logits -= where(live, peak);
       }
-      sums.normalisers.add_log_of(live ? normaliser : all(1));
+
+      const int stride = Factored ? steps + 1 : 1;
+      for (int m = 0; m < n_tiles * (steps + 1); m += stride) masses[m] = exp_bounded(masses[m]);
+
+      for (int t = 0; t < n_tiles; ++t) {
+        Lanes* const mass = masses + t * (steps + 1);
+        Lanes normaliser = Factored ? all(1) : mass[0], odds = mass[0], running = all(1);
+        for (int s = 0; s < steps; ++s) {
+          if (Factored) {
+            mass[s + 1] = running *= odds * exp_minus_beta[s];
+            odds *= tiles[t].scale;
+          }
+          normaliser += mass[s + 1];
+        }
+        sums.normalisers.add_log_of(tiles[t].live != 0 ? normaliser : all(1));
+        mass[0] = where(tiles[t].live, 1.0 / normaliser);
+      }
 
       // The derivative by a step's log odds is [answer reaches it] - P(answer reaches it).
-      const Lanes inverse = where(live, 1.0 / normaliser);
-      Lanes tail = all(0), by_base = all(0), by_gamma = all(0), by_scale = all(0);
-      for (int s = steps - 1; s >= 0; --s) {
-        const Mask reached = answer > Mask{s, s, s, s};
-        const Lanes cost = Factored ? all(beta[s]) : scale * beta[s];
-        sums.logits += where(reached, base - cost + weight[s] * gamma);
-        tail += load(mass + kLanes * s);
-        const Lanes residual = where(reached, all(1)) - tail * inverse;
-        by_base += residual;
-        by_gamma += weight[s] * residual;
-        if (!Factored) by_scale -= beta[s] * residual;
-        add_to(beta_gradient + kLanes * s, Factored ? residual : scale * residual);
+      for (int t = 0; t < n_tiles; ++t) {
+        const Tile& tile = tiles[t];
+        const Lanes* const mass = masses + t * (steps + 1);
+        const Lanes inverse = mass[0], scale = tile.scale;
+        const Mask answer = tile.answer;
+        Lanes tail = all(0), by_base = all(0), by_gamma = all(0), by_scale = all(0);
+        for (int s = steps - 1; s >= 0; --s) {
+          tail += mass[s + 1];
+          const Lanes residual = where(answer > Mask{s, s, s, s}, all(1)) - tail * inverse;
+          by_base += residual;
+          by_gamma += weight[s] * residual;
+          if (!Factored) by_scale -= beta[s] * residual;
+          beta_gradient[s] += Factored ? residual : scale * residual;
+        }
+        slope_gradient += by_base * tile.theta;
+        Lanes by_theta = slope * by_base;
+        transpose(by_theta, by_gamma, by_scale, by_base);
+        add_to(row_gradients + tile.row[0], by_theta);
+        add_to(row_gradients + tile.row[1], by_gamma);
+        add_to(row_gradients + tile.row[2], by_scale);
+        add_to(row_gradients + tile.row[3], by_base);
       }
-      slope_gradient += by_base * theta;
-      Lanes by_theta = slope * by_base;
-      transpose(by_theta, by_gamma, by_scale, by_base);
-      add_to(row_gradients + at0, by_theta);
-      add_to(row_gradients + at1, by_gamma);
-      add_to(row_gradients + at2, by_scale);
-      add_to(row_gradients + at3, by_base);
     }
 
     outer = sums;
     gradient_.alpha[i] = data_.key[i] * total(slope_gradient);
-    for (int s = 0; s < steps; ++s) {
-      gradient_.beta[first + s] = -total(load(beta_gradient + kLanes * s));
-    }
+    for (int s = 0; s < steps; ++s) gradient_.beta[first + s] = -total(beta_gradient[s]);
   }
 
   const Ratings data_;
