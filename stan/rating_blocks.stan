@@ -48,6 +48,9 @@ data {
   vector[n_tau_basis] tau_basis;
   vector[n_taus] tau_guess, tau_error, tau_location_share, tau_threshold_share, tau_variance;
 
+  int<lower=0> n_sds;
+  vector<lower=0>[n_sds] knee;
+
   // The metric (see functions/whitening.stan).
   int<lower=0> n_parameters, rank;
   vector[n_parameters] spread;
@@ -59,6 +62,7 @@ transformed data {
   array[n_items] int item_task = trait_task[item_trait];
   array[n_items] int item_style = trait_style[item_trait];
   array[n_thresholds] int threshold_style = item_style[threshold_item];
+  array[n_traits + n_styles] vector[n_persons] members = append_array(theta_member, gamma_member);
   vector[n_items] key = to_vector(item_key);
   array[n_styles + 1] int first_correlation = rep_array(1, n_styles + 1);
   for (c in 1 : n_styles) {
@@ -71,11 +75,10 @@ transformed data {
   int n_free = n_persons - 1;
   int at_alpha = n_thresholds + 1;
   int at_theta = at_alpha + slopes * (n_items - n_traits);
-  int at_gamma = at_theta + n_traits * n_free;
-  int at_scale = at_gamma + tutz * n_styles * n_free;
+  int at_scale = at_theta + (n_traits + tutz * n_styles) * n_free;
   int at_shift = at_scale + jonas * n_styles * n_free;
   int at_tau = at_shift + jonas * n_styles * n_free;
-  array[8] int at_sd = cumulative_sum({at_tau + n_taus, n_tasks, n_tasks, slopes * n_tasks, n_traits,
+  array[8] int at_sd = cumulative_sum({1, n_tasks, n_tasks, slopes * n_tasks, n_traits,
                                        tutz * n_styles, jonas * n_styles, jonas * n_styles});
   array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits, tutz * n_styles,
                                          jonas * n_styles, jonas * n_styles});
@@ -90,24 +93,29 @@ transformed parameters {
   matrix[n_persons, tutz * n_styles] gamma;
   matrix[n_persons, jonas * n_styles] gamma_scale, gamma_shift;
 
-  // Pooled priors only. The signs of the SDs mean nothing.
+  // Pooled priors only.
   vector[pooled * n_taus] tau;
-  vector[pooled * n_tasks] signed_location, signed_threshold;
-  vector[pooled * slopes * n_tasks] signed_alpha;
-  vector[pooled * n_traits] signed_theta;
-  vector[pooled * tutz * n_styles] signed_gamma;
-  vector[pooled * jonas * n_styles] signed_scale, signed_shift;
+  vector[pooled * n_tasks] sd_item_location, sd_item_threshold;
+  vector[pooled * slopes * n_tasks] sd_log_alpha;
+  vector[pooled * n_traits] sd_theta;
+  vector[pooled * tutz * n_styles] sd_gamma;
+  vector[pooled * jonas * n_styles] sd_log_gamma_scale, sd_gamma_shift;
   vector[n_correlations] partial;
   {
     vector[n_parameters] z = unwhiten(white, spread, directions, stretch);
     if (pooled) {
-      signed_location = z[at_sd[1] : at_sd[2] - 1];
-      signed_threshold = z[at_sd[2] : at_sd[3] - 1];
-      signed_alpha = z[at_sd[3] : at_sd[4] - 1];
-      signed_theta = z[at_sd[4] : at_sd[5] - 1];
-      signed_gamma = z[at_sd[5] : at_sd[6] - 1];
-      signed_scale = z[at_sd[6] : at_sd[7] - 1];
-      signed_shift = z[at_sd[7] : at_sd[8] - 1];
+      // Linear above the knee, where data can tell an SD from zero; a logarithm would put a
+      // cliff there.
+      vector[n_sds] raw = segment(z, at_tau + n_taus, n_sds);
+      vector[n_sds] sds = knee .* log1p_exp(raw);
+      jacobian += sum(log_inv_logit(raw));
+      sd_item_location = sds[at_sd[1] : at_sd[2] - 1];
+      sd_item_threshold = sds[at_sd[2] : at_sd[3] - 1];
+      sd_log_alpha = sds[at_sd[3] : at_sd[4] - 1];
+      sd_theta = sds[at_sd[4] : at_sd[5] - 1];
+      sd_gamma = sds[at_sd[5] : at_sd[6] - 1];
+      sd_log_gamma_scale = sds[at_sd[6] : at_sd[7] - 1];
+      sd_gamma_shift = sds[at_sd[7] : at_sd[8] - 1];
       partial = tail(z, n_correlations);
     }
 
@@ -118,8 +126,9 @@ transformed parameters {
         int a = first_tau[k];
         int b = first_tau[k + 1] - 1;
         int steps = b - a + 1;
-        vector[steps] error = tau_error[a : b] + tau_location_share[a : b] * square(signed_location[k])
-                              + tau_threshold_share[a : b] * square(signed_threshold[k]);
+        vector[steps] error = tau_error[a : b]
+                              + tau_location_share[a : b] * square(sd_item_location[k])
+                              + tau_threshold_share[a : b] * square(sd_item_threshold[k]);
         vector[steps] trust = tau_variance[a : b] ./ (tau_variance[a : b] + error);
         vector[steps] width = sqrt(trust .* error);
         tau[a : b] = to_matrix(segment(tau_basis, at, steps * steps), steps, steps)
@@ -128,18 +137,18 @@ transformed parameters {
         at += steps * steps;
       }
     }
-    beta = unpack_jacobian(item_thresholds(head(z, n_thresholds), pooled ? tau : rep_vector(0, n_taus),
-                                     pooled ? signed_location : rep_vector(0, n_tasks),
-                                     pooled ? signed_threshold : unpooled_sd, first_threshold,
-                                     item_task, first_tau, basis, beta_information, beta_score,
-                                     location_by_threshold, pooled));
+    beta = unpack_jacobian(item_thresholds(
+        head(z, n_thresholds), pooled ? tau : rep_vector(0, n_taus),
+        pooled ? sd_item_location : rep_vector(0, n_tasks),
+        pooled ? sd_item_threshold : unpooled_sd, first_threshold, item_task, first_tau, basis,
+        beta_information, beta_score, location_by_threshold, pooled));
     for (t in 1 : slopes * n_traits) {
       int a = first_item[t];
       int b = first_item[t + 1] - 1;
-      real sd = pooled ? signed_alpha[trait_task[t]] : prior_alpha;
-      alpha[a : b] = exp(sd * unpack_jacobian(centred_effects(segment(z, at_alpha + a - t, b - a), sd,
-                                                        alpha_information[a : b], alpha_score[a : b],
-                                                        item_member[a : b], pooled)));
+      real sd = pooled ? sd_log_alpha[trait_task[t]] : prior_alpha;
+      alpha[a : b] = exp(sd * unpack_jacobian(centred_effects(
+          segment(z, at_alpha + a - t, b - a), sd, alpha_information[a : b], alpha_score[a : b],
+          item_member[a : b], pooled)));
     }
 
     // Persons, one parameter after another, each given those before it.
@@ -152,31 +161,32 @@ transformed parameters {
         factor = correlation_factor(partial[first_correlation[c] : first_correlation[c + 1] - 1], size);
       }
       if (jonas) {
-        real sd_scale = pooled ? signed_scale[c] : prior_scale;
-        real sd_shift = pooled ? signed_shift[c] : prior_shift;
-        vector[n_persons] scale = exp(sd_scale * unpack_jacobian(centred_effects(
-            segment(z, at_scale + (c - 1) * n_free, n_free), sd_scale, scale_information[c],
+        real scale_sd = pooled ? sd_log_gamma_scale[c] : prior_scale;
+        real shift_sd = pooled ? sd_gamma_shift[c] : prior_shift;
+        vector[n_persons] scale = exp(scale_sd * unpack_jacobian(centred_effects(
+            segment(z, at_scale + (c - 1) * n_free, n_free), scale_sd, scale_information[c],
             scale_score[c], style_member[c], pooled)));
         vector[n_persons] information = shift_information[c];
         vector[n_persons] score = shift_score[c] - shift_by_scale[c] .* scale;
         // The traits can do most of the shift's work, so its guide leaves them free.
         for (t in first_trait[c] : first_trait[c + 1] - 1) {
-          real variance = square(pooled ? signed_theta[t] : prior_theta);
+          real variance = square(pooled ? sd_theta[t] : prior_theta);
           vector[n_persons] taken = theta_by_shift[t] ./ (1 + variance * theta_information[t]) * variance;
           information -= taken .* theta_by_shift[t];
           score -= taken .* (theta_score[t] - theta_by_scale[t] .* scale);
         }
         gamma_scale[ : , c] = scale;
-        gamma_shift[ : , c] = sd_shift * unpack_jacobian(centred_effects(
-            segment(z, at_shift + (c - 1) * n_free, n_free), sd_shift, information .* square(scale),
+        gamma_shift[ : , c] = shift_sd * unpack_jacobian(centred_effects(
+            segment(z, at_shift + (c - 1) * n_free, n_free), shift_sd, information .* square(scale),
             score .* scale, style_member[c], pooled));
         lift = scale .* gamma_shift[ : , c];
       }
       for (r in 1 : size) {
         int t = first_trait[c] + r - 1;
         int is_trait = t < first_trait[c + 1];
-        int at = is_trait ? at_theta + (t - 1) * n_free : at_gamma + (c - 1) * n_free;
+        int column = is_trait ? t : n_traits + c;
         vector[n_persons] score = is_trait ? theta_score[t] : gamma_score[c];
+        vector[n_persons] information = is_trait ? theta_information[t] : gamma_information[c];
         real sd = is_trait ? prior_theta : prior_gamma;
         vector[n_persons] expected;
         vector[n_persons] effects;
@@ -190,17 +200,17 @@ transformed parameters {
           }
         }
         if (pooled) {
-          sd = is_trait ? signed_theta[t] : signed_gamma[c];
+          sd = is_trait ? sd_theta[t] : sd_gamma[c];
           if (r > 1) {
             expected = centre(innovation[ : , 1 : r - 1] * (sd * factor[r, 1 : r - 1]'),
-                              is_trait ? theta_member[t] : gamma_member[c]);
-            score -= (is_trait ? theta_information[t] : gamma_information[c]) .* expected;
+                              members[column]);
+            score -= information .* expected;
             sd *= factor[r, r];
           }
         }
-        effects = unpack_jacobian(centred_effects(segment(z, at, n_free), sd,
-                                            is_trait ? theta_information[t] : gamma_information[c],
-                                            score, is_trait ? theta_member[t] : gamma_member[c], pooled));
+        effects = unpack_jacobian(centred_effects(
+            segment(z, at_theta + (column - 1) * n_free, n_free), sd, information, score,
+            members[column], pooled));
         if (pooled) {
           innovation[ : , r] = effects;
         }
@@ -240,9 +250,10 @@ transformed parameters {
       if (jonas) {
         item_move += free_shift[item_style];
       }
-      beta += item_move[threshold_item];
+      beta = moved_thresholds(beta, item_move, tutz ? free_gamma : rep_vector(0, n_styles),
+                              jonas ? exp(-free_scale) : rep_vector(1, n_styles), threshold_item,
+                              threshold_style, weight);
       if (tutz) {
-        beta += weight .* free_gamma[threshold_style];
         for (c in 1 : n_styles) {
           if (jonas) {
             gamma[ : , c] += free_gamma[c] * gamma_scale[ : , c];
@@ -253,7 +264,6 @@ transformed parameters {
         }
       }
       if (jonas) {
-        beta .*= exp(-free_scale)[threshold_style];
         for (c in 1 : n_styles) {
           int n_moved = first_threshold[first_item[first_trait[c + 1]]]
                         - first_threshold[first_item[first_trait[c]]] + n_persons;
@@ -269,13 +279,13 @@ model {
   if (pooled) {
     // The effects took their normal priors as they were built.
     tau ~ normal(0, prior_tau);
-    signed_location ~ normal(0, prior_item_location);
-    signed_threshold ~ normal(0, prior_item_threshold);
-    signed_alpha ~ normal(0, prior_alpha);
-    signed_theta ~ normal(0, prior_theta);
-    signed_gamma ~ normal(0, prior_gamma);
-    signed_scale ~ normal(0, prior_scale);
-    signed_shift ~ normal(0, prior_shift);
+    sd_item_location ~ normal(0, prior_item_location);
+    sd_item_threshold ~ normal(0, prior_item_threshold);
+    sd_log_alpha ~ normal(0, prior_alpha);
+    sd_theta ~ normal(0, prior_theta);
+    sd_gamma ~ normal(0, prior_gamma);
+    sd_log_gamma_scale ~ normal(0, prior_scale);
+    sd_gamma_shift ~ normal(0, prior_shift);
     for (c in 1 : n_styles) {
       partial[first_correlation[c] : first_correlation[c + 1] - 1]
         ~ lkj_partial(first_trait[c + 1] - first_trait[c] + tutz, prior_lkj);
@@ -301,13 +311,11 @@ generated quantities {
   for (c in 1 : pooled * n_styles) {
     int size = first_trait[c + 1] - first_trait[c] + tutz;
     int at = first_correlation[c];
-    vector[size] signed_sd = append_row(signed_theta[first_trait[c] : first_trait[c + 1] - 1],
-                                        signed_gamma[c : tutz * c]);
-    matrix[size, size] covariance = multiply_lower_tri_self_transpose(diag_pre_multiply(
-        signed_sd, correlation_factor(partial[at : first_correlation[c + 1] - 1], size)));
+    matrix[size, size] block = multiply_lower_tri_self_transpose(
+        correlation_factor(partial[at : first_correlation[c + 1] - 1], size));
     for (r in 2 : size) {
       for (l in 1 : r - 1) {
-        correlation[at] = covariance[r, l] / abs(signed_sd[r] * signed_sd[l]);
+        correlation[at] = block[r, l];
         at += 1;
       }
     }

@@ -9,6 +9,9 @@ functions {
                          data array[] int first_threshold, data array[] int item_task,
                          data array[] int first_tau, data vector basis, data vector information,
                          data vector score, data vector location_by_threshold, data int with_prior);
+  vector moved_thresholds(vector beta, vector shift, vector tilt, vector stretch,
+                          data array[] int threshold_item, data array[] int threshold_style,
+                          data vector weight);
   real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matrix scale,
                        matrix shift, data array[] int person, data array[] int answer,
                        data array[] int first_rating, data array[] int first_threshold,

@@ -1,16 +1,13 @@
 // Coordinates in which the posterior is close to a standard normal, whatever the learned SDs are.
-// These are the plain statements of the functions in cpp/thresholds.hpp and cpp/centred.hpp.
+// These are the plain statements of functions that cpp/ has in tuned form.
 //
 // A guide is a fixed normal approximation to the likelihood of an effect x:
 // score * x - information * x^2 / 2. With the prior it gives an approximate posterior, and the
 // sampler's z is the distance from that. Weak data make this the non-centred form and strong data
 // the centred one. The Jacobian is exact, so a poor guide costs time, never accuracy.
 //
-// An SD may be negative: letting it pass through zero spares the sampler the long tail that its
-// logarithm has when the true SD is small.
-//
-// Each function appends a log density to its result: the log Jacobian, plus the standard normal
-// prior of the standardised effects if `with_prior` is 1.
+// The first two functions append a log density to their result: the log Jacobian, plus the
+// standard normal prior of the standardised effects if `with_prior` is 1.
 
 // Effects in units of `sd` that sum to zero over the rows with member = 1. z has one row fewer.
 vector centred_effects(vector z, real sd, vector information, vector score, data vector member,
@@ -62,4 +59,12 @@ vector item_thresholds(vector z, vector tau, vector sd_location, vector sd_thres
     log_density += log(shrink) - with_prior * square(effect) / 2;
   }
   return append_row(beta, log_density);
+}
+
+// Thresholds shifted by item, then tilted and stretched by style column.
+vector moved_thresholds(vector beta, vector shift, vector tilt, vector stretch,
+                        data array[] int threshold_item, data array[] int threshold_style,
+                        data vector weight) {
+  return (beta + shift[threshold_item] + weight .* tilt[threshold_style])
+         .* stretch[threshold_style];
 }

@@ -45,7 +45,9 @@ def build_program(name: str) -> Path:
         progress.info("Compiling the Stan program. This takes about a minute, once.")
         # make cannot handle spaces in paths, which the cache's path may have.
         with tempfile.TemporaryDirectory() as scratch:
-            sources = Path(shutil.copytree(STAN, Path(scratch, "stan"), copy_function=shutil.copyfile))
+            sources = Path(
+                shutil.copytree(STAN, Path(scratch, "stan"), copy_function=shutil.copyfile)
+            )
             sources.chmod(0o700)
             header = sources / "cpp" / f"{name}.hpp"
             built = cmdstanpy.compile_stan_file(

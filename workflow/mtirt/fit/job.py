@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import xarray as xr
 
 from mtirt.data.dataset import Dataset
-from mtirt.fit.diagnostics import judge
+from mtirt.fit.diagnostics import ESS_NEEDED, judge
 from mtirt.fit.layout import Layout
 from mtirt.fit.naming import PERSON_PARAMETERS, STAN_VARIABLES, name_draws
 from mtirt.fit.nuts import run_nuts
@@ -27,12 +28,13 @@ class Fit:
     diagnostics: dict[str, Any]
 
 
-def longer(sampler: Sampler) -> Sampler:
-    """Twice the iterations for ESS and R-hat, and smaller steps for divergences."""
+def longer(sampler: Sampler, ess: float | None) -> Sampler:
+    """Two to four times the draws, as the ESS asks, and smaller steps against divergences."""
+    factor = min(4, max(2, math.ceil(2 * ESS_NEEDED / (ess or ESS_NEEDED))))
     return replace(
         sampler,
         warmup=2 * sampler.warmup,
-        draws=2 * sampler.draws,
+        draws=factor * sampler.draws,
         adapt_delta=1 - (1 - sampler.adapt_delta) / 4,
     )
 
@@ -52,7 +54,8 @@ def fit(
     layout = Layout.of(dataset, model, style_weights)
     problem = build_problem(layout, scales)
     evaluations, seconds = 0, 0.0
-    for attempt, settings in enumerate((sampler, longer(sampler)), start=1):
+    settings = sampler
+    for attempt in (1, 2):
         run = run_nuts(executable, problem, settings, STAN_VARIABLES, threads, label)
         evaluations, seconds = evaluations + run.gradient_evaluations, seconds + run.seconds
         draws = name_draws(run.draws, dataset, layout)
@@ -63,8 +66,12 @@ def fit(
         )
         if not convergence.faults:
             break
-        outcome = "Trying once more, for longer" if attempt == 1 else "Its outputs are flagged"
-        progress.warning("%s did not converge: %s. %s.", label, "; ".join(convergence.faults), outcome)
+        faults = "; ".join(convergence.faults)
+        if attempt == 1:
+            progress.info("%s: %s. Trying once more, for longer.", label, faults)
+            settings = longer(sampler, convergence.ess_bulk_min)
+        else:
+            progress.warning("%s did not converge: %s. Its outputs are flagged.", label, faults)
 
     statistics = xr.Dataset(
         {name: (["chain", "draw"], values) for name, values in run.statistics.items()},

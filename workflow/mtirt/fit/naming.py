@@ -1,6 +1,5 @@
 """Give Stan's draws the names of the user's persons, tasks and items."""
 
-import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -8,16 +7,6 @@ from mtirt.data.dataset import Dataset
 from mtirt.fit.layout import Layout
 
 PERSON_PARAMETERS = ("theta", "gamma", "gamma_scale", "gamma_shift")
-# Stan's name for each learned SD, then ours and its dimension.
-_SDS = {
-    "signed_location": ("sd_item_location", "task"),
-    "signed_threshold": ("sd_item_threshold", "task"),
-    "signed_alpha": ("sd_log_alpha", "task"),
-    "signed_theta": ("sd_theta", "trait"),
-    "signed_gamma": ("sd_gamma", "style"),
-    "signed_scale": ("sd_log_gamma_scale", "style"),
-    "signed_shift": ("sd_gamma_shift", "style"),
-}
 _DIMENSIONS = {
     "beta": ["threshold"],
     "alpha": ["item"],
@@ -25,8 +14,11 @@ _DIMENSIONS = {
     "correlation": ["pair"],
     "theta": ["person", "trait"],
     **{name: ["person", "style"] for name in PERSON_PARAMETERS[1:]},
+    **{name: ["task"] for name in ("sd_item_location", "sd_item_threshold", "sd_log_alpha")},
+    "sd_theta": ["trait"],
+    **{name: ["style"] for name in ("sd_gamma", "sd_log_gamma_scale", "sd_gamma_shift")},
 }
-STAN_VARIABLES = (*_DIMENSIONS, *_SDS)
+STAN_VARIABLES = tuple(_DIMENSIONS)
 
 
 def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
@@ -54,11 +46,7 @@ def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
 def name_draws(draws: dict[str, NDArray], dataset: Dataset, layout: Layout) -> xr.Dataset:
     variables = {}
     for name, values in draws.items():
-        if name in _SDS:
-            name, dimension = _SDS[name]
-            values, dimensions = np.abs(values), [dimension]
-        else:
-            dimensions = _DIMENSIONS[name]
+        dimensions = _DIMENSIONS[name]
         if dimensions[-1] == "style" and layout.model.multitask:
             values, dimensions = values[..., 0], dimensions[:-1]
         elif dimensions[-1] == "style":

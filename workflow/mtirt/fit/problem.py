@@ -8,6 +8,7 @@ import numpy as np
 from mtirt.fit.guide import build_guide
 from mtirt.fit.layout import Floats, Layout
 from mtirt.fit.mode import Mode, find_mode
+from mtirt.fit.sd_coordinates import SdCoordinates, sd_coordinates
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
 # Guessed means and SDs, in the order of the Stan program's parameter vector.
@@ -32,15 +33,20 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
     guide = build_guide(layout, mode.point, pooled.task_threshold)
     coordinates = _effect_coordinates(layout)
     if isinstance(priors, PooledPriors):
-        coordinates |= _pooled_coordinates(layout, mode, guide, priors)
+        sds = sd_coordinates(layout, mode, guide, priors)
+        coordinates |= _pooled_coordinates(layout, sds)
+        knee = sds.knee
     else:
         coordinates |= _paper_coordinates(layout, mode, priors)
+        knee = np.empty(0)
     data = {
         **_structure(layout),
         **guide,
         "n_basis": len(guide["basis"]),
         "n_tau_basis": len(guide["tau_basis"]),
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
+        "n_sds": len(knee),
+        "knee": knee,
         "unpooled_sd": mode.sd["unpooled"],
         "pooled": int(isinstance(priors, PooledPriors)),
         "prior_beta": priors.beta if isinstance(priors, PaperPriors) else 0,
@@ -103,43 +109,12 @@ def _effect_coordinates(layout: Layout) -> Coordinates:
     }
 
 
-def _sd_coordinate(sds: Floats, information: Any, prior: float) -> tuple[Floats, Floats]:
-    """Guess how well effects with this information determine the SD of their group."""
-    errors = []
-    for sd, amounts in zip(sds, information, strict=True):
-        variance_information = ((amounts / (1 + amounts * sd**2)) ** 2).sum() / 2
-        errors.append(np.sqrt(sd**2 + (variance_information + prior**-4) ** -0.5) - sd)
-    return sds, np.array(errors)
-
-
-def _pooled_coordinates(
-    layout: Layout, mode: Mode, guide: dict[str, Floats], priors: PooledPriors
-) -> Coordinates:
-    model, tasks = layout.model, range(layout.n_tasks)
-    threshold_task = layout.item_task[layout.threshold_item]
-    items = [
-        guide["beta_information"][threshold_task == task].reshape(-1, layout.task_steps[task])
-        for task in tasks
-    ]
-    slopes = [guide["alpha_information"][layout.task_items(task)] for task in tasks]
-    families = {
-        "location": (True, [amounts[:, 0] for amounts in items], priors.item_location),
-        "threshold": (True, [amounts[:, 1:] for amounts in items], priors.item_threshold),
-        "alpha": (model.slopes, slopes, priors.alpha),
-        "theta": (True, guide["theta_information"], priors.theta),
-        "gamma": (model.tutz, guide["gamma_information"], priors.gamma),
-        "scale": (model.jonas, guide["scale_information"], priors.gamma_scale),
-        "shift": (model.jonas, guide["shift_information"], priors.gamma_shift),
-    }
-    sizes = np.diff(layout.first_trait) + model.tutz
+def _pooled_coordinates(layout: Layout, sds: SdCoordinates) -> Coordinates:
+    sizes = np.diff(layout.first_trait) + layout.model.tutz
     n_correlations = int((sizes * (sizes - 1) // 2).sum())
     return {
         "z_tau": _standard(int(layout.task_steps.sum())),
-        **{
-            f"signed_{name}": _sd_coordinate(mode.sd[name], information, prior)
-            for name, (present, information, prior) in families.items()
-            if present
-        },
+        "sds": (sds.centre, sds.spread),
         "partial": (np.zeros(n_correlations), np.full(n_correlations, layout.n_persons**-0.5)),
     }
 

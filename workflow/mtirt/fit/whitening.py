@@ -13,7 +13,7 @@ from mtirt.fit.layout import Floats
 
 _MOST_DIRECTIONS = 24
 _SMALLEST_RATIO = 2.5  # of variances; smaller ones are mostly noise
-_RIDGE = 1e-3
+_RIDGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,9 @@ class Whitening:
             (values - values.mean(axis=1, keepdims=True)).reshape(-1, values.shape[-1])
             for values in (positions, gradients)
         )
-        if not (np.ptp(positions, axis=1).any(axis=0) & np.ptp(gradients, axis=1).any(axis=0)).all():
+        if not (
+            np.ptp(positions, axis=1).any(axis=0) & np.ptp(gradients, axis=1).any(axis=0)
+        ).all():
             return None
         spread = np.sqrt(x.std(axis=0) / g.std(axis=0))
         x, g = x / spread, g * spread
@@ -48,7 +50,7 @@ class Whitening:
         # The covariance C that solves C narrow C = wide.
         factor = np.linalg.cholesky(narrow)
         values, vectors = np.linalg.eigh(factor.T @ wide @ factor)
-        root = np.linalg.solve(factor.T, vectors * np.maximum(values, _RIDGE**2) ** 0.25)
+        root = np.linalg.solve(factor.T, vectors * values**0.25)
         variances, directions = np.linalg.eigh(root @ root.T)
         surprise = np.abs(np.log(variances))
         kept = np.argsort(-surprise)[:_MOST_DIRECTIONS]

@@ -1,0 +1,77 @@
+import json
+
+import arviz as az
+import numpy as np
+import pytest
+import xarray as xr
+from stan_points import awkward_dataset
+
+from mtirt.data.simulate import simulate
+from mtirt.errors import InputError
+from mtirt.fit.compile import build_program
+from mtirt.fit.job import fit
+from mtirt.fit.posterior import read_posterior, write_posterior
+from mtirt.models import MODELS
+from mtirt.settings.fitting import Sampler
+
+
+@pytest.fixture(scope="module")
+def simulation():
+    return simulate("quick", 1, persons=60)
+
+
+@pytest.fixture(scope="module")
+def fitted(simulation):
+    sampler = Sampler(warmup=300, draws=500)
+    return fit(
+        simulation.dataset, MODELS["mtGPCM_RSt"], build_program("ratings"), sampler, threads=2
+    )
+
+
+def test_a_fit_recovers_simulated_style_and_traits(simulation, fitted):
+    assert fitted.diagnostics["converged"]
+    truth = simulation.true_persons.set_index(["parameter", "task", "person"])["value"].sort_index()
+    posterior = fitted.tree["posterior"]
+    pairs = {("gamma", ""): posterior["gamma"]}
+    pairs |= {
+        ("theta", t.name): posterior["theta"].sel(trait=t.name) for t in simulation.dataset.tasks
+    }
+    for key, draws in pairs.items():
+        true = truth[key].loc[draws["person"].values].to_numpy()
+        low, high = draws.quantile([0.025, 0.975], ["chain", "draw"]).values
+        assert np.corrcoef(true, draws.mean(["chain", "draw"]))[0, 1] > 0.7
+        assert np.mean((low < true) & (true < high)) > 0.8
+
+
+def test_costs_include_the_warm_up(fitted):
+    kept = fitted.tree["sample_stats"]["n_steps"].sum().item()
+    assert 1.3 * kept < fitted.diagnostics["gradient_evaluations"] < 4 * kept
+    assert fitted.diagnostics["sampler_seconds"] > 0
+
+
+def test_arviz_opens_the_stored_posterior_and_agrees_on_the_diagnostics(fitted, tmp_path):
+    write_posterior(fitted.tree, tmp_path / "posterior.nc")
+    tree = az.from_netcdf(tmp_path / "posterior.nc")
+    assert tree.attrs["format_version"] == 1
+    assert tree["posterior"]["gamma"].dims == ("chain", "draw", "person")
+    ess = az.ess(tree, var_names=["theta", "gamma"])
+    smallest = min(ess[name].min().item() for name in ("theta", "gamma"))
+    assert fitted.diagnostics["ess_bulk_min"] == pytest.approx(smallest, rel=1e-4)
+    stored = read_posterior(tmp_path / "posterior.nc")
+    assert stored.theta[7, 2, 501] == tree["posterior"]["theta"][1, 1, 7, 2]
+
+
+def test_a_posterior_from_a_later_format_is_refused(tmp_path):
+    xr.DataTree(xr.Dataset(attrs={"format_version": 99})).to_netcdf(tmp_path / "new.nc")
+    with pytest.raises(InputError, match="Upgrade mtirt"):
+        read_posterior(tmp_path / "new.nc")
+
+
+def test_a_short_fit_is_retried_once_longer_and_then_flagged(caplog):
+    sampler = Sampler(chains=2, warmup=20, draws=15)
+    result = fit(awkward_dataset(persons=8), MODELS["GPCM_RSj"], build_program("ratings"), sampler)
+    diagnostics = json.loads(json.dumps(result.diagnostics, allow_nan=False))
+    assert (diagnostics["converged"], diagnostics["attempts"]) == (False, 2)
+    assert result.tree["posterior"].sizes["draw"] == diagnostics["sampler"]["draws"] == 60
+    assert result.tree.attrs["converged"] == 0
+    assert "flagged" in caplog.text

@@ -1,0 +1,113 @@
+"""The sampler's coordinates must leave the priors exactly as docs/methods.md states them."""
+
+import numpy as np
+import pytest
+from scipy import linalg, stats
+from stan_points import (
+    ALL_TERMS,
+    awkward_dataset,
+    complete_dataset,
+    density_and_gradient,
+    natural_values,
+    problem_for,
+    unwhitened_data,
+)
+
+from mtirt.fit.posterior import Posterior
+from mtirt.models import MODELS
+from mtirt.predict.probabilities import log_likelihood
+
+PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
+
+
+def paper_prior(v, _):
+    """Return the free values and their log density."""
+    priors = {
+        "beta": stats.norm(0, 3),
+        "alpha": stats.lognorm(0.5, scale=np.exp(-0.125)),
+        "theta": stats.norm(0, 1),
+        "gamma": stats.norm(0, 1),
+        "gamma_scale": stats.lognorm(0.5, scale=np.exp(-0.125)),
+        "gamma_shift": stats.norm(0, 1),
+    }
+    present = [name for name in priors if name in v]
+    free = np.concatenate([v[name].ravel() for name in present])
+    return free, sum(priors[name].logpdf(v[name]).sum() for name in present)
+
+
+def pooled_prior(v, model):
+    free, density = [], []
+
+    def add(values, log_density):
+        free.append(np.ravel(values))
+        density.append(np.sum(log_density))
+
+    def add_centred(values, covariance):
+        contrasts = linalg.helmert(len(values)) @ values
+        add(contrasts, stats.multivariate_normal(cov=covariance).logpdf(contrasts))
+
+    scales = {"location": 1, "theta": 1, "gamma": 1}
+    sd = {name.rpartition("_")[2]: value for name, value in v.items() if name.startswith("sd_")}
+    for name, value in sd.items():
+        add(value, stats.halfnorm(0, scales.get(name, 0.5)).logpdf(value))
+    add(v["tau"], stats.norm(0, 2).logpdf(v["tau"]))
+    for k, (beta, tau) in enumerate(
+        zip(np.split(v["beta"], [4]), np.split(v["tau"], [2]), strict=True)
+    ):
+        covariance = sd["threshold"][k] ** 2 * np.eye(len(tau)) + sd["location"][k] ** 2
+        add(beta, stats.multivariate_normal(tau, covariance).logpdf(beta.reshape(2, -1)))
+        if model.slopes:
+            add_centred(np.log(v["alpha"][2 * k : 2 * k + 2, None]), sd["alpha"][k] ** 2)
+    correlations = list(v.get("correlation", []))
+    for c, traits in enumerate([[0, 1]] if model.multitask else [[0], [1]]):
+        values, spread = v["theta"][:, traits], sd["theta"][traits]
+        if model.tutz:
+            values = np.column_stack([values, v["gamma"][:, c]])
+            spread = np.append(spread, sd["gamma"][c])
+        matrix = np.eye(len(spread))
+        for row, column in zip(*np.tril_indices(len(spread), -1), strict=True):
+            matrix[row, column] = matrix[column, row] = correlations.pop(0)
+        add(matrix[np.tril_indices(len(spread), -1)], (2 - 1) * np.log(np.linalg.det(matrix)))
+        add_centred(values, matrix * np.outer(spread, spread))
+        if model.jonas:
+            add_centred(np.log(v["gamma_scale"][:, [c]]), sd["scale"][c] ** 2)
+            add_centred(v["gamma_shift"][:, [c]], sd["shift"][c] ** 2)
+    return np.concatenate(free), sum(density)
+
+
+@pytest.mark.parametrize("priors", ["paper", "pooled"])
+@pytest.mark.parametrize(
+    "model", [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS], ids=lambda model: model.name
+)
+def test_density_is_likelihood_times_prior_times_jacobian(model, priors):
+    dataset, rng, step = complete_dataset(persons=3), np.random.default_rng(5), 1e-7
+    problem = problem_for(dataset, model, priors)
+    data, prior = unwhitened_data(problem), {"paper": paper_prior, "pooled": pooled_prior}[priors]
+    constants = []
+    for _ in range(3):
+        point = problem.start(rng)
+        values = natural_values(data, [point, *(point + step * np.eye(len(point)))])
+        rows = [{name: value[n] for name, value in values.items()} for n in range(len(point) + 1)]
+        free = np.array([prior(row, model)[0] for row in rows])
+        log_jacobian = np.linalg.slogdet((free[1:] - free[0]) / step).logabsdet
+        draws = {name: rows[0][name][..., None] for name in PARAMETERS if name in values}
+        likelihood = log_likelihood(dataset, Posterior(model, priors, "centred", 1, **draws)).sum()
+        expected = likelihood + prior(rows[0], model)[1] + log_jacobian
+        constants.append(density_and_gradient("ratings", data, point)[0] - expected)
+    assert np.ptp(constants) < 1e-4
+
+
+def test_pooled_effects_sum_to_zero_over_those_who_have_data():
+    dataset = awkward_dataset()
+    problem = problem_for(dataset, ALL_TERMS, "pooled")
+    values = natural_values(unwhitened_data(problem), [problem.start(np.random.default_rng(6))])
+    answered = dataset.category >= 0
+    for task in range(len(dataset.tasks)):
+        persons = np.unique(dataset.person_index[answered & (dataset.task_index == task)])
+        assert len(persons) < len(dataset.persons)
+        assert values["theta"][0, persons, task].sum() == pytest.approx(0, abs=1e-10)
+    persons = np.unique(dataset.person_index[answered])
+    assert np.log(values["gamma_scale"][0, persons]).sum() == pytest.approx(0, abs=1e-10)
+    assert values["gamma_shift"][0, persons].sum() == pytest.approx(0, abs=1e-10)
+    persons = np.unique(dataset.person_index[answered & (dataset.task_index > 0)])
+    assert values["gamma"][0, persons].sum() == pytest.approx(0, abs=1e-10)

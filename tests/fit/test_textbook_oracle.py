@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stan_points import (
+    ALL_TERMS,
+    EVERY_MODEL,
+    awkward_dataset,
+    complete_dataset,
+    density_and_gradient,
+    natural_values,
+    problem_for,
+    unwhitened_data,
+)
+
+from mtirt.fit.posterior import Posterior
+from mtirt.fit.whitening import Whitening
+from mtirt.predict.probabilities import log_likelihood
+
+each_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: model.name)
+each_prior = pytest.mark.parametrize("priors", ["paper", "pooled"])
+
+
+def assert_close(ours, oracle):
+    assert np.isfinite(oracle).all()
+    error = np.abs(ours - oracle)
+    assert np.all(error <= 1e-8 * np.maximum(1, np.abs(oracle))), error.max()
+
+
+def assert_programs_agree(data, white):
+    ours, oracle = (density_and_gradient(name, data, white) for name in ("ratings", "textbook"))
+    assert_close(ours[0], oracle[0])
+    assert_close(ours[1], oracle[1])
+
+
+def stretched_start(problem, rng, factor):
+    """A start with thresholds, traits and gamma `factor` times as far out; logarithms stay sane."""
+    data, point = problem.data, problem.start(rng)
+    theta = data["n_thresholds"] + data["slopes"] * (data["n_items"] - data["n_traits"])
+    size = (data["n_traits"] + data["tutz"] * data["n_styles"]) * (data["n_persons"] - 1)
+    point[: data["n_thresholds"]] *= factor
+    point[theta : theta + size] *= factor
+    return point
+
+
+@each_model
+@each_prior
+def test_density_and_gradient_match_the_textbook(model, priors):
+    rng = np.random.default_rng(1)
+    problem = problem_for(awkward_dataset(), model, priors)
+    directions = np.linalg.qr(rng.normal(size=(len(problem.spread), 3))).Q
+    whitening = Whitening(problem.spread, directions, np.array([4.0, 0.3, 2.0]))
+    # 40 puts some items on each side of the kernel's overflow bound.
+    for factor in (1, 40, 2000):
+        white = whitening.white(stretched_start(problem, rng, factor))
+        assert_programs_agree(problem.data | whitening.stan_data(), white)
+
+
+@each_model
+@pytest.mark.parametrize("style_weights", ["centred", "as_printed"])
+def test_numpy_probabilities_match_the_textbook(model, style_weights):
+    dataset, rng = awkward_dataset(), np.random.default_rng(2)
+    problem = problem_for(dataset, model, "paper", style_weights)
+    data = unwhitened_data(problem)
+    nobody = {
+        "n_ratings": 0,
+        "person": [],
+        "answer": [],
+        "first_rating": [1] * (data["n_items"] + 1),
+    }
+    points = [stretched_start(problem, rng, factor) for factor in (1, 2000)]
+    values = natural_values(data, points)
+    del values["white"]
+    draws = {name: np.moveaxis(value, 0, -1) for name, value in values.items()}
+    ours = log_likelihood(dataset, Posterior(model, "paper", style_weights, 1, **draws))
+    for total, point in zip(ours.sum(axis=0), points, strict=True):
+        joint, prior = (
+            density_and_gradient("textbook", d, point)[0] for d in (data, data | nobody)
+        )
+        assert_close(total, joint - prior)
+    assert ours[:, 1].min() < -800, "the far point should underflow a naive softmax"
+
+
+@settings(max_examples=12)
+@given(
+    persons=st.integers(2, 9),
+    tasks=st.lists(st.tuples(st.integers(2, 21), st.integers(1, 3)), min_size=1, max_size=3),
+    model=st.sampled_from(EVERY_MODEL),
+    priors=st.sampled_from(["paper", "pooled"]),
+)
+def test_any_small_design_matches_the_textbook(persons, tasks, model, priors):
+    problem = problem_for(complete_dataset(3, persons, tasks), model, priors)
+    assert_programs_agree(unwhitened_data(problem), problem.start(np.random.default_rng(3)))
+
+
+def test_a_point_beyond_floating_point_is_impossible_and_not_nan():
+    problem = problem_for(complete_dataset(), ALL_TERMS, "paper")
+    point = stretched_start(problem, np.random.default_rng(4), 1e120)
+    assert density_and_gradient("ratings", unwhitened_data(problem), point)[0] == -np.inf
