@@ -3,7 +3,17 @@
 
 #include <stan/math.hpp>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace mtirt {
+
+#ifdef __GLIBC__
+// Otherwise every trajectory returns its vectors to the system and faults them in again.
+inline const bool kKeepsFreedMemory =
+    mallopt(M_TRIM_THRESHOLD, 1 << 28) && mallopt(M_MMAP_THRESHOLD, 1 << 24);
+#endif
 
 // Arguments are copied to Stan's arena, so that they outlive the forward pass.
 template <typename T>

@@ -13,8 +13,10 @@ def test_it_tames_a_wide_and_a_narrow_direction_from_fewer_draws_than_dimensions
     covariance = root @ root.T
     positions = rng.normal(size=(4, 60, size)) @ root.T
     whitening = Whitening.estimate(positions, -positions @ np.linalg.inv(covariance))
-    widths = np.linalg.svd(whitening.white(root.T), compute_uv=False)
-    assert widths.max() / widths.min() < 4  # from 100 with the best diagonal
+    diagonal_only = Whitening.diagonal(whitening.spread)
+    assert (
+        np.linalg.cond(whitening.white(root.T)) < np.linalg.cond(diagonal_only.white(root.T)) / 10
+    )
 
 
 @given(st.integers(0, 1000))

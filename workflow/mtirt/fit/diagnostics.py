@@ -1,6 +1,7 @@
 """Judge whether a run converged."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 RHAT_LIMIT = 1.05
 ESS_NEEDED = 400
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def _negative_ess(values: NDArray) -> NDArray:
 
 
 def _worst(
-    draws: dict[str, NDArray], badness: Callable[[NDArray], NDArray]
+    draws: dict[str, NDArray], badness: Callable[[NDArray], NDArray], pool: Executor
 ) -> tuple[float | None, str]:
     worst = {}
     for name, values in draws.items():
@@ -54,14 +56,20 @@ def _worst(
         # A constraint can fix a value, such as the slope of a scale's only item.
         varying = flat[..., np.ptp(flat, axis=(0, 1)) != 0]
         if varying.size:
-            worst[name] = float(np.max(badness(varying.astype(np.float64))))
+            blocks = np.array_split(varying, 1 + varying.shape[-1] // _BLOCK, axis=-1)
+            found = pool.map(lambda block: badness(block.astype(np.float64)).max(), blocks)
+            worst[name] = float(np.max(list(found)))
     if not worst or not np.isfinite(list(worst.values())).all():
         return None, ""
     name = max(worst, key=worst.__getitem__)
     return worst[name], name
 
 
-def judge(draws: dict[str, NDArray], needs_ess: Collection[str], divergences: int) -> Convergence:
-    rhat, rhat_name = _worst(draws, _rhat)
-    ess, ess_name = _worst({n: v for n, v in draws.items() if n in needs_ess}, _negative_ess)
+def judge(
+    draws: dict[str, NDArray], needs_ess: Collection[str], divergences: int, threads: int = 1
+) -> Convergence:
+    with ThreadPoolExecutor(threads) as pool:
+        rhat, rhat_name = _worst(draws, _rhat, pool)
+        some = {name: values for name, values in draws.items() if name in needs_ess}
+        ess, ess_name = _worst(some, _negative_ess, pool)
     return Convergence(rhat, rhat_name, None if ess is None else -ess, ess_name, divergences)

@@ -1,4 +1,4 @@
-"""Normal approximations to the likelihood, in the form that stan/functions/guided.stan describes."""
+"""Normal approximations to the likelihood, as stan/functions/guided.stan describes them."""
 
 import numpy as np
 from scipy.linalg import helmert

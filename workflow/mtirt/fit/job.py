@@ -63,6 +63,7 @@ def fit(
             {str(name): values.to_numpy() for name, values in draws.items()},
             PERSON_PARAMETERS,
             int(run.statistics["diverging"].sum()),
+            threads,
         )
         if not convergence.faults:
             break

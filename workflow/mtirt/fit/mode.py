@@ -19,7 +19,8 @@ from mtirt.fit.curvature import (
 from mtirt.fit.layout import Floats, Layout
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
-_ROUNDS = 60
+_MOST_ROUNDS = 60
+_SETTLED = 0.005
 _SD_RANGE = (0.03, 5.0)
 _ABSENT = 1e12  # a prior precision that pins a term the model lacks
 
@@ -34,14 +35,21 @@ class Mode:
 def find_mode(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
     mode = _start(layout, priors)
     members = layout.members()
-    for done in range(_ROUNDS):
+    for done in range(_MOST_ROUNDS):
+        before = _person_values(mode.point)
         _update_thresholds(layout, mode, priors)
         _update_persons(layout, mode, members, learn=isinstance(priors, PooledPriors))
         # Slopes mean nothing until the traits have settled.
         if layout.model.slopes and done >= 2:
             _update_slopes(layout, mode, members["item"], learn=isinstance(priors, PooledPriors))
+        if done > 5 and np.abs(_person_values(mode.point) - before).max() < _SETTLED:
+            break
     _update_thresholds(layout, mode, priors)
     return mode
+
+
+def _person_values(point: Point) -> Floats:
+    return np.concatenate([point.theta, point.gamma, np.log(point.scale)])
 
 
 def _start(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:

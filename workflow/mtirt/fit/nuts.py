@@ -63,7 +63,6 @@ class _Chains:
                     step_size=0.1,
                     iter_warmup=tuning,
                     iter_sampling=draws,
-                    adapt_delta=self.sampler.adapt_delta,
                     max_treedepth=self.sampler.max_treedepth,
                     output_dir=scratch,
                     sig_figs=7,
@@ -78,9 +77,13 @@ class _Chains:
             yield fit
 
     def learn_metric(self, iterations: int) -> None:
+        # These draws only shape the metric, so longer steps and their halved cost are fine.
+        bolder = self.sampler.adapt_delta**2
         draws = 2 * iterations // 3
         thin = min(math.ceil(self.sampler.chains * draws / _DRAWS_FOR_METRIC), draws // 10)
-        with self.advance(iterations - draws, draws, thin=thin, save_diagnostics=True) as fit:
+        with self.advance(
+            iterations - draws, draws, thin=thin, adapt_delta=bolder, save_diagnostics=True
+        ) as fit:
             white, gradients = read_trace(fit, self.positions.shape[1])
         positions = self.whitening.position(white)
         estimate = Whitening.estimate(positions, self.whitening.position_gradient(gradients))
@@ -111,7 +114,9 @@ def run_nuts(
     try:
         for iterations in windows:
             chains.learn_metric(iterations)
-        with chains.advance(sampler.warmup - sum(windows), sampler.draws) as fit:
+        with chains.advance(
+            sampler.warmup - sum(windows), sampler.draws, adapt_delta=sampler.adapt_delta
+        ) as fit:
             draws, statistics = read_draws(fit, wanted)
     except RuntimeError as error:
         raise MtirtError(f"{label}: the sampler failed.\n{error}") from error

@@ -17,7 +17,7 @@ Draws = NDArray[np.floating]
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Draws on the last axis, chain after chain, numbered as in the Dataset. None: not in the model.
+    """Draws on the last axis, chain after chain, numbered as in the Dataset. None: no such term.
 
     A style array has one column in a multitask model, and one per task otherwise.
     """

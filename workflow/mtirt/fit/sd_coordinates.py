@@ -1,5 +1,6 @@
 """The sampler's coordinate for each learned SD: sd = knee * log(1 + exp(coordinate))."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,7 @@ def sd_coordinates(
         "shift": 1 / layout.by_style(sd["theta"] ** -2.0),
     }
     # In the Stan program's order.
-    families = {
+    families: dict[str, tuple[bool, Iterable[Floats], float]] = {
         "location": (True, [amounts[:, 0] for amounts in items], priors.item_location),
         "threshold": (True, [amounts[:, 1:] for amounts in items], priors.item_threshold),
         "alpha": (model.slopes, slopes, priors.alpha),

@@ -13,7 +13,7 @@ from mtirt.fit.layout import Floats
 
 _MOST_DIRECTIONS = 24
 _SMALLEST_RATIO = 2.5  # of variances; smaller ones are mostly noise
-_RIDGE = 0.1
+_RIDGE = 0.03
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from mtirt.models import threshold_weights
 Floats = NDArray[np.float64]
 
 # Values in one [category, row, draw] array, so that the few in use stay in the CPU's cache.
-CHUNK_VALUES = 65_536
+CHUNK_VALUES = 131_072
 
 
 def accumulate(values: Floats) -> Floats:
