@@ -8,7 +8,6 @@ from stan_points import awkward_dataset
 
 from mtirt.data.simulate import simulate
 from mtirt.errors import InputError
-from mtirt.fit.compile import build_program
 from mtirt.fit.job import fit
 from mtirt.fit.posterior import read_posterior, write_posterior
 from mtirt.models import MODELS
@@ -23,9 +22,7 @@ def simulation():
 @pytest.fixture(scope="module")
 def fitted(simulation):
     sampler = Sampler(warmup=300, draws=500)
-    return fit(
-        simulation.dataset, MODELS["mtGPCM_RSt"], build_program("ratings"), sampler, threads=2
-    )
+    return fit(simulation.dataset, MODELS["mtGPCM_RSt"], sampler, threads=2)
 
 
 def test_a_fit_recovers_simulated_style_and_traits(simulation, fitted):
@@ -69,7 +66,7 @@ def test_a_posterior_from_a_later_format_is_refused(tmp_path):
 
 def test_a_short_fit_is_retried_once_longer_and_then_flagged(caplog):
     sampler = Sampler(chains=2, warmup=20, draws=15)
-    result = fit(awkward_dataset(persons=8), MODELS["GPCM_RSj"], build_program("ratings"), sampler)
+    result = fit(awkward_dataset(persons=8), MODELS["GPCM_RSj"], sampler)
     diagnostics = json.loads(json.dumps(result.diagnostics, allow_nan=False))
     assert (diagnostics["converged"], diagnostics["attempts"]) == (False, 2)
     assert result.tree["posterior"].sizes["draw"] == diagnostics["sampler"]["draws"] == 60

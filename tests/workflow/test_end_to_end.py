@@ -1,6 +1,7 @@
 """Two tiny studies through every stage. The chains are far too short to converge."""
 
 import json
+import os
 from copy import deepcopy
 
 import numpy as np
@@ -97,3 +98,16 @@ def test_one_core_gives_the_numbers_of_two(folder, config, results):
     )
     for file in files:
         assert (folder / "serial" / file).read_bytes() == (results / file).read_bytes()
+
+
+@pytest.mark.usefixtures("results")
+def test_a_replaced_data_file_is_noticed_even_with_an_old_date(folder, config):
+    file = folder / "my data.csv"
+    original, dates = file.read_bytes(), file.stat()
+    try:
+        file.write_bytes(original.replace(b"p8", b"p9"))
+        os.utime(file, (0, 0))
+        assert snakemake(folder, "-n", config=config).jobs["fit"] == 2
+    finally:
+        file.write_bytes(original)
+        os.utime(file, ns=(dates.st_atime_ns, dates.st_mtime_ns))

@@ -17,7 +17,7 @@ def job_log(path: Path) -> Iterator[None]:
     file = logging.FileHandler(path, mode="w", encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     terminal = logging.StreamHandler(sys.stderr)
-    terminal.addFilter(lambda record: record.name == PROGRESS or record.levelno >= logging.WARNING)
+    terminal.addFilter(_for_the_user)
     terminal.setFormatter(_TerminalFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[file, terminal], force=True)
     logging.captureWarnings(True)
@@ -30,6 +30,12 @@ def job_log(path: Path) -> Iterator[None]:
     except Exception:
         logger.exception("an unexpected failure; please report it with the log %s", path)
         raise SystemExit(1) from None
+
+
+def _for_the_user(record: logging.LogRecord) -> bool:
+    # CmdStanPy also warns about warm-up windows; the fit gives its own verdict.
+    least = logging.ERROR if record.name == "cmdstanpy" else logging.WARNING
+    return record.name == PROGRESS or record.levelno >= least
 
 
 class _TerminalFormatter(logging.Formatter):

@@ -3,6 +3,7 @@
 # A job reruns when its `params` change, so each gets only the settings that it uses, as plain data.
 # They come from functions because Snakemake would expand braces in a literal's text.
 
+import hashlib
 from dataclasses import asdict
 from functools import cache
 
@@ -31,6 +32,12 @@ def each_model(**files):
 
 def ratings_file(wildcards):
     return STUDIES[wildcards.study].source.path
+
+
+def ratings_checksum(wildcards):
+    """Snakemake would miss a replacement that keeps an older date, as from unzip or rsync."""
+    with ratings_file(wildcards).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def true_persons_file(wildcards):

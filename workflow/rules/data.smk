@@ -19,6 +19,7 @@ rule ingest:
     params:
         call=library("mtirt.data.ingest.ingest_ratings"),
         settings=ingest_settings,
+        content=ratings_checksum,
     script:
         "../scripts/call_library.py"
 

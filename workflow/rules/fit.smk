@@ -1,9 +1,9 @@
 rule compile:
-    """Install the Stan program, built once in the user's cache, when the data have passed."""
+    """Build the Stan program, once in the user's cache, when the data have passed."""
     input:
         wait_for=TIDY_DATA["ratings"],
     output:
-        executable=STUDY / "stan/ratings",
+        record=STUDY / "stan/ratings.json",
     log:
         STUDY / "logs/compile.log",
     benchmark:
@@ -14,17 +14,17 @@ rule compile:
         mem_mb=3000,
         runtime=30,
     params:
-        call=library("mtirt.fit.compile.install_program", STAN),
+        call=library("mtirt.fit.compile.compile_program", STAN),
         settings={"name": "ratings"},
     script:
         "../scripts/call_library.py"
 
 
 rule fit:
-    """Sample one model's posterior."""
+    """Sample one model's posterior. Fits go first, so that one-core jobs later run side by side."""
     input:
         **TIDY_DATA,
-        executable=STUDY / "stan/ratings",
+        wait_for=STUDY / "stan/ratings.json",
     output:
         posterior=MODEL / "posterior.nc",
         diagnostics=MODEL / "diagnostics.json",
@@ -32,6 +32,7 @@ rule fit:
         STUDY / "logs/fit.{model}.log",
     benchmark:
         STUDY / "benchmarks/fit.{model}.tsv"
+    priority: 10
     conda:
         ENVIRONMENT
     threads: chains

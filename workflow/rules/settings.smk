@@ -30,7 +30,9 @@ STUDIES = SETTINGS.studies
 PAPER_STUDIES = [
     name
     for name, study in STUDIES.items()
-    if isinstance(study.source, Simulation) and study.source.design == "paper"
+    if isinstance(study.source, Simulation)
+    and study.source.design == "paper"
+    and study.source.persons in (None, DESIGNS["paper"].persons)
 ]
 STUDY = SETTINGS.results / "{study}"
 MODEL = STUDY / "{model}"

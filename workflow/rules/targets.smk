@@ -25,3 +25,17 @@ def targets(study):
     if study.name in PAPER_STUDIES:
         files += ["published_comparison.csv", "published_comparison.md"]
     return [SETTINGS.results / study.name / file for file in files]
+
+
+def warn_of_leftovers():
+    """Results of models that have left the config are kept, but no run updates them."""
+    for study in STUDIES.values():
+        folder, current = SETTINGS.results / study.name, set(targets(study))
+        left = [folder / model for model in MODELS if model not in study.models]
+        left += [path for path in folder.glob("figures/fig[23].*") if path not in current]
+        if left := [str(path) for path in left if path.exists()]:
+            logger.warning(f"From an earlier config, and no longer updated: {', '.join(left)}")
+
+
+onsuccess:
+    warn_of_leftovers()

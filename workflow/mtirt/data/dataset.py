@@ -94,7 +94,8 @@ class Dataset:
         return category + np.array([task.low for task in self.tasks])[self.task_index]
 
     def write(self, ratings: Path, codebook: Path) -> None:
-        self.ratings.to_csv(ratings, index=False)
+        flags = {"simulated": True} if self.simulated else {}
+        self.ratings.assign(**flags).to_csv(ratings, index=False)
         content = {"simulated": self.simulated, "tasks": [asdict(task) for task in self.tasks]}
         codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
@@ -102,7 +103,7 @@ class Dataset:
     def read(cls, ratings: Path, codebook: Path) -> "Dataset":
         content = json.loads(codebook.read_text(encoding="utf-8"))
         tasks = [Task(**task) for task in content["tasks"]]
-        table = read_own_csv(ratings)
+        table = read_own_csv(ratings).drop(columns="simulated", errors="ignore")
         whole = dict.fromkeys(table.columns.intersection(["rating", "trial"]), "Int64")
         return cls(table.astype(whole), tasks, content["simulated"])
 

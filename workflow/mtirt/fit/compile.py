@@ -1,6 +1,7 @@
 """Build a Stan program once, in the user's cache."""
 
 import hashlib
+import json
 import logging
 import os
 import platform
@@ -15,6 +16,8 @@ from mtirt.errors import MtirtError
 from mtirt.locations import STAN, cache_folder
 
 progress = logging.getLogger("mtirt.progress")
+# GCC sizes its heap by the machine's memory, and would take 2.6 GB. Clang ignores this.
+_COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=15"
 
 
 def _cmdstan_folder() -> str:
@@ -42,7 +45,7 @@ def build_program(name: str) -> Path:
     with FileLock(executable.with_suffix(".lock")):
         if executable.exists():
             return executable
-        progress.info("Compiling the Stan program. This takes about a minute, once.")
+        progress.info("Compiling the Stan program. This takes a minute or two, once.")
         # make cannot handle spaces in paths, which the cache's path may have.
         with tempfile.TemporaryDirectory() as scratch:
             sources = Path(
@@ -51,11 +54,15 @@ def build_program(name: str) -> Path:
             sources.chmod(0o700)
             header = sources / "cpp" / f"{name}.hpp"
             built = cmdstanpy.compile_stan_file(
-                sources / f"{name}.stan", user_header=header if header.exists() else None
+                sources / f"{name}.stan",
+                user_header=header if header.exists() else None,
+                cpp_options={"CXXFLAGS_OPTIM": _COLLECT_GARBAGE_OFTEN},
             )
             Path(shutil.copy(built, executable.with_suffix(".part"))).replace(executable)
     return executable
 
 
-def install_program(name: str, executable: Path) -> None:
-    shutil.copy(build_program(name), executable)
+def compile_program(name: str, record: Path) -> None:
+    """Fill the cache. A copy in the results would stop working when the environment moves."""
+    content = {"build": build_program(name).name, "cmdstan": cmdstanpy.cmdstan_version()}
+    record.write_text(json.dumps(content) + "\n", encoding="utf-8")

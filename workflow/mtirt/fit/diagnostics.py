@@ -15,7 +15,7 @@ _BLOCK = 64
 
 @dataclass(frozen=True)
 class Convergence:
-    """A figure is None where there are too few draws to compute it."""
+    """A figure is None where it cannot be computed."""
 
     rhat_max: float | None
     rhat_max_parameter: str
@@ -26,7 +26,7 @@ class Convergence:
     @property
     def faults(self) -> list[str]:
         if self.rhat_max is None or self.ess_bulk_min is None:
-            return ["too few draws to judge"]
+            return ["stuck chains, or too few draws to judge"]
         faults = []
         if self.rhat_max >= RHAT_LIMIT:
             faults.append(f"R-hat {self.rhat_max:.3f} for {self.rhat_max_parameter}")

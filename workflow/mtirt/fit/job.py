@@ -10,6 +10,7 @@ from typing import Any
 import xarray as xr
 
 from mtirt.data.dataset import Dataset
+from mtirt.fit.compile import build_program
 from mtirt.fit.diagnostics import ESS_NEEDED, judge
 from mtirt.fit.layout import Layout
 from mtirt.fit.naming import PERSON_PARAMETERS, STAN_VARIABLES, name_draws
@@ -42,7 +43,6 @@ def longer(sampler: Sampler, ess: float | None) -> Sampler:
 def fit(
     dataset: Dataset,
     model: Model,
-    executable: Path,
     sampler: Sampler,
     priors: str = "pooled",
     prior_scales: dict[str, float] | None = None,
@@ -53,6 +53,7 @@ def fit(
     scales = PRIOR_PRESETS[priors](**(prior_scales or {}))
     layout = Layout.of(dataset, model, style_weights)
     problem = build_problem(layout, scales)
+    executable = build_program("ratings")
     evaluations, seconds = 0, 0.0
     settings = sampler
     for attempt in (1, 2):
@@ -104,7 +105,6 @@ def fit(
 def fit_model(
     ratings: Path,
     codebook: Path,
-    executable: Path,
     model: str,
     priors: str,
     prior_scales: dict[str, float],
@@ -119,7 +119,6 @@ def fit_model(
     result = fit(
         dataset,
         MODELS[model],
-        executable,
         Sampler(**sampler),
         priors,
         prior_scales,
