@@ -60,10 +60,15 @@ data {
 transformed data {
   int unpooled = 1 - pooled;
   array[n_items] int item_task = trait_task[item_trait];
-  array[n_items] int item_style = trait_style[item_trait];
-  array[n_thresholds] int threshold_style = item_style[threshold_item];
-  array[n_traits + n_styles] vector[n_persons] members = append_array(theta_member, gamma_member);
-  vector[n_items] key = to_vector(item_key);
+  array[n_thresholds] int threshold_style = trait_style[item_trait[threshold_item]];
+  int n_columns = n_traits + n_styles; // the traits, then the gammas
+  array[n_columns] vector[n_persons] members = append_array(theta_member, gamma_member);
+  array[n_columns] vector[n_persons] informations = append_array(theta_information, gamma_information);
+  array[n_columns] vector[n_persons] scores = append_array(theta_score, gamma_score);
+  array[n_columns] vector[n_persons] by_scale = append_array(theta_by_scale, gamma_by_scale);
+  array[n_columns] vector[n_persons] by_shift = append_array(theta_by_shift, gamma_by_shift);
+  vector[n_taus] zero_taus = zeros_vector(n_taus);
+  vector[n_tasks] zero_tasks = zeros_vector(n_tasks);
   array[n_styles + 1] int first_correlation = rep_array(1, n_styles + 1);
   for (c in 1 : n_styles) {
     first_correlation[c + 1] = first_correlation[c]
@@ -101,202 +106,217 @@ transformed parameters {
   vector[pooled * tutz * n_styles] sd_gamma;
   vector[pooled * jonas * n_styles] sd_log_gamma_scale, sd_gamma_shift;
   vector[n_correlations] partial;
+  // Loops, not vector expressions: each kind of those costs the compiler megabytes.
   {
     vector[n_parameters] z = unwhiten(white, spread, directions, stretch);
+    vector[n_taus] task_thresholds = zero_taus;
+    vector[n_tasks] location_sd = zero_tasks;
+    vector[n_tasks] threshold_sd = unpooled_sd;
     if (pooled) {
+      vector[n_sds] sds;
+      int at = 1;
       // Linear above the knee, where data can tell an SD from zero; a logarithm would put a
       // cliff there.
-      vector[n_sds] raw = segment(z, at_tau + n_taus, n_sds);
-      vector[n_sds] sds = knee .* log1p_exp(raw);
-      jacobian += sum(log_inv_logit(raw));
-      sd_item_location = sds[at_sd[1] : at_sd[2] - 1];
-      sd_item_threshold = sds[at_sd[2] : at_sd[3] - 1];
-      sd_log_alpha = sds[at_sd[3] : at_sd[4] - 1];
-      sd_theta = sds[at_sd[4] : at_sd[5] - 1];
-      sd_gamma = sds[at_sd[5] : at_sd[6] - 1];
-      sd_log_gamma_scale = sds[at_sd[6] : at_sd[7] - 1];
-      sd_gamma_shift = sds[at_sd[7] : at_sd[8] - 1];
-      partial = tail(z, n_correlations);
+      for (n in 1 : n_sds) {
+        sds[n] = knee[n] * log1p_exp(z[at_tau + n_taus + n - 1]);
+        jacobian += -log1p_exp(-z[at_tau + n_taus + n - 1]);
+      }
+      sd_item_location = part(sds, at_sd[1], n_tasks);
+      sd_item_threshold = part(sds, at_sd[2], n_tasks);
+      sd_log_alpha = part(sds, at_sd[3], slopes * n_tasks);
+      sd_theta = part(sds, at_sd[4], n_traits);
+      sd_gamma = part(sds, at_sd[5], tutz * n_styles);
+      sd_log_gamma_scale = part(sds, at_sd[6], jonas * n_styles);
+      sd_gamma_shift = part(sds, at_sd[7], jonas * n_styles);
+      partial = part(z, at_tau + n_taus + n_sds, n_correlations);
+      location_sd = sd_item_location;
+      threshold_sd = sd_item_threshold;
+
+      for (k in 1 : n_tasks) {
+        for (r in first_tau[k] : first_tau[k + 1] - 1) {
+          real error = tau_error[r] + tau_location_share[r] * square(location_sd[k])
+                       + tau_threshold_share[r] * square(threshold_sd[k]);
+          real trust = tau_variance[r] / (tau_variance[r] + error);
+          real along = trust * tau_guess[r] + sqrt(trust * error) * z[at_tau + r - 1];
+          jacobian += log(trust * error) / 2;
+          for (s in first_tau[k] : first_tau[k + 1] - 1) {
+            task_thresholds[s] += tau_basis[at] * along;
+            at += 1;
+          }
+        }
+      }
+      tau = task_thresholds;
     }
 
     // Items.
-    if (pooled) {
-      int at = 1;
-      for (k in 1 : n_tasks) {
-        int a = first_tau[k];
-        int b = first_tau[k + 1] - 1;
-        int steps = b - a + 1;
-        vector[steps] error = tau_error[a : b]
-                              + tau_location_share[a : b] * square(sd_item_location[k])
-                              + tau_threshold_share[a : b] * square(sd_item_threshold[k]);
-        vector[steps] trust = tau_variance[a : b] ./ (tau_variance[a : b] + error);
-        vector[steps] width = sqrt(trust .* error);
-        tau[a : b] = to_matrix(segment(tau_basis, at, steps * steps), steps, steps)
-                     * (trust .* tau_guess[a : b] + width .* segment(z, at_tau + a - 1, steps));
-        jacobian += sum(log(width));
-        at += steps * steps;
-      }
-    }
     beta = unpack_jacobian(item_thresholds(
-        head(z, n_thresholds), pooled ? tau : rep_vector(0, n_taus),
-        pooled ? sd_item_location : rep_vector(0, n_tasks),
-        pooled ? sd_item_threshold : unpooled_sd, first_threshold, item_task, first_tau, basis,
-        beta_information, beta_score, location_by_threshold, pooled));
+        part(z, 1, n_thresholds), task_thresholds, location_sd, threshold_sd, first_threshold,
+        item_task, first_tau, basis, beta_information, beta_score, location_by_threshold, pooled));
     for (t in 1 : slopes * n_traits) {
       int a = first_item[t];
-      int b = first_item[t + 1] - 1;
+      int n = first_item[t + 1] - a;
       real sd = pooled ? sd_log_alpha[trait_task[t]] : prior_alpha;
-      alpha[a : b] = exp(sd * unpack_jacobian(centred_effects(
-          segment(z, at_alpha + a - t, b - a), sd, alpha_information[a : b], alpha_score[a : b],
-          item_member[a : b], pooled)));
+      vector[n] effects = unpack_jacobian(centred_effects(
+          part(z, at_alpha + a - t, n - 1), sd, part(alpha_information, a, n),
+          part(alpha_score, a, n), part(item_member, a, n), pooled));
+      for (i in 1 : n) {
+        alpha[a + i - 1] = exp(sd * effects[i]);
+      }
     }
 
     // Persons, one parameter after another, each given those before it.
     for (c in 1 : n_styles) {
       int size = first_trait[c + 1] - first_trait[c] + tutz;
-      matrix[pooled * size, pooled * size] factor;
-      matrix[n_persons, pooled * size] innovation;
-      vector[jonas * n_persons] lift; // scale * shift
+      array[size, size] real factor;
+      array[size] vector[n_persons] innovation;
+      vector[n_persons] lift; // scale * shift
+      vector[n_persons] score;
       if (pooled) {
-        factor = correlation_factor(partial[first_correlation[c] : first_correlation[c + 1] - 1], size);
+        factor = correlation_factor(partial, first_correlation[c], size);
       }
       if (jonas) {
         real scale_sd = pooled ? sd_log_gamma_scale[c] : prior_scale;
         real shift_sd = pooled ? sd_gamma_shift[c] : prior_shift;
-        vector[n_persons] scale = exp(scale_sd * unpack_jacobian(centred_effects(
-            segment(z, at_scale + (c - 1) * n_free, n_free), scale_sd, scale_information[c],
-            scale_score[c], style_member[c], pooled)));
         vector[n_persons] information = shift_information[c];
-        vector[n_persons] score = shift_score[c] - shift_by_scale[c] .* scale;
+        vector[n_persons] effects = unpack_jacobian(centred_effects(
+            part(z, at_scale + (c - 1) * n_free, n_free), scale_sd, scale_information[c],
+            scale_score[c], style_member[c], pooled));
+        for (j in 1 : n_persons) {
+          gamma_scale[j, c] = exp(scale_sd * effects[j]);
+          score[j] = shift_score[c, j] - shift_by_scale[c, j] * gamma_scale[j, c];
+        }
         // The traits can do most of the shift's work, so its guide leaves them free.
         for (t in first_trait[c] : first_trait[c + 1] - 1) {
-          real variance = square(pooled ? sd_theta[t] : prior_theta);
-          vector[n_persons] taken = theta_by_shift[t] ./ (1 + variance * theta_information[t]) * variance;
-          information -= taken .* theta_by_shift[t];
-          score -= taken .* (theta_score[t] - theta_by_scale[t] .* scale);
+          real precision = inv_square(pooled ? sd_theta[t] : prior_theta);
+          for (j in 1 : n_persons) {
+            real taken = theta_by_shift[t, j] / (precision + theta_information[t, j]);
+            information[j] -= taken * theta_by_shift[t, j];
+            score[j] -= taken * (theta_score[t, j] - theta_by_scale[t, j] * gamma_scale[j, c]);
+          }
         }
-        gamma_scale[ : , c] = scale;
-        gamma_shift[ : , c] = shift_sd * unpack_jacobian(centred_effects(
-            segment(z, at_shift + (c - 1) * n_free, n_free), shift_sd, information .* square(scale),
-            score .* scale, style_member[c], pooled));
-        lift = scale .* gamma_shift[ : , c];
+        for (j in 1 : n_persons) {
+          information[j] *= square(gamma_scale[j, c]);
+          score[j] *= gamma_scale[j, c];
+        }
+        effects = unpack_jacobian(centred_effects(
+            part(z, at_shift + (c - 1) * n_free, n_free), shift_sd, information, score,
+            style_member[c], pooled));
+        for (j in 1 : n_persons) {
+          gamma_shift[j, c] = shift_sd * effects[j];
+          lift[j] = gamma_scale[j, c] * gamma_shift[j, c];
+        }
       }
       for (r in 1 : size) {
         int t = first_trait[c] + r - 1;
         int is_trait = t < first_trait[c + 1];
-        int column = is_trait ? t : n_traits + c;
-        vector[n_persons] score = is_trait ? theta_score[t] : gamma_score[c];
-        vector[n_persons] information = is_trait ? theta_information[t] : gamma_information[c];
+        int n = is_trait ? t : n_traits + c;
+        int correlated = pooled && r > 1;
         real sd = is_trait ? prior_theta : prior_gamma;
         vector[n_persons] expected;
-        vector[n_persons] effects;
-        if (jonas) {
-          score -= (is_trait ? theta_by_scale[t] : gamma_by_scale[c]) .* gamma_scale[ : , c]
-                   + (is_trait ? theta_by_shift[t] : gamma_by_shift[c]) .* lift;
+        score = scores[n];
+        for (j in 1 : jonas * n_persons) {
+          score[j] -= by_scale[n, j] * gamma_scale[j, c] + by_shift[n, j] * lift[j];
         }
-        if (!is_trait) {
-          for (u in first_trait[c] : first_trait[c + 1] - 1) {
-            score -= gamma_by_theta[u] .* theta[ : , u];
+        for (u in first_trait[c] : (is_trait ? 0 : t - 1)) {
+          for (j in 1 : n_persons) {
+            score[j] = fma(-gamma_by_theta[u, j], theta[j, u], score[j]);
           }
         }
         if (pooled) {
           sd = is_trait ? sd_theta[t] : sd_gamma[c];
-          if (r > 1) {
-            expected = centre(innovation[ : , 1 : r - 1] * (sd * factor[r, 1 : r - 1]'),
-                              members[column]);
-            score -= information .* expected;
-            sd *= factor[r, r];
+        }
+        if (correlated) {
+          expected = centred_sum(innovation, factor[r], r - 1, sd, members[n]);
+          for (j in 1 : n_persons) {
+            score[j] = fma(-informations[n, j], expected[j], score[j]);
           }
+          sd *= factor[r, r];
         }
-        effects = unpack_jacobian(centred_effects(
-            segment(z, at_theta + (column - 1) * n_free, n_free), sd, information, score,
-            members[column], pooled));
-        if (pooled) {
-          innovation[ : , r] = effects;
-        }
-        effects = pooled && r > 1 ? expected + sd * effects : sd * effects;
-        if (is_trait) {
-          theta[ : , t] = effects;
-        } else {
-          gamma[ : , c] = effects;
+        innovation[r] = unpack_jacobian(centred_effects(
+            part(z, at_theta + (n - 1) * n_free, n_free), sd, informations[n], score, members[n],
+            pooled));
+        for (j in 1 : n_persons) {
+          real value = correlated ? fma(sd, innovation[r, j], expected[j]) : sd * innovation[r, j];
+          if (is_trait) {
+            theta[j, t] = value;
+          } else {
+            gamma[j, c] = value;
+          }
         }
       }
     }
 
     // The paper's priors centre nothing. Move along each direction that the likelihood cannot see.
     if (unpooled) {
-      vector[n_traits] free_theta = segment(z, at_free[1], n_traits);
-      vector[slopes * n_traits] free_alpha = z[at_free[2] : at_free[3] - 1];
-      vector[tutz * n_styles] free_gamma = z[at_free[3] : at_free[4] - 1];
-      vector[jonas * n_styles] free_scale = z[at_free[4] : at_free[5] - 1];
-      vector[jonas * n_styles] free_shift = z[at_free[5] : at_free[6] - 1];
-      vector[n_items] item_move = key .* free_theta[item_trait];
+      vector[n_items] item_move;
+      vector[n_styles] tilt;
+      vector[n_styles] stretch_beta;
       for (t in 1 : n_traits) {
-        if (jonas) {
-          theta[ : , t] += free_theta[t] * gamma_scale[ : , trait_style[t]];
-          jacobian += log(dot_product(theta_member[t], gamma_scale[ : , trait_style[t]]));
-        } else {
-          theta[ : , t] += free_theta[t];
+        int c = trait_style[t];
+        real move = z[at_free[1] + t - 1];
+        real log_slope = slopes ? z[at_free[2] + t - 1] : 0;
+        real slope = exp(log_slope);
+        for (j in 1 : n_persons) {
+          theta[j, t] = (theta[j, t] + (jonas ? move * gamma_scale[j, c] : move)) / slope;
         }
-        if (slopes) {
-          theta[ : , t] *= exp(-free_alpha[t]);
-        }
-      }
-      if (slopes) {
-        item_move .*= alpha;
-        alpha .*= exp(free_alpha)[item_trait];
-        jacobian += -n_persons * sum(free_alpha);
-      }
-      if (jonas) {
-        item_move += free_shift[item_style];
-      }
-      beta = moved_thresholds(beta, item_move, tutz ? free_gamma : rep_vector(0, n_styles),
-                              jonas ? exp(-free_scale) : rep_vector(1, n_styles), threshold_item,
-                              threshold_style, weight);
-      if (tutz) {
-        for (c in 1 : n_styles) {
+        for (i in first_item[t] : first_item[t + 1] - 1) {
+          item_move[i] = item_key[i] * (slopes ? move * alpha[i] : move);
+          if (slopes) {
+            alpha[i] *= slope;
+          }
           if (jonas) {
-            gamma[ : , c] += free_gamma[c] * gamma_scale[ : , c];
-            jacobian += log(dot_product(gamma_member[c], gamma_scale[ : , c]));
-          } else {
-            gamma[ : , c] += free_gamma[c];
+            item_move[i] += z[at_free[5] + c - 1];
           }
         }
-      }
-      if (jonas) {
-        for (c in 1 : n_styles) {
-          int n_moved = first_threshold[first_item[first_trait[c + 1]]]
-                        - first_threshold[first_item[first_trait[c]]] + n_persons;
-          gamma_scale[ : , c] *= exp(free_scale[c]);
-          gamma_shift[ : , c] = (gamma_shift[ : , c] + free_shift[c]) * exp(-free_scale[c]);
-          jacobian += -n_moved * free_scale[c];
+        jacobian += -n_persons * log_slope;
+        if (jonas) {
+          jacobian += log(member_sum(gamma_scale, c, theta_member[t]));
         }
       }
+      for (c in 1 : n_styles) {
+        real log_scale = jonas ? z[at_free[4] + c - 1] : 0;
+        int n_moved = first_threshold[first_item[first_trait[c + 1]]]
+                      - first_threshold[first_item[first_trait[c]]] + n_persons;
+        tilt[c] = tutz ? z[at_free[3] + c - 1] : 0;
+        stretch_beta[c] = exp(-log_scale);
+        jacobian += -n_moved * log_scale;
+        if (tutz && jonas) {
+          jacobian += log(member_sum(gamma_scale, c, gamma_member[c]));
+        }
+        for (j in 1 : tutz * n_persons) {
+          gamma[j, c] += jonas ? tilt[c] * gamma_scale[j, c] : tilt[c];
+        }
+        for (j in 1 : jonas * n_persons) {
+          gamma_scale[j, c] /= stretch_beta[c];
+          gamma_shift[j, c] = (gamma_shift[j, c] + z[at_free[5] + c - 1]) * stretch_beta[c];
+        }
+      }
+      beta = moved_thresholds(beta, item_move, tilt, stretch_beta, threshold_item, threshold_style,
+                              weight);
     }
   }
 }
 model {
   if (pooled) {
     // The effects took their normal priors as they were built.
-    tau ~ normal(0, prior_tau);
-    sd_item_location ~ normal(0, prior_item_location);
-    sd_item_threshold ~ normal(0, prior_item_threshold);
-    sd_log_alpha ~ normal(0, prior_alpha);
-    sd_theta ~ normal(0, prior_theta);
-    sd_gamma ~ normal(0, prior_gamma);
-    sd_log_gamma_scale ~ normal(0, prior_scale);
-    sd_gamma_shift ~ normal(0, prior_shift);
+    tau ~ zero_normal(prior_tau);
+    sd_item_location ~ zero_normal(prior_item_location);
+    sd_item_threshold ~ zero_normal(prior_item_threshold);
+    sd_log_alpha ~ zero_normal(prior_alpha);
+    sd_theta ~ zero_normal(prior_theta);
+    sd_gamma ~ zero_normal(prior_gamma);
+    sd_log_gamma_scale ~ zero_normal(prior_scale);
+    sd_gamma_shift ~ zero_normal(prior_shift);
     for (c in 1 : n_styles) {
-      partial[first_correlation[c] : first_correlation[c + 1] - 1]
-        ~ lkj_partial(first_trait[c + 1] - first_trait[c] + tutz, prior_lkj);
+      partial ~ lkj_partial(first_correlation[c], first_trait[c + 1] - first_trait[c] + tutz, prior_lkj);
     }
   } else {
-    target += -dot_self(beta) / (2 * square(prior_beta));
-    to_vector(theta) ~ normal(0, prior_theta);
-    to_vector(gamma) ~ normal(0, prior_gamma);
-    to_vector(gamma_shift) ~ normal(0, prior_shift);
-    log(alpha) ~ log_unit_lognormal(prior_alpha);
-    log(to_vector(gamma_scale)) ~ log_unit_lognormal(prior_scale);
+    beta ~ zero_normal(prior_beta);
+    flat(theta) ~ zero_normal(prior_theta);
+    flat(gamma) ~ zero_normal(prior_gamma);
+    flat(gamma_shift) ~ zero_normal(prior_shift);
+    alpha ~ unit_lognormal_on_log(prior_alpha);
+    flat(gamma_scale) ~ unit_lognormal_on_log(prior_scale);
   }
   // The profile counts gradient evaluations, those of the warm-up included.
   profile("likelihood") {
@@ -311,11 +331,10 @@ generated quantities {
   for (c in 1 : pooled * n_styles) {
     int size = first_trait[c + 1] - first_trait[c] + tutz;
     int at = first_correlation[c];
-    matrix[size, size] block = multiply_lower_tri_self_transpose(
-        correlation_factor(partial[at : first_correlation[c + 1] - 1], size));
+    array[size, size] real factor = correlation_factor(partial, at, size);
     for (r in 2 : size) {
       for (l in 1 : r - 1) {
-        correlation[at] = block[r, l];
+        correlation[at] = dot_product(factor[r], factor[l]);
         at += 1;
       }
     }

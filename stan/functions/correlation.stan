@@ -1,8 +1,9 @@
-// Correlation matrices of any size from one flat vector: the partial correlations' atanh, by row.
+// Correlation matrices of any size from one flat vector that holds, from `first` on, the atanh of
+// the partial correlations, row by row.
 
-matrix correlation_factor(vector partial, int size) {
-  matrix[size, size] factor = rep_matrix(0, size, size);
-  int at = 1;
+array[,] real correlation_factor(vector partial, int first, int size) {
+  array[size, size] real factor = rep_array(0.0, size, size);
+  int at = first;
   for (r in 1 : size) {
     real left = 1;
     for (c in 1 : r - 1) {
@@ -16,9 +17,9 @@ matrix correlation_factor(vector partial, int size) {
 }
 
 // The LKJ density in these coordinates, up to a constant.
-real lkj_partial_lpdf(vector partial, int size, real shape) {
+real lkj_partial_lpdf(vector partial, int first, int size, real shape) {
   real total = 0;
-  int at = 1;
+  int at = first;
   for (r in 2 : size) {
     for (c in 1 : r - 1) {
       total -= (2 * shape + size - 1 - c) * log(cosh(partial[at]));

@@ -1,14 +1,60 @@
+// Small pieces of the model. `part` and `flat` return plain vectors, where Stan's own segment and
+// to_vector return expressions that would have each function they meet compiled again.
+
+vector part(vector x, int first, int length) {
+  vector[length] result = segment(x, length > 0 ? first : 1, length);
+  return result;
+}
+
+vector flat(matrix x) {
+  vector[num_elements(x)] result = to_vector(x);
+  return result;
+}
+
 // Adds the last entry to the log density and returns the others.
 vector unpack_jacobian(vector packed) {
   jacobian += packed[rows(packed)];
-  return head(packed, rows(packed) - 1);
+  return part(packed, 1, rows(packed) - 1);
 }
 
-vector centre(vector x, data vector member) {
-  return x - dot_product(x, member) / sum(member);
+real member_sum(matrix x, int column, data vector member) {
+  real total = 0;
+  for (j in 1 : rows(x)) {
+    total = fma(member[j], x[j, column], total);
+  }
+  return total;
 }
 
-// The lognormal density with mean 1, up to a constant, as a density of the logarithm.
-real log_unit_lognormal_lpdf(vector log_x, data real sd) {
-  return normal_lupdf(log_x | -square(sd) / 2, sd);
+// sd times the weighted sum of the first n terms, less its mean over the members.
+vector centred_sum(array[] vector terms, array[] real weights, int n, real sd, data vector member) {
+  vector[rows(member)] result;
+  real total = 0;
+  for (l in 1 : n) {
+    real weight = sd * weights[l];
+    for (j in 1 : rows(member)) {
+      result[j] = l == 1 ? weight * terms[l, j] : fma(weight, terms[l, j], result[j]);
+    }
+  }
+  for (j in 1 : rows(member)) {
+    total = fma(member[j], result[j], total);
+  }
+  total /= sum(member);
+  for (j in 1 : rows(member)) {
+    result[j] -= total;
+  }
+  return result;
+}
+
+// Both densities are up to a constant.
+real zero_normal_lpdf(vector x, data real sd) {
+  return -dot_self(x) / (2 * square(sd));
+}
+
+// The lognormal with mean 1, as a density of log x.
+real unit_lognormal_on_log_lpdf(vector x, data real sd) {
+  vector[rows(x)] centred;
+  for (n in 1 : rows(x)) {
+    centred[n] = log(x[n]) + square(sd) / 2;
+  }
+  return -dot_self(centred) / (2 * square(sd));
 }

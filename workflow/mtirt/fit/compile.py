@@ -16,8 +16,8 @@ from mtirt.errors import MtirtError
 from mtirt.locations import STAN, cache_folder
 
 progress = logging.getLogger("mtirt.progress")
-# GCC sizes its heap by the machine's memory, and would take 2.6 GB. Clang ignores this.
-_COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=15"
+# GCC sizes its heap by the machine's memory, and would pass 2 GB. Clang ignores this.
+_COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=25"
 
 
 def _cmdstan_folder() -> str:
