@@ -95,6 +95,7 @@ def _posterior_widths(axes: Axes, widths: pd.DataFrame) -> None:
     )
     _mark_absent(axes, widths["value"])
     axes.set(xlim=(0, None), xlabel="Mean posterior SD of γ (± SEM)", title="(b) Uncertainty of γ")
+    axes.locator_params(axis="x", nbins=5)  # more ticks collide at column width
 
 
 def _mark_absent(axes: Axes, values: pd.Series) -> None:
