@@ -15,6 +15,11 @@ def cells(n_targets, n_raters):
 def test_shrout_and_fleiss(shared_data):
     table = pd.read_csv(shared_data / "reference" / "shrout_fleiss.csv", index_col=0).to_numpy()
     assert icc21(*cells(*table.shape), table.ravel()) == pytest.approx(0.29, abs=0.005)
+    # The other two published forms pin down which of pingouin's rows is ICC(2,1).
+    target, rater = cells(*table.shape)
+    long = pd.DataFrame({"t": target, "r": rater, "y": table.ravel()})
+    forms = pingouin.intraclass_corr(long, "t", "r", "y").set_index("Type")["ICC"].round(2)
+    assert forms[["ICC(1,1)", "ICC(A,1)", "ICC(C,1)"]].tolist() == [0.17, 0.29, 0.71]
 
 
 @given(st.integers(3, 9), st.integers(2, 6), st.integers(0, 1000))
