@@ -10,6 +10,7 @@ import pandas as pd
 from mtirt.data import checks
 from mtirt.data.answers import parse_answers, parse_trials
 from mtirt.data.dataset import Dataset, Task
+from mtirt.data.links import link_caution
 from mtirt.data.long import select_long
 from mtirt.data.sheet import read_sheet
 from mtirt.errors import InputError
@@ -52,6 +53,8 @@ def ingest_ratings(
     codebook: Path,
 ) -> None:
     dataset = read_ratings(source, columns, tasks)
+    if caution := link_caution(dataset):
+        logger.warning("%s: %s", source, caution)
     dataset.write(ratings, codebook)
     logging.getLogger("mtirt.progress").info(
         f"{source}: read {len(dataset.ratings):,} rows, "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from mtirt.data.dataset import Dataset
+from mtirt.data.links import unlinked_tasks
 from mtirt.fit.posterior import Posterior
 from mtirt.models import Model, threshold_weights
 from mtirt.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
@@ -23,6 +24,11 @@ def model_notes(
     if dataset.simulated:
         notes.append("**The data are simulated.** No number here describes real people.")
     notes += _zero_notes(posterior)
+    if unlinked := unlinked_tasks(dataset):
+        notes.append(
+            f"In {_tasks(unlinked)}, groups of raters have no item in common. Comparisons between "
+            "those groups, and what `corrected` does about them, rest on the priors."
+        )
     notes += _two_category_notes(dataset, posterior)
     if model.has_style:
         notes.append(
