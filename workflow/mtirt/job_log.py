@@ -9,6 +9,7 @@ from pathlib import Path
 from mtirt.errors import MtirtError
 
 PROGRESS = "mtirt.progress"
+progress = logging.getLogger(PROGRESS)
 
 
 @contextmanager

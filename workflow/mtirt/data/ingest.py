@@ -14,6 +14,7 @@ from mtirt.data.links import link_caution
 from mtirt.data.long import select_long
 from mtirt.data.sheet import read_sheet
 from mtirt.errors import InputError
+from mtirt.job_log import progress
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ def ingest_ratings(
     if caution := link_caution(dataset):
         logger.warning("%s: %s", source, caution)
     dataset.write(ratings, codebook)
-    logging.getLogger("mtirt.progress").info(
+    progress.info(
         f"{source}: read {len(dataset.ratings):,} rows, "
         f"{dataset.ratings['rating'].isna().sum():,} without an answer; "
         f"persons: {len(dataset.persons):,}, items: {len(dataset.items):,}, tasks: {len(tasks)}"

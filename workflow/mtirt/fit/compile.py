@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 import platform
 import shutil
@@ -13,9 +12,9 @@ import cmdstanpy
 from filelock import FileLock
 
 from mtirt.errors import MtirtError
+from mtirt.job_log import progress
 from mtirt.locations import STAN, cache_folder
 
-progress = logging.getLogger("mtirt.progress")
 # GCC sizes its heap by the machine's memory, and would pass 2 GB. Clang ignores this.
 _COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=25"
 

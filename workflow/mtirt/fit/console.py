@@ -1,12 +1,12 @@
 """Condense the chains' console lines to an occasional progress message."""
 
 import io
-import logging
 import re
 import threading
 import time
 
-progress = logging.getLogger("mtirt.progress")
+from mtirt.job_log import progress
+
 _SECONDS_BETWEEN_REPORTS = 15
 
 

@@ -1,7 +1,6 @@
 """Fit one model to one data set, with one longer retry if it does not converge."""
 
 import json
-import logging
 import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -17,10 +16,9 @@ from mtirt.fit.naming import PERSON_PARAMETERS, STAN_VARIABLES, name_draws
 from mtirt.fit.nuts import run_nuts
 from mtirt.fit.posterior import write_posterior
 from mtirt.fit.problem import build_problem
+from mtirt.job_log import progress
 from mtirt.models import MODELS, Model
 from mtirt.settings.fitting import PRIOR_PRESETS, Sampler
-
-progress = logging.getLogger("mtirt.progress")
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,6 @@
 Everywhere, `ratings` is data/ratings.csv and `codebook` is data/codebook.json.
 """
 
-import json
 from pathlib import Path
 
 from mtirt.data.dataset import Dataset, read_own_csv
@@ -12,6 +11,7 @@ from mtirt.measures.criteria import information_criteria
 from mtirt.measures.in_sample import in_sample_measures
 from mtirt.measures.statistic import write_statistics
 from mtirt.measures.style import recovered_iccs, style_statistics
+from mtirt.predict.tables import read_converged
 
 
 def measure_model(
@@ -73,7 +73,4 @@ def measure_style(
 
 
 def _convergence(diagnostics: dict[str, Path]) -> dict[str, bool]:
-    return {
-        model: bool(json.loads(path.read_text(encoding="utf-8"))["converged"])
-        for model, path in diagnostics.items()
-    }
+    return {model: read_converged(path) for model, path in diagnostics.items()}
