@@ -1,0 +1,1 @@
+"""Read or simulate labels."""

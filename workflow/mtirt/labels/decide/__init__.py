@@ -1,0 +1,1 @@
+"""Compare the annotator models, combine them, and score them against gold."""

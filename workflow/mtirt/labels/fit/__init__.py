@@ -1,0 +1,1 @@
+"""Sample the annotator models."""

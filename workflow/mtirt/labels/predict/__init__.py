@@ -1,0 +1,1 @@
+"""Turn a posterior into tables of items and annotators."""

@@ -1,0 +1,1 @@
+"""Figures and prose for a study of labels."""
