@@ -41,4 +41,20 @@ class PooledPriors:
     group: float = 1.0  # the SD of the groups' means itself
 
 
+@dataclass(frozen=True)
+class LabelPriors:
+    """Priors of the annotator models. Scales are half-normal, except where noted."""
+
+    prevalence: float = 3.0  # Dirichlet count of each class
+    correct: float = 4.8  # dawid_skene: Dirichlet count on the diagonal
+    wrong: float = 3.2  # dawid_skene: the counts off the diagonal, in all
+    accuracy: float = 0.8  # pooled models: centre of the typical annotator's accuracy
+    typical: float = 1.0  # the SD of the typical annotator's log odds around that
+    annotator: float = 1.0  # SDs between annotators
+    discrimination: float = 0.5  # binary_irt: the SD of log discrimination
+    difficulty: float = 1.0  # additive: the SD between items
+    log_difficulty: float = 0.5  # the same for flattening and multiplicative
+    coefficient: float = 1.0  # the SD itself of a standardised predictor's coefficient
+
+
 PRIOR_PRESETS = {"paper": PaperPriors, "pooled": PooledPriors}
