@@ -1,0 +1,116 @@
+"""The tidy labels that every later stage reads, coded as integers."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelData:
+    """`item`, `annotator` and `label` have one entry a label, and index the three lists of names.
+
+    `classes` are those in the fit: an annotator or a known label used them. `all_classes` has the
+    declared but unused ones too, in the same order. An item may have no label.
+    """
+
+    items: list[str]
+    annotators: list[str]
+    classes: list[str]
+    item: Indices
+    annotator: Indices
+    label: Indices
+    all_classes: list[str] = field(default_factory=list)
+    known: Indices = field(default_factory=lambda: np.zeros(0, np.int64))  # item; class or -1
+    predictors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # item, predictor
+    predictor_names: list[str] = field(default_factory=list)
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        n_items = len(self.items)
+        predictors = np.asarray(self.predictors if len(self.predictors) else [[]] * n_items, float)
+        numbered = [f"x{column + 1}" for column in range(predictors.shape[-1])]
+        filled = {
+            "item": np.asarray(self.item, np.int64),
+            "annotator": np.asarray(self.annotator, np.int64),
+            "label": np.asarray(self.label, np.int64),
+            "all_classes": self.all_classes or list(self.classes),
+            "known": np.asarray(self.known if len(self.known) else [-1] * n_items, np.int64),
+            "predictors": predictors,
+            "predictor_names": self.predictor_names or numbered,
+        }
+        for name, value in filled.items():
+            object.__setattr__(self, name, value)
+
+    @cached_property
+    def standard_predictors(self) -> Floats:
+        """The predictors with mean 0 and SD 1 over items. A constant one is 0."""
+        varies = np.ptp(self.predictors, axis=0) > 0
+        centred = self.predictors - self.predictors.mean(axis=0)
+        return np.divide(centred, centred.std(axis=0), out=np.zeros_like(centred), where=varies)
+
+    @cached_property
+    def votes(self) -> Indices:
+        """The number of labels by item and class."""
+        shape = len(self.items), len(self.classes)
+        cells = self.item * shape[1] + self.label
+        return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+    def write(self, labels: Path, codebook: Path) -> None:
+        table = {
+            "item": np.array(self.items, dtype=object)[self.item],
+            "annotator": np.array(self.annotators, dtype=object)[self.annotator],
+            "label": np.array(self.classes, dtype=object)[self.label],
+        }
+        flags = {"simulated": True} if self.simulated else {}
+        pd.DataFrame(table).assign(**flags).to_csv(labels, index=False)
+        content = {
+            "simulated": self.simulated,
+            "classes": self.classes,
+            "all_classes": self.all_classes,
+            "annotators": self.annotators,
+            "items": self.items,
+            "known": {
+                self.items[item]: self.classes[self.known[item]]
+                for item in np.flatnonzero(self.known >= 0)
+            },
+            "predictors": dict(zip(self.predictor_names, self.predictors.T.tolist(), strict=True)),
+        }
+        codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+
+    @classmethod
+    def read(cls, labels: Path, codebook: Path) -> "LabelData":
+        content = json.loads(codebook.read_text(encoding="utf-8"))
+        table = read_text_csv(labels)
+        items, annotators, classes = content["items"], content["annotators"], content["classes"]
+        return cls(
+            items,
+            annotators,
+            classes,
+            positions(items, table["item"]),
+            positions(annotators, table["annotator"]),
+            positions(classes, table["label"]),
+            content["all_classes"],
+            positions(classes, [content["known"].get(item, "") for item in items]),
+            np.array(list(content["predictors"].values())).T,
+            list(content["predictors"]),
+            content["simulated"],
+        )
+
+
+def positions(names: list[str], texts: "pd.Series | list[str]") -> Indices:
+    """Return where each text stands among the names, or -1."""
+    index = pd.Index(names, dtype=object)
+    return index.get_indexer(pd.Index(texts, dtype=object)).astype(np.int64)
+
+
+def read_text_csv(path: Path) -> pd.DataFrame:
+    """Read a table that mtirt wrote, with every cell as text."""
+    return pd.read_csv(path, dtype=str, na_filter=False)
