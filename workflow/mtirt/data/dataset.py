@@ -172,7 +172,7 @@ class Dataset:
         return cls(table.astype(whole), tasks, content["simulated"], content.get("groups", {}))
 
 
-def read_own_csv(path: Path) -> pd.DataFrame:
-    """Read a table that mtirt wrote, keeping ids such as 007 and NA as text."""
-    ids = dict.fromkeys(("person", "task", "item", "subscale", "answer_in_file"), str)
+def read_own_csv(path: Path, text: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Read a table that mtirt wrote, keeping ids such as 007 and NA, and `text`, as text."""
+    ids = dict.fromkeys(("person", "task", "item", "subscale", "answer_in_file", *text), str)
     return pd.read_csv(path, dtype=ids, keep_default_na=False, na_values=[""])

@@ -1,0 +1,58 @@
+"""The job that scores every result against gold labels. Nothing is chosen from its output."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mtirt.job_log import progress
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.gold import read_gold
+from mtirt.labels.decide.recommendation import is_converged
+from mtirt.labels.decide.scores import calibration_bins, item_scores, mean_scores, smoothed_shares
+from mtirt.labels.decide.tables import class_probabilities, read_diagnostics, read_items
+
+RECOMMENDED = "recommended"
+SMOOTHED_VOTES = "smoothed_votes"
+GUESSING = "guessing"
+
+
+def score_against_gold(
+    labels: Path,
+    codebook: Path,
+    gold: Path,
+    model_items: dict[str, Path],
+    items: Path,
+    diagnostics: dict[str, Path],
+    scores: Path,
+    calibration: Path,
+) -> None:
+    data = LabelData.read(labels, codebook)
+    truth = read_gold(gold, data)
+    # A known label is an input of the fit, so the fit gets it right for free.
+    scored = (truth >= 0) & (data.known < 0)
+    if not scored.any():
+        progress.warning("No item is scored: each has a known label, or no gold label.")
+
+    def score(probabilities: NDArray[np.float64]) -> pd.DataFrame:
+        return item_scores(probabilities[scored], truth[scored])
+
+    chosen = read_items(items, data.items)
+    by_item = {RECOMMENDED: score(class_probabilities(chosen, data.all_classes))}
+    for model, path in sorted(model_items.items()):
+        by_item[model] = score(class_probabilities(read_items(path, data.items), data.all_classes))
+    votes = np.zeros((len(data.items), len(data.all_classes)))
+    votes[:, [data.all_classes.index(name) for name in data.classes]] = data.votes
+    by_item[SMOOTHED_VOTES] = score(smoothed_shares(votes))
+    by_item[GUESSING] = score(np.full_like(votes, 1 / len(data.all_classes)))
+
+    converged = dict.fromkeys(by_item, True) | {RECOMMENDED: bool(chosen["converged"].all())}
+    converged |= {model: is_converged(own) for model, own in read_diagnostics(diagnostics).items()}
+    means = pd.DataFrame([{"model": model, **mean_scores(own)} for model, own in by_item.items()])
+    bins = pd.concat(
+        {model: calibration_bins(own) for model, own in by_item.items()}, names=["model"]
+    ).reset_index("model")
+    for table, path in ((means, scores), (bins, calibration)):
+        flagged = table.assign(converged=table["model"].map(converged), simulated=data.simulated)
+        flagged.to_csv(path, index=False, float_format="%.10g")
