@@ -32,6 +32,7 @@ class LabelData:
     predictors: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # item, predictor
     predictor_names: list[str] = field(default_factory=list)
     simulated: bool = False
+    missing: list[str] = field(default_factory=list)  # the study's codes for no label
 
     def __post_init__(self) -> None:
         n_items = len(self.items)
@@ -75,6 +76,7 @@ class LabelData:
             "simulated": self.simulated,
             "classes": self.classes,
             "all_classes": self.all_classes,
+            "missing": self.missing,
             "annotators": self.annotators,
             "items": self.items,
             "known": {
@@ -102,6 +104,7 @@ class LabelData:
             np.array(list(content["predictors"].values())).T,
             list(content["predictors"]),
             content["simulated"],
+            content["missing"],
         )
 
 

@@ -1,0 +1,235 @@
+"""Take the labels out of a study's files, long or wide, still as text."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from mtirt.data.cells import Block, Cells, Origin, Shape
+from mtirt.data.files import File, Texts, is_blank, repeat
+from mtirt.data.findings import Findings, name_files
+from mtirt.data.limits import check_size
+from mtirt.data.lookalikes import left_behind, near_misses
+from mtirt.data.names import ITEM, as_globs
+from mtirt.data.sheet import name_rows
+from mtirt.errors import InputError
+from mtirt.settings.label_source import LabelsFile
+from mtirt.settings.study import Source
+from mtirt.spelling import list_some, suggest
+from mtirt.text import fold
+
+_ROLES = ("item", "annotator", "label")
+_IF_WIDE = " In a wide file, list the columns of labels in `annotators` or `items`."
+_ID_HEADER = re.compile(r"|(.*[\W_])?id|(item|annotator|worker|rater|subject|case)[\W_]?(id|no)?")
+
+
+def open_file(name: str, source: Source, expected: Collection[str], key: str) -> File:
+    """`key` is the one that names this file in the config."""
+    try:
+        return File(name, source, expected)
+    except InputError as error:
+        problems = (text.replace("`ratings`", f"`{key}`") for text in error.problems)
+        raise InputError(*problems) from None
+
+
+def stripped(texts: Texts) -> Texts:
+    codes, distinct = pd.factorize(texts)
+    return np.array([text.strip() for text in distinct], dtype=object)[codes]
+
+
+class LabelGathering:
+    """In `cells` the annotator is the person. `ids` also has those who are in no label."""
+
+    def __init__(self, source: LabelsFile, findings: Findings) -> None:
+        if source.annotators and source.items:
+            raise InputError("`annotators` and `items` both name the columns of labels. Keep one.")
+        self.source, self.findings = source, findings
+        self.files = name_files(source.files)
+        self.simulated = False
+        self._key = "annotators" if source.annotators else "items"
+        self._patterns = {
+            text: text.replace("{annotator}", ITEM) for text in source.annotators or source.items
+        }
+        self._blocks: list[Block] = []
+        self._seen: dict[str, dict[str, None]] = {"item": {}, "annotator": {}}
+        self._matched: set[str] = set()
+        self._headers: dict[str, None] = {}
+        self._read_files()
+        findings.stop_at_problems()
+        self._check_patterns()
+        if not any(len(block.rows) for block in self._blocks):
+            findings.stop_at_problems()
+            raise InputError(f"{self.files}: no row holds a label. Check `columns`.{_IF_WIDE}")
+        self.cells = Cells(self._blocks)
+        self._blocks.clear()
+        self.ids = {role: self._distinct_ids(role) for role in self._seen}
+        check_size(self.files, items=len(self.ids["item"]), persons=len(self.ids["annotator"]))
+
+    def _read_files(self) -> None:
+        source = self.source
+        reading = Source(
+            source.files,
+            source.columns,
+            encoding=source.encoding,
+            separator=source.separator,
+            sheet=source.sheet,
+            header_row=source.header_row,
+        )
+        headers = [source.columns.get(role, role) for role in _ROLES]
+        expected = as_globs([*headers, *self._patterns.values()])
+        contents: dict[str, str] = {}
+        for name in source.files:
+            try:
+                file = open_file(name, reading, expected, "labels")
+            except InputError as error:
+                self.findings.problems += error.problems
+                continue
+            if twin := contents.get(file.digest):
+                file.problems.append(f"{name}: the same content as {twin}. Remove the copy.")
+            contents[file.digest] = name
+            for note in file.sheet.notes:
+                self.findings.note(name, note)
+            (self._wide if self._patterns else self._long)(file)
+            self.findings.problems += file.problems
+            for position in file.headers.find("simulated"):
+                self.simulated |= "true" in map(fold, set(file.cells(position)))
+            check_size(self.files, ratings=sum(len(block.rows) for block in self._blocks))
+
+    def _long(self, file: File) -> None:
+        item, annotator = file.role("item"), file.role("annotator")
+        label = file.role("label", _IF_WIDE)
+        if item is None or annotator is None or label is None:
+            return
+        answered = ~is_blank(file.cells(label))
+        ids = {
+            role: self._ids(file, role, position, answered)
+            for role, position in (("item", item), ("annotator", annotator))
+        }
+        self._add(file, label, "long", ids)
+        if not answered.all():
+            rows = name_rows(file.rows[~answered])
+            self.findings.note(file.name, f"an empty label is no label: {rows}.")
+
+    def _wide(self, file: File) -> None:
+        down, across = ("item", "annotator") if self.source.annotators else ("annotator", "item")
+        named = down in self.source.columns or file.has(down)
+        position = file.role(down) if named else None
+        columns = self._label_columns(file, across)
+        if file.problems or not columns:
+            return
+        if position is None:
+            ids = self._row_numbers(file, down)
+        else:
+            answered = np.zeros(len(file.rows), dtype=bool)
+            for at in columns if is_blank(file.cells(position)).any() else []:
+                answered |= ~is_blank(file.cells(at))
+            ids = self._ids(file, down, position, answered)
+        self._seen[across] |= dict.fromkeys(columns.values())
+        for at, name in columns.items():
+            self._add(file, at, "wide", {down: ids, across: repeat(name, len(ids))})
+
+    def _label_columns(self, file: File, role: str) -> dict[int, str]:
+        """Return the id of each column by its position."""
+        self._headers |= dict.fromkeys(header.strip() for header in file.headers.names)
+        reserved = {*file.uses, *file.headers.find("simulated")}
+        columns: dict[str, int] = {}
+        for typed, pattern in self._patterns.items():
+            for position, name in file.headers.match(pattern).items():
+                if position in reserved and not file.headers.find(pattern):
+                    continue
+                self._matched.add(typed)
+                if file.uses.get(position) == "labels" or not file.claim(position, "labels"):
+                    continue
+                if (first := columns.setdefault(name, position)) != position:
+                    headers = list_some(file.headers.names[at] for at in (first, position))
+                    file.fault(f"the columns {headers} are both {role} {name!r}. Narrow `{role}s`.")
+        if not columns and len(self.source.files) > 1:
+            file.fault(f"no column matches `{role}s`. Correct it, or leave the file out.")
+        if others := left_behind(file.headers.names, columns.values(), file.uses):
+            self.findings.note(
+                file.name, f"left out columns that are not in `{role}s`: {list_some(others)}."
+            )
+        return dict(sorted((position, name) for name, position in columns.items()))
+
+    def _ids(self, file: File, role: str, position: int, answered: np.ndarray) -> Texts:
+        texts = file.cells(position)
+        distinct = pd.Series(pd.unique(texts), dtype=str)
+        self._seen[role] |= dict.fromkeys(distinct)
+        broken = distinct[distinct.str.strip().str.contains(r"[\r\n\x00]")]
+        for rows, fault in (
+            (is_blank(texts) & answered, "is empty. Fill it in, or remove the row."),
+            (
+                pd.Index(texts).isin(broken),
+                "holds a line break or a null. Look for a stray quotation mark.",
+            ),
+        ):
+            if rows.any():
+                file.problems.append(
+                    f"{file.name}, {name_rows(file.rows[rows])}: the {role} {fault}"
+                )
+        return stripped(texts)
+
+    def _row_numbers(self, file: File, role: str) -> Texts:
+        ids = np.arange(1, len(file.rows) + 1).astype(str).astype(object)
+        self._seen[role] |= dict.fromkeys(ids)
+        fix = f"Name a column of ids with `columns: {{{role}: ...}}`"
+        if len(self.source.files) > 1:
+            file.fault(f"row numbers cannot join the {role}s of several files. {fix}.")
+        if not len(ids):
+            return ids
+        text = f"no column names the {role}, so {role} 1 is row {file.rows[0]}, and so on."
+        gaps = np.setdiff1d(np.arange(file.rows[0], file.rows[-1]), file.rows)
+        # Other files are joined by the item's number, so a doubt about it must stop the run.
+        if len(gaps) and role == "item":
+            file.problems.append(
+                f"{file.name}, {name_rows(gaps)}: an empty row may or may not be an item, so "
+                f"items cannot be numbered by row. {fix}, or remove the empty rows."
+            )
+        for position, header in enumerate(file.headers.names):
+            if position in file.uses or not _ID_HEADER.fullmatch(fold(header)):
+                continue
+            own = stripped(file.cells(position))
+            if role == "item" and header.strip() and (own != ids).any() and set(own) & set(ids):
+                file.fault(
+                    f"the column {header!r} looks like the items' ids, which row numbers would be "
+                    f"mistaken for. Add `columns: {{item: {header!r}}}`, or rename the column."
+                )
+            elif (own != "").any():
+                text += f" The column {header!r} looks like an id, but is not used. {fix}."
+        self.findings.note(file.name, text)
+        return ids
+
+    def _add(self, file: File, position: int, shape: Shape, ids: dict[str, Texts]) -> None:
+        header, answers = file.headers.names[position].strip(), file.cells(position)
+        origin = Origin(
+            file.name, 0, shape, header, file.labels(position), file.declared_missing(position)
+        )
+        texts = {"item": ids["item"], "person": ids["annotator"], "answer": answers}
+        self._blocks.append(Block(origin, file.rows, texts).where(~is_blank(answers)))
+
+    def _check_patterns(self) -> None:
+        self.findings.problems += [
+            f"{self.files}, header: {typed!r}, in `{self._key}`, matches nothing. "
+            f"{suggest(typed, self._headers)}"
+            for typed in self._patterns
+            if typed not in self._matched
+        ]
+
+    def _distinct_ids(self, role: str) -> list[str]:
+        spellings: dict[str, list[str]] = {}
+        for text in self._seen[role]:
+            if text.strip():
+                spellings.setdefault(text.strip(), []).append(text)
+        if spaced := [tuple(texts) for texts in spellings.values() if len(texts) > 1]:
+            self.findings.note(
+                self.files,
+                f"ids that differ only by spaces around them are one {role}: {list_some(spaced)}.",
+            )
+        if twins := near_misses(spellings):
+            self.findings.note(
+                self.files,
+                f"these ids look alike, but are read as different {role}s: {list_some(twins)}. "
+                f"If they are one {role}, make the ids the same.",
+            )
+        return list(spellings)
