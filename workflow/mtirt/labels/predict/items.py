@@ -1,0 +1,135 @@
+"""Each item's class probabilities, difficulty and leave-one-out density."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.fit.posterior import LabelPosterior
+from mtirt.labels.parameters import Floats
+from mtirt.labels.predict.draws import Draws, stack
+from mtirt.labels.predict.integral import Integral, Integrator
+from mtirt.labels.predict.next_label import NextLabel
+from mtirt.labels.predict.nodes import Singles
+from mtirt.labels.predict.patterns import Pattern, patterns_of
+from mtirt.predict.psis import smoothed_loo
+
+_DRAWS_WITH_DIFFICULTY, _DRAWS_WITHOUT, _FEWEST_DRAWS = 400, 2000, 100
+_MOST_VALUES = 20_000_000
+_LOO_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class ItemPredictions:
+    probabilities: Floats  # item, class in the fit
+    elpd: Floats
+    pareto_k: Floats
+    difficulty: Floats  # item, (mean, low, high)
+    alpha: Floats  # item, then no column, one, or one for each class
+    value_of_label: Floats
+
+
+def draws_to_use(posterior: LabelPosterior) -> int:
+    wanted = _DRAWS_WITH_DIFFICULTY if posterior.model.has_difficulty else _DRAWS_WITHOUT
+    return min(wanted, max(_FEWEST_DRAWS, _MOST_VALUES // posterior.confusion[0].size))
+
+
+def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> ItemPredictions:
+    model, rng = posterior.model, np.random.default_rng(seed)
+    patterns = patterns_of(data, posterior.coefficient is not None)
+    if model.has_difficulty:
+        integrator = Integrator(
+            posterior.centre(), list(posterior.thinned(draws_to_use(posterior))), rng
+        )
+        draws, integrals = integrator.draws, integrator.integrate(patterns)
+    else:
+        draws = stack(list(posterior.thinned(draws_to_use(posterior))))
+        integrals = _without_effects(draws, patterns)
+    next_label = NextLabel(draws, np.bincount(data.annotator, minlength=len(data.annotators)), rng)
+    log_prevalence = np.log(np.maximum(draws.prevalence, np.finfo(float).tiny))
+
+    n_items, n_classes = len(data.items), len(data.classes)
+    result = ItemPredictions(
+        probabilities=np.zeros((n_items, n_classes)),
+        elpd=np.zeros(n_items),
+        pareto_k=np.zeros(n_items),
+        difficulty=np.zeros((n_items, 3)),
+        alpha=np.zeros((n_items, n_classes if model.by_class else int(model.has_difficulty))),
+        value_of_label=np.zeros(n_items),
+    )
+    for start in range(0, len(patterns), _LOO_ROWS):
+        block = patterns[start : start + _LOO_ROWS]
+        log_likelihood = np.zeros((len(block), len(draws)))
+        for row, pattern in enumerate(block):
+            by_class = next(integrals)
+            joint = np.array([log_prevalence[k] + by_class[k].log_likelihood for k in by_class])
+            highest = joint.max(axis=0)
+            chances = np.exp(joint - highest)
+            total = chances.sum(axis=0)
+            if len(pattern.label) or pattern.known >= 0:
+                log_likelihood[row] = highest + np.log(total)
+            _describe(result, pattern.items, by_class, chances / total, draws, next_label, rng)
+        for pattern, elpd, pareto_k in zip(block, *smoothed_loo(log_likelihood), strict=True):
+            result.elpd[pattern.items], result.pareto_k[pattern.items] = elpd, pareto_k
+    return result
+
+
+def _without_effects(draws: Draws, patterns: list[Pattern]) -> Iterator[dict[int, Integral]]:
+    nothing = np.zeros(0, dtype=np.float32)
+    for pattern in patterns:
+        yield {
+            k: Integral(
+                draws.log_confusion[pattern.annotator, k, pattern.label].sum(axis=0, dtype=float),
+                nothing,
+                nothing,
+            )
+            for k in (range(len(draws.prevalence)) if pattern.known < 0 else [pattern.known])
+        }
+
+
+def _describe(
+    result: ItemPredictions,
+    items: list[int],
+    by_class: dict[int, Integral],
+    chances: Floats,
+    draws: Draws,
+    next_label: NextLabel,
+    rng: np.random.Generator,
+) -> None:
+    """Fill in the items' rows, given the chance of each [possible class, draw]."""
+    mass = chances / len(draws)
+    joint, errors = [], []
+    for (truth, integral), share in zip(by_class.items(), mass.astype(np.float32), strict=True):
+        factors = None
+        if draws.model.has_difficulty:
+            result.alpha[items] += _alpha(integral, share, draws)
+            factors = _one_a_draw(integral, rng)
+        answers, error = next_label.given(truth, factors)
+        joint.append(answers @ share)
+        errors.append(error)
+    result.probabilities[np.ix_(items, list(by_class))] = chances.mean(axis=1)
+    result.difficulty[items] = _mean_and_interval(np.concatenate(errors), mass.ravel())
+    if len(by_class) > 1:
+        result.value_of_label[items] = next_label.bits(np.array(joint, dtype=float))
+
+
+def _alpha(integral: Integral, share: Singles, draws: Draws) -> Singles:
+    alpha = integral.factors
+    if not draws.model.by_class:
+        alpha = 1 / alpha[:1] if draws.model.exponential else alpha[:1]
+    return np.einsum("cnd,nd->c", alpha, integral.weights * share)
+
+
+def _one_a_draw(integral: Integral, rng: np.random.Generator) -> Singles:
+    """Sample [answer, draw] from the effects' posterior."""
+    n_draws = integral.weights.shape[1]
+    levels = ((rng.permutation(n_draws) + 0.5) / n_draws).astype(np.float32)
+    node = (integral.weights[:-1].cumsum(axis=0) < levels).sum(axis=0)
+    return np.ascontiguousarray(integral.factors[:, node, np.arange(n_draws)])
+
+
+def _mean_and_interval(values: Floats, weights: Floats) -> Floats:
+    order = np.argsort(values)
+    low, high = values[order[np.searchsorted(weights[order].cumsum(), [0.025, 0.975])]]
+    return np.clip([values @ weights, low, high], 0, 1)
