@@ -1,0 +1,42 @@
+"""The job that draws a label study's figures."""
+
+from pathlib import Path
+
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.decide.recommendation import DAWID_SKENE, LabelRecommendation, is_converged
+from mtirt.labels.decide.tables import read_diagnostics, read_table
+from mtirt.labels.report.confusion_figure import confusion_figure
+from mtirt.labels.report.difficulty_figure import difficulty_figure
+from mtirt.labels.report.votes_figure import votes_figure
+from mtirt.report.figure_style import print_style, save
+
+
+def draw_figures(
+    labels: Path,
+    codebook: Path,
+    recommendation: Path,
+    items: Path,
+    annotators: Path,
+    confusion: dict[str, Path],
+    vote_check: dict[str, Path],
+    diagnostics: dict[str, Path],
+    figures: dict[str, Path],
+) -> None:
+    data = LabelData.read(labels, codebook)
+    decision = LabelRecommendation.read(recommendation)
+    fits = read_diagnostics(diagnostics)
+    checks = {
+        model: read_table(vote_check[model]).assign(converged=is_converged(fits[model]))
+        for model in (decision.leading, DAWID_SKENE)
+    }
+    matrices = read_table(confusion[decision.leading])
+    with print_style():
+        drawn = {
+            "confusion": confusion_figure(
+                matrices, read_table(annotators), data.classes, decision.leading
+            ),
+            "difficulty": difficulty_figure(read_table(items), decision),
+            "votes": votes_figure(checks, data),
+        }
+        for name, figure in drawn.items():
+            save(figure, figures[f"{name}_pdf"], figures[f"{name}_png"])
