@@ -58,6 +58,23 @@ def test_check_starts_paths_at_the_directory():
     assert mtirt("check", "there/config/config.yaml").exit_code == 1
 
 
+def test_check_reads_a_label_study_and_its_gold():
+    Path("l.csv").write_text("item,annotator,label\n1,a,no\n1,b,007\n2,a,yes\n")
+    Path("g.csv").write_text("item,truth\n1,no\n")
+    Path("a.yaml").write_text(
+        "studies:\n  s: {labels: l.csv, gold: g.csv, classes: [no, yes, 007]}\n"
+    )
+    result = mtirt("check", "a.yaml", "--example", "ice_cream")
+    assert result.exit_code == 0, result.output
+    assert "'no' 1, 'yes' 1, '007' 1" in result.output
+    assert "Warning: Items with one label" in result.output
+    assert result.output.count("binary_irt is left out") == 2
+
+    Path("g.csv").write_text("item,truth\n1,no\n1,yes\n")
+    result = mtirt("check", "a.yaml")
+    assert result.exit_code == 1 and "g.csv" in result.stderr
+
+
 def test_check_lists_the_problems_of_every_study():
     write_studies("a.yaml", high=GOOD + "x,mood,i1,99\n", fine=GOOD, empty="")
     result = mtirt("check", "a.yaml")

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from mtirt.errors import InputError
+from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.locations import ROOT
 from mtirt.models import DEFAULT_MODELS, MODELS
-from mtirt.settings.fitting import PRIOR_PRESETS, Sampler
+from mtirt.settings.fitting import PRIOR_PRESETS, LabelPriors, Sampler
 from mtirt.settings.resolve import resolve_settings
 from mtirt.settings.schema import load_schema
 from mtirt.settings.study import Simulation
@@ -23,7 +24,7 @@ OWN = {"ratings": "data/ratings.csv", "tasks": {"a": {"scale": [1, 5]}, "b": {"s
 def folder_with_ratings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("settings")
     (folder / "data").mkdir()
-    for name in ("ratings.csv", "survey.sav", "qualtrics.csv", "p1_faces.csv"):
+    for name in ("ratings.csv", "survey.sav", "qualtrics.csv", "p1_faces.csv", "labels.csv"):
         (folder / "data" / name).touch()
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
@@ -140,18 +141,21 @@ def test_any_value_gives_settings_or_a_message(key, value):
 @pytest.mark.parametrize("file", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda file: file.name)
 def test_the_shipped_configs_are_valid(file):
     config = yaml.safe_load(file.read_text())
-    assert list(resolve_settings(config, DESIGNS, [file]).studies) == list(config["studies"])
+    settings = resolve_settings(config, DESIGNS, [file], LABEL_DESIGNS)
+    assert [*settings.studies, *settings.label_studies] == list(config["studies"])
 
 
 def test_schema_code_and_reference_agree():
-    schema = load_schema(DESIGNS)
+    schema = load_schema(DESIGNS, LABEL_DESIGNS)
     Draft202012Validator.check_schema(schema)
     parts = schema["$defs"]
     assert list(parts["sampler"]["properties"]) == [field.name for field in fields(Sampler)]
     assert list(parts["simulate"]["properties"]) == [field.name for field in fields(Simulation)]
     assert parts["study"]["properties"]["priors"]["enum"] == list(PRIOR_PRESETS)
 
-    names = [*schema["properties"], *MODELS]
+    assert list(parts["label_priors"]["properties"]) == [f.name for f in fields(LabelPriors)]
+
+    names = [*schema["properties"], *MODELS, *parts["label_model"]["enum"], *LABEL_DESIGNS]
     names += [key for part in parts.values() for key in part.get("properties", [])]
     names += [field.name for preset in PRIOR_PRESETS.values() for field in fields(preset)]
     reference = (ROOT / "config/README.md").read_text(encoding="utf-8")

@@ -21,7 +21,7 @@ class Run:
     def jobs(self):
         """Count the jobs of each rule, without those that only collect files."""
         assert self.code == 0, self.text
-        rules = re.findall(r"^(?:local)?rule (\w+):$", self.text, re.MULTILINE)
+        rules = re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):$", self.text, re.MULTILINE)
         return Counter(rule for rule in rules if rule not in ("all", "default"))
 
     @property

@@ -7,6 +7,7 @@ from mtirt.locations import ROOT
 
 OWN = {"ratings": "my data.csv", "tasks": {"{a} $b": {"scale": [1, 5]}}, "models": ["PCM"]}
 RATINGS = "person,task,item,rating\n007,{a} $b,i,1\nNA,{a} $b,i,5\n"
+LABELS = "item,annotator,label\n007,a,no\n007,b,no\nNA,a,yes\nNA,b,maybe\n"
 
 
 @pytest.mark.parametrize("snakefile", ["Snakefile", "workflow/Snakefile"])
@@ -58,6 +59,48 @@ def test_a_fault_in_one_study_stops_the_run_before_any_compilation(tmp_path):
     assert run.code == 1
     assert "'1' is not a group in the data. Did you mean '01'?" in run.text
     assert "rule compile" not in run.text
+
+
+def test_a_config_may_mix_both_kinds_of_study(tmp_path):
+    (tmp_path / "my data.csv").write_text(RATINGS)
+    ice = {"simulate": {"design": "ice_cream"}, "models": ["additive"]}
+    run = snakemake(tmp_path, "-n", config={"studies": {"own": OWN, "ice": ice}})
+    once = (
+        "simulate_labels compile_labels count_votes decide_labels score_against_gold draw_labels "
+        "draw_gold_calibration explain_labels ingest compile fit summarise decide"
+    )
+    expected = dict.fromkeys(once.split(), 1) | {"fit_labels": 2, "predict_labels": 2}
+    assert {rule: run.jobs[rule] for rule in expected} == expected
+
+
+def test_bad_gold_stops_the_run_before_compilation(tmp_path):
+    (tmp_path / "l.csv").write_text(LABELS)
+    (tmp_path / "g.csv").write_text("item,truth\n007,no\n007,yes\n")
+    run = snakemake(
+        tmp_path, "-c4", config={"studies": {"s": {"labels": "l.csv", "gold": "g.csv"}}}
+    )
+    assert run.code == 1
+    assert "g.csv" in (tmp_path / "results/s/logs/ingest_gold.log").read_text()
+    assert "rule compile" not in run.text and "Traceback" not in run.text
+
+
+def test_binary_irt_is_fitted_only_with_two_classes(tmp_path):
+    (tmp_path / "three.csv").write_text(LABELS)
+    (tmp_path / "two.csv").write_text(LABELS.replace("maybe", "no"))
+    config = {"studies": {name: {"labels": f"{name}.csv"} for name in ("two", "three")}}
+    records = [f"results/{name}/data/applicable_models.json" for name in config["studies"]]
+    read = snakemake(tmp_path, *records, "-c2", config=config)
+    assert "three: binary_irt is left out" in read.text
+    assert "two: binary_irt" not in read.text
+
+    planned = snakemake(tmp_path, "-n", config=config)
+    assert (planned.jobs["fit_labels"], planned.jobs["compile"]) == (6 + 5, 0)
+    assert "three/binary_irt" not in planned.text
+
+    asked = snakemake(tmp_path, "results/three/binary_irt/items.csv", "-c2", config=config)
+    assert asked.code == 1
+    assert "it needs two classes, and the labels have 3. It has no files" in asked.text
+    assert "rule compile" not in asked.text and "Traceback" not in asked.text
 
 
 def test_changed_code_reruns_but_a_moved_clone_does_not(tmp_path):

@@ -7,17 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mtirt.api.label_study import LabelModelResults, LabelStudyResults
     from mtirt.api.model import ModelResults
     from mtirt.api.study import StudyResults, open_study
     from mtirt.api.tables import UnreliableResultWarning
     from mtirt.errors import InputError
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ModelResults", "StudyResults", "UnreliableResultWarning", "open_study"]
+__all__ = [
+    "InputError",
+    "LabelModelResults",
+    "LabelStudyResults",
+    "ModelResults",
+    "StudyResults",
+    "UnreliableResultWarning",
+    "open_study",
+]
 
 # Every job and command imports this package, so pandas is left until it is needed.
 _HOMES = {
     "InputError": "mtirt.errors",
+    "LabelModelResults": "mtirt.api.label_study",
+    "LabelStudyResults": "mtirt.api.label_study",
     "ModelResults": "mtirt.api.model",
     "StudyResults": "mtirt.api.study",
     "UnreliableResultWarning": "mtirt.api.tables",

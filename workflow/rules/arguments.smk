@@ -34,22 +34,30 @@ def downloads_folder(study):
     return SETTINGS.results / study / "downloads"
 
 
-def ratings_files(wildcards):
+def trackable(files):
     """Snakemake reads braces and angle brackets as placeholders; the checksums cover such files."""
+    return [file for file in files if not set(file) & set("{}<>")]
+
+
+def checksum(files):
+    """Snakemake would miss a replacement that keeps an older date, as from unzip or rsync."""
+    digest = hashlib.sha256()
+    for name in files:
+        with open(name, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def ratings_files(wildcards):
     sources = STUDIES[wildcards.study].source.sources
-    files = [file for source in sources for file in source.files if not set(file) & set("{}<>")]
+    files = trackable(file for source in sources for file in source.files)
     folder = downloads_folder(wildcards.study)
     return files + [folder / source.download_name for source in sources if source.url]
 
 
 def ratings_checksums(wildcards):
-    """Snakemake would miss a replacement that keeps an older date, as from unzip or rsync."""
-    digest = hashlib.sha256()
-    for source in STUDIES[wildcards.study].source.sources:
-        for name in source.files:
-            with open(name, "rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    sources = STUDIES[wildcards.study].source.sources
+    return checksum(file for source in sources for file in source.files)
 
 
 def every_local_core(wildcards):

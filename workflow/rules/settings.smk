@@ -5,6 +5,8 @@ from pathlib import Path
 
 from mtirt.data.designs import DESIGNS
 from mtirt.errors import InputError
+from mtirt.labels.data.designs import LABEL_DESIGNS
+from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.locations import ENVS, default_config
 from mtirt.models import MODELS
 from mtirt.settings.resolve import resolve_settings
@@ -21,6 +23,7 @@ try:
         config,
         {name: design.main_tasks for name, design in DESIGNS.items()},
         [Path(file) for file in dict.fromkeys(workflow.configfiles)],
+        list(LABEL_DESIGNS),
     )
 except InputError as error:
     sys.exit(f"The config has problems; config/README.md explains each setting.\n{error}")
@@ -38,6 +41,15 @@ MODEL = STUDY / "{model}"
 ENVIRONMENT = str(ENVS / "environment.yaml")
 TIDY_DATA = {"ratings": STUDY / "data/ratings.csv", "codebook": STUDY / "data/codebook.json"}
 
+# Label studies have wildcards of their own, so that no rule for ratings can match their files.
+LABEL_STUDIES = SETTINGS.label_studies
+LABEL_STUDY = SETTINGS.results / "{label_study}"
+LABEL_MODEL = LABEL_STUDY / "{label_model}"
+TIDY_LABELS = {
+    "labels": LABEL_STUDY / "data/labels.csv",
+    "codebook": LABEL_STUDY / "data/label_codebook.json",
+}
+
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
@@ -54,3 +66,5 @@ def studies_with(*models):
 wildcard_constraints:
     study=one_of(STUDIES),
     model=one_of(MODELS),
+    label_study=one_of(LABEL_STUDIES),
+    label_model=one_of(LABEL_MODELS),

@@ -31,13 +31,17 @@ def targets(study):
     return [SETTINGS.results / study.name / file for file in files]
 
 
+def leftovers(study):
+    folder, current = SETTINGS.results / study.name, set(targets(study))
+    left = [folder / model for model in MODELS if model not in study.models]
+    for pattern in ("figures/fig[23].*", "figures/groups.*", "group_contrasts.csv"):
+        left += [path for path in folder.glob(pattern) if path not in current]
+    return left
+
+
 def warn_of_leftovers():
     """Results that the config no longer asks for are kept, but no plain run updates them."""
-    for study in STUDIES.values():
-        folder, current = SETTINGS.results / study.name, set(targets(study))
-        left = [folder / model for model in MODELS if model not in study.models]
-        for pattern in ("figures/fig[23].*", "figures/groups.*", "group_contrasts.csv"):
-            left += [path for path in folder.glob(pattern) if path not in current]
+    for left in (*map(leftovers, STUDIES.values()), *map(label_leftovers, LABEL_STUDIES.values())):
         if left := [str(path) for path in left if path.exists()]:
             logger.warning(f"From an earlier config, and no longer updated: {', '.join(left)}")
 

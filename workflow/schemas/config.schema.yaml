@@ -19,13 +19,132 @@ properties:
       advice: >-
         A study's name is its folder: use up to 80 letters, digits, '_', '-' and '.', and start
         with a letter or digit. Put a number in quotes.
-    additionalProperties: {$ref: "#/$defs/study"}
+    additionalProperties:
+      if: {$ref: "#/$defs/about_labels"}
+      then: {$ref: "#/$defs/label_study"}
+      else: {$ref: "#/$defs/study"}
 
 $defs:
+  about_labels:
+    type: object
+    anyOf:
+      - required: [labels]
+      - required: [simulate]
+        properties:
+          simulate:
+            type: object
+            required: [design]
+            properties: {design: {$ref: "#/$defs/label_design"}}
+      # With its source missing or mistyped, a study is known by its other keys.
+      - properties: {ratings: false, simulate: false, tasks: false}
+        anyOf:
+          - required: [gold]
+          - required: [known]
+          - required: [classes]
+          - required: [annotators]
+          - required: [predictors]
+          - required: [columns]
+            properties:
+              columns: {type: object, anyOf: [{required: [annotator]}, {required: [label]}]}
+
+  label_study:
+    type: object
+    additionalProperties: false
+    properties:
+      simulate: {$ref: "#/$defs/label_simulate"}
+      labels:
+        if: {type: object}
+        then: {$ref: "#/$defs/label_source"}
+        else: {$ref: "#/$defs/data_path"}
+      columns: {$ref: "#/$defs/label_columns"}
+      encoding: {type: string, minLength: 1}
+      separator: {$ref: "#/$defs/separator"}
+      sheet: {$ref: "#/$defs/sheet"}
+      header_row: {type: integer, minimum: 1}
+      annotators: {$ref: "#/$defs/names", minItems: 1}
+      items: {$ref: "#/$defs/names", minItems: 1}
+      classes:
+        type: array
+        uniqueItems: true
+        items:
+          type: [number, string]
+          minLength: 1
+          advice: Put the class in quotes, exactly as it is in the data file.
+      missing: {$ref: "#/$defs/missing"}
+      gold: {$ref: "#/$defs/file"}
+      known: {$ref: "#/$defs/file"}
+      predictors:
+        if: {type: object}
+        then: {$ref: "#/$defs/predictors"}
+        else: {$ref: "#/$defs/file"}
+      models:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        items: {$ref: "#/$defs/label_model"}
+      prior_scales: {$ref: "#/$defs/label_priors"}
+      sampler: {$ref: "#/$defs/sampler"}
+
+  label_source:
+    type: object
+    additionalProperties: false
+    required: [path]
+    properties:
+      path: {$ref: "#/$defs/data_path"}
+      columns: {$ref: "#/$defs/label_columns"}
+      encoding: {type: string, minLength: 1}
+      separator: {$ref: "#/$defs/separator"}
+      sheet: {$ref: "#/$defs/sheet"}
+      header_row: {type: integer, minimum: 1}
+
+  label_columns:
+    type: object
+    additionalProperties: false
+    properties:
+      item: {$ref: "#/$defs/name"}
+      annotator: {$ref: "#/$defs/name"}
+      label: {$ref: "#/$defs/name"}
+
+  predictors:
+    type: object
+    additionalProperties: false
+    required: [file]
+    properties:
+      file: {$ref: "#/$defs/file"}
+      columns: {$ref: "#/$defs/names", minItems: 1}
+
+  label_simulate:
+    type: object
+    additionalProperties: false
+    required: [design]
+    properties:
+      design: {$ref: "#/$defs/design"}
+      seed: {$ref: "#/$defs/seed"}
+
+  label_priors:
+    type: object
+    additionalProperties: false
+    properties:
+      prevalence: &positive {type: number, exclusiveMinimum: 0}
+      correct: *positive
+      wrong: *positive
+      accuracy:
+        type: number
+        exclusiveMinimum: 0.5
+        exclusiveMaximum: 1
+        advice: Give a share above 0.5 and below 1.
+      typical: *positive
+      annotator: *positive
+      discrimination: *positive
+      difficulty: *positive
+      log_difficulty: *positive
+      coefficient: *positive
+
   study:
     type: object
     additionalProperties: false
     properties:
+      labels: true  # makes it a label study; here so that a mistyped key is pointed to it
       simulate: {$ref: "#/$defs/simulate"}
       ratings:
         if: {type: array}
@@ -231,6 +350,11 @@ $defs:
     pattern: "^[^\\x00]+$"
     advice: Give the path of a file, or a pattern such as data/*.csv.
 
+  file:
+    type: string
+    pattern: "^[^\\x00]+$"
+    advice: Give the path of one file.
+
   path:
     type: string
     pattern: "^[^{}<>]+$"
@@ -238,4 +362,6 @@ $defs:
 
   seed: {type: integer, minimum: 0, maximum: 2147483647}
   model: {description: A name in mtirt.models.MODELS.}
-  design: {description: A name in mtirt.data.designs.DESIGNS.}
+  design: {description: A name in mtirt.data.designs.DESIGNS, or a label design.}
+  label_model: {description: majority_vote or a name in mtirt.labels.models.LABEL_MODELS.}
+  label_design: {description: A name in mtirt.labels.data.designs.LABEL_DESIGNS.}

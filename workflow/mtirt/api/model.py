@@ -10,12 +10,8 @@ from mtirt.api.tables import ResultFolder, Table, UnreliableResultWarning
 from mtirt.fit.posterior import open_posterior
 
 
-class ModelResults(ResultFolder):
-    persons = Table("persons.csv", "Each person's trait and style, one parameter a row.")
-    items = Table("items.csv", "Each item's thresholds and slope, one parameter a row.")
-    ratings = Table("ratings.csv", "Every answer, with its prediction and its corrected value.")
-    measures = Table("measures.csv", "The model's row of Table III, one number a row.")
-    pointwise = Table("pointwise.csv", "Each answer's share of WAIC and LOO.")
+class FitFolder(ResultFolder):
+    """What the models of ratings and of labels have in common."""
 
     @property
     def name(self) -> str:
@@ -29,11 +25,6 @@ class ModelResults(ResultFolder):
     @property
     def converged(self) -> bool:
         return self.diagnostics["converged"]
-
-    @property
-    def notes(self) -> str:
-        """The caveats that apply to this model on these data, as Markdown."""
-        return self._file("notes.md").read_text(encoding="utf-8")
 
     @property
     def posterior(self) -> xr.DataTree:
@@ -56,3 +47,16 @@ class ModelResults(ResultFolder):
         state = "converged" if self.converged else "NOT CONVERGED"
         simulated = ", simulated data" if self.diagnostics.get("simulated") else ""
         return f"<mtirt model {self.name} in {self.path.parent}: {state}{simulated}>"
+
+
+class ModelResults(FitFolder):
+    persons = Table("persons.csv", "Each person's trait and style, one parameter a row.")
+    items = Table("items.csv", "Each item's thresholds and slope, one parameter a row.")
+    ratings = Table("ratings.csv", "Every answer, with its prediction and its corrected value.")
+    measures = Table("measures.csv", "The model's row of Table III, one number a row.")
+    pointwise = Table("pointwise.csv", "Each answer's share of WAIC and LOO.")
+
+    @property
+    def notes(self) -> str:
+        """The caveats that apply to this model on these data, as Markdown."""
+        return self._file("notes.md").read_text(encoding="utf-8")

@@ -1,22 +1,22 @@
 """The results of one study."""
 
-import json
 import os
-import warnings
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
+from mtirt.api.label_study import LabelStudyResults
 from mtirt.api.model import ModelResults
-from mtirt.api.tables import ResultFolder, Table, UnreliableResultWarning
+from mtirt.api.study_folder import StudyFolder
+from mtirt.api.tables import Table
 from mtirt.errors import InputError
 from mtirt.spelling import suggest
 
-_CODEBOOK = "data/codebook.json"
 
+class StudyResults(StudyFolder[ModelResults]):
+    _codebook = "data/codebook.json"
+    _comparison = "table3.csv"
+    _examined = "examined"
+    _model_class = ModelResults
 
-class StudyResults(ResultFolder):
     ratings = Table("data/ratings.csv", "The ratings as they were read or simulated.")
     table3 = Table("table3.csv", "The comparison of the models, one a row.")
     basic_statistics = Table("basic_statistics.csv", "Category shares and agreement.")
@@ -49,71 +49,18 @@ class StudyResults(ResultFolder):
     item_fit = Table("checks/item_fit.csv", "Flags for misfitting items.")
     prior_sensitivity = Table("checks/prior_sensitivity.csv", "What other priors would change.")
 
-    @property
-    def name(self) -> str:
-        return self.path.name
 
-    @property
-    def codebook(self) -> dict[str, Any]:
-        """The tasks with their scales, as the fits used them."""
-        return json.loads(self._file(_CODEBOOK).read_text(encoding="utf-8"))
-
-    @property
-    def simulated(self) -> bool:
-        return self.codebook["simulated"]
-
-    @property
-    def recommendation(self) -> dict[str, Any]:
-        """The model behind `corrected`, or None for no correction, with the verdict and reason."""
-        file = self._file("recommendation.json")
-        recommendation = json.loads(file.read_text(encoding="utf-8"))
-        if not recommendation["converged"]:
-            warnings.warn(
-                f"{file}: the fit of {recommendation['examined']} did not converge. Do not report "
-                "its numbers.",
-                UnreliableResultWarning,
-                stacklevel=2,
-            )
-        return recommendation
-
-    @property
-    def models(self) -> list[str]:
-        """The names of the models that have been fitted."""
-        return sorted(file.parent.name for file in self.path.glob("*/diagnostics.json"))
-
-    def model(self, name: str) -> ModelResults:
-        """Open one model's results, with a warning if they should not be reported."""
-        if name not in (models := self.models):
-            advice = suggest(name, models) if models else "`mtirt run` fits the models."
-            raise InputError(f"{self.path}: there is no fit of {name!r}. {advice}")
-        model = ModelResults(self.path / name)
-        model._warn_if_unconverged()
-        compared = self.path / "table3.csv"
-        if compared.is_file() and name not in set(pd.read_csv(compared, dtype=str)["model"]):
-            warnings.warn(
-                f"{model.path}: table3.csv does not list this model, so it may be left from an "
-                "earlier config and earlier data. List it under `models`, and run again.",
-                UnreliableResultWarning,
-                stacklevel=2,
-            )
-        return model
-
-    def __repr__(self) -> str:
-        models = [
-            name if ModelResults(self.path / name).converged else f"{name} (NOT CONVERGED)"
-            for name in self.models
-        ]
-        simulated = " (simulated data)" if self.simulated else ""
-        return f"<mtirt study {self.name}{simulated}: {', '.join(models) or 'no fit yet'}>"
-
-
-def open_study(folder: str | os.PathLike[str]) -> StudyResults:
+def open_study(folder: str | os.PathLike[str]) -> StudyResults | LabelStudyResults:
     """Open a study's folder, such as "results/films". Files are read when they are asked for."""
     path = Path(folder).expanduser().resolve()
-    if (path / _CODEBOOK).is_file():
-        return StudyResults(path)
+    kinds = (StudyResults, LabelStudyResults)
+    if found := [kind for kind in kinds if (path / kind._codebook).is_file()]:
+        # A name may have served for both kinds of study; the later one counts.
+        return max(found, key=lambda kind: (path / kind._codebook).stat().st_mtime)(path)
     near = path if path.is_dir() else path.parent
-    studies = sorted(file.parents[1].name for file in near.glob(f"*/{_CODEBOOK}"))
+    studies = sorted(
+        {file.parents[1].name for kind in kinds for file in near.glob(f"*/{kind._codebook}")}
+    )
     advice = (
         f"Name one of the studies in {near}. {suggest(path.name, studies)}"
         if studies

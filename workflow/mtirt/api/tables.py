@@ -37,6 +37,8 @@ class UnreliableResultWarning(UserWarning):
 
 
 class ResultFolder:
+    _text_columns: tuple[str, ...] = _TEXT_COLUMNS
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -62,7 +64,8 @@ class ResultFolder:
     def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
         table = pd.read_csv(
             self._file(name, advice),
-            dtype=dict.fromkeys(_TEXT_COLUMNS, str) | dict.fromkeys(("rating", "trial"), "Int64"),
+            dtype=dict.fromkeys(self._text_columns, str)
+            | dict.fromkeys(("rating", "trial"), "Int64"),
             keep_default_na=False,
             na_values=[""],
             low_memory=False,

@@ -1,13 +1,21 @@
 """`mtirt check`: read the config and the data as a run would, and fit nothing."""
 
+from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mtirt.cli.config_choice import example_option, named_configs, with_default
 from mtirt.errors import InputError
+from mtirt.settings.label_source import LabelsFile
 from mtirt.settings.study import Simulation, Study
+
+if TYPE_CHECKING:
+    from mtirt.settings.label_study import LabelStudy
+
+_SIMULATED = "Simulated from the design {!r}; there is no file to check."
 
 
 @click.command()
@@ -36,6 +44,7 @@ def check(
     All problems are listed at once. The exit code is 1 if there is an error; warnings leave it 0.
     """
     from mtirt.data.designs import DESIGNS
+    from mtirt.labels.data.designs import LABEL_DESIGNS
     from mtirt.settings.resolve import load_settings
 
     configs = with_default(named_configs([*configfile, *files], example), directory)
@@ -44,42 +53,81 @@ def check(
     with chdir(directory):
         try:
             designs = {name: design.main_tasks for name, design in DESIGNS.items()}
-            studies = load_settings(configs, designs).studies.values()
+            settings = load_settings(configs, designs, LABEL_DESIGNS)
         except InputError as error:
             _show_errors(error)
             raise SystemExit(f"The config has {_count(len(error.problems), 'error')}.") from None
-        errors, cautions = map(sum, zip(*map(_check_study, studies), strict=True))
+        counts = [
+            *(_report(name, _check_ratings, study) for name, study in settings.studies.items()),
+            *(
+                _report(name, _check_labels, study)
+                for name, study in settings.label_studies.items()
+            ),
+        ]
+    errors, cautions = map(sum, zip(*counts, strict=True))
     if errors:
         raise SystemExit(f"Found {_count(errors, 'error')} and {_count(cautions, 'warning')}.")
     click.echo(f"No errors, {_count(cautions, 'warning')}. `mtirt run` fits the models.")
 
 
-def _check_study(study: Study) -> tuple[int, int]:
+def _report(name: str, check_study: Callable[[Any], list[str]], study: object) -> tuple[int, int]:
     """Print what there is to say, and return the numbers of errors and warnings."""
-    from mtirt.data.design_summary import design_summary
-    from mtirt.data.ingest import read_study
-    from mtirt.data.reference_group import check_reference_group
-
-    click.secho(f"Study {study.name}", bold=True)
-    cautions: list[str] = []
-    if isinstance(study.source, Simulation):
-        click.echo(f"Simulated from the design {study.source.design!r}; there is no file to check.")
-    else:
-        try:
-            reading = read_study(study)
-            if study.reference_group is not None:
-                check_reference_group(reading.dataset.groups, study.reference_group, study.name)
-        except InputError as error:
-            _show_errors(error)
-            click.echo()
-            return len(error.problems), 0
-        click.echo(design_summary(reading.dataset))
-        cautions = reading.cautions
-    click.echo(f"Models: {', '.join(study.models)}")
+    click.secho(f"Study {name}", bold=True)
+    try:
+        cautions = check_study(study)
+    except InputError as error:
+        _show_errors(error)
+        click.echo()
+        return len(error.problems), 0
     for caution in cautions:
         click.echo(f"{click.style('Warning:', fg='yellow')} {caution}")
     click.echo()
     return 0, len(cautions)
+
+
+def _check_ratings(study: Study) -> list[str]:
+    from mtirt.data.design_summary import design_summary
+    from mtirt.data.ingest import read_study
+    from mtirt.data.reference_group import check_reference_group
+
+    cautions: list[str] = []
+    if isinstance(study.source, Simulation):
+        click.echo(_SIMULATED.format(study.source.design))
+    else:
+        reading = read_study(study)
+        if study.reference_group is not None:
+            check_reference_group(reading.dataset.groups, study.reference_group, study.name)
+        click.echo(design_summary(reading.dataset))
+        cautions = reading.cautions
+    click.echo(f"Models: {', '.join(study.models)}")
+    return cautions
+
+
+def _check_labels(study: "LabelStudy") -> list[str]:
+    from mtirt.labels.applicable import why_left_out
+    from mtirt.labels.data.checks import design_summary
+    from mtirt.labels.data.designs import LABEL_DESIGNS
+    from mtirt.labels.data.gold import check_gold
+    from mtirt.labels.data.ingest import read_labels
+    from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
+
+    cautions: list[str] = []
+    if isinstance(study.source, LabelsFile):
+        data, checks = read_labels(study.source)
+        cautions = [line[2:] for line in checks.splitlines() if line.startswith("- ")]
+        if study.gold is not None:
+            cautions += check_gold(data, study.gold, study.source.columns)[1]
+        click.echo(design_summary(data))
+        n_classes = len(data.classes)
+    else:
+        click.echo(_SIMULATED.format(study.source.design))
+        n_classes = len(LABEL_DESIGNS[study.source.design].classes)
+    models = [model for model in study.models if LABEL_MODELS[model].applies_to(n_classes)]
+    click.echo(f"Models: {', '.join([MAJORITY_VOTE, *models])}")
+    for model in study.models:
+        if model not in models:
+            click.echo(why_left_out(model, n_classes))
+    return cautions
 
 
 def _show_errors(error: InputError) -> None:

@@ -19,6 +19,9 @@ _LISTS_OF_TEXT = (
     "tasks.*.items",
     "tasks.*.reversed",
     "tasks.*.subscales.*",
+    "annotators",
+    "items",
+    "predictors.columns",
 )
 _TEXT = (
     *_LISTS_OF_TEXT,
@@ -31,8 +34,11 @@ _TEXT = (
     "ratings.sha256",
     "tasks.*.column",
     "tasks.*.categories",
+    "classes",
+    "labels.columns.*",
+    "labels.encoding",
 )
-_NUMBER_OR_TEXT = ("sheet", "ratings.sheet")
+_NUMBER_OR_TEXT = ("sheet", "ratings.sheet", "labels.sheet")
 _TEXT_KEYS = ("tasks", "tasks.*.subscales")
 
 Place = tuple[object, ...]

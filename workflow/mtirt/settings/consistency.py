@@ -4,13 +4,14 @@ They run beside the schema's, so that the user sees every problem at once. A val
 type is therefore passed over here: the schema reports it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from mtirt.models import DEFAULT_MODELS, MODELS
 from mtirt.settings.fitting import PRIOR_PRESETS
+from mtirt.settings.label_consistency import label_problems
 from mtirt.settings.schema import typed
 from mtirt.settings.sources import READING_KEYS, source_problems
 from mtirt.settings.study import DEFAULT_PRIORS, DEFAULT_RESULTS
@@ -22,14 +23,19 @@ __all__ = ["MAX_CATEGORIES", "consistency_problems"]
 _FILE_KEYS = ("columns", "missing", "tasks", "group", "reference_group", "exclude", *READING_KEYS)
 
 
-def consistency_problems(config: Mapping[str, Any]) -> Iterator[str]:
+def consistency_problems(
+    config: Mapping[str, Any], label_studies: Collection[object] = ()
+) -> Iterator[str]:
     results = Path(typed(config, "results", str) or DEFAULT_RESULTS).expanduser()
     folders: dict[str, object] = {}
     for name, study in typed(config, "studies", dict).items():
         twin = folders.setdefault(str(name).casefold(), name)
         if twin != name:
             yield f"studies: {twin!r} and {name!r} share a folder on some systems. Rename one."
-        if isinstance(study, dict):
+        if name in label_studies:
+            for problem in label_problems(study, results / str(name)):
+                yield f"studies.{name}{problem}"
+        elif isinstance(study, dict):
             for problem in (
                 *_source(study),
                 *source_problems(study, results / str(name)),
@@ -42,7 +48,9 @@ def consistency_problems(config: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _source(study: dict[str, Any]) -> Iterator[str]:
-    if ("simulate" in study) == ("ratings" in study):
+    if "simulate" not in study and "ratings" not in study:
+        yield ": give either `ratings` or `labels` (your file), or `simulate`."
+    elif "simulate" in study and "ratings" in study:
         yield ": give either `ratings` (your file) or `simulate`, and not both."
     elif "simulate" in study:
         for key in _FILE_KEYS:

@@ -1,6 +1,6 @@
 """Turn a config into checked settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from mtirt.settings.as_typed import as_typed
 from mtirt.settings.config_files import read_config
 from mtirt.settings.consistency import consistency_problems
 from mtirt.settings.fitting import PRIOR_PRESETS, Sampler
+from mtirt.settings.label_study import resolve_label_study
 from mtirt.settings.repeated_keys import repeated_key_problems
-from mtirt.settings.schema import schema_problems
+from mtirt.settings.schema import label_study_names, load_schema, schema_problems
 from mtirt.settings.simulations import Calibration, Planner
 from mtirt.settings.sources import resolve_sources
 from mtirt.settings.study import (
@@ -27,41 +28,52 @@ from mtirt.settings.study import (
 Designs = Mapping[str, Sequence[str]]
 
 
-def load_settings(files: Sequence[Path], designs: Designs) -> Settings:
+def load_settings(
+    files: Sequence[Path], designs: Designs, label_designs: Collection[str] = ()
+) -> Settings:
     """Read config files, of which a later one overrides an earlier one, and check them."""
-    return resolve_settings(read_config(files), designs, files)
+    return resolve_settings(read_config(files), designs, files, label_designs)
 
 
 def resolve_settings(
-    config: Mapping[str, Any], designs: Designs, files: Sequence[Path] = ()
+    config: Mapping[str, Any],
+    designs: Designs,
+    files: Sequence[Path] = (),
+    label_designs: Collection[str] = (),
 ) -> Settings:
     """Raise one InputError with every problem, or return the settings.
 
     `designs` gives the main tasks of each design that can be simulated. `files` are the files
-    that the config was read from.
+    that the config was read from. `label_designs` names the designs of label studies.
     """
     config = as_typed(config, files)
+    schema = load_schema(designs, label_designs)
+    about_labels = label_study_names(config, schema)
     problems = [
         *(problem for file in files for problem in repeated_key_problems(file)),
-        *schema_problems(config, designs),
-        *consistency_problems(config),
+        *schema_problems(config, schema),
+        *consistency_problems(config, about_labels),
     ]
     if problems:
         origin = ", ".join(map(str, files)) or "config"
         raise InputError(*(f"{origin}: {problem}" for problem in dict.fromkeys(problems)))
-    studies = {
-        name: _study(name, study, config.get("sampler", {}), designs)
-        for name, study in config["studies"].items()
-    }
+    studies, label_studies = {}, {}
+    for name, study in config["studies"].items():
+        sampler = Sampler(**{**config.get("sampler", {}), **study.get("sampler", {})})
+        if name in about_labels:
+            label_studies[name] = resolve_label_study(name, study, sampler)
+        else:
+            studies[name] = _study(name, study, sampler, designs)
     return Settings(
         results=Path(config.get("results", DEFAULT_RESULTS)).expanduser(),
         studies=studies,
         planner=Planner(**config.get("planner", {})),
         calibration=Calibration(**config.get("calibration", {})),
+        label_studies=label_studies,
     )
 
 
-def _study(name: str, study: dict[str, Any], sampler: dict[str, Any], designs: Designs) -> Study:
+def _study(name: str, study: dict[str, Any], sampler: Sampler, designs: Designs) -> Study:
     source: Simulation | RatingsFile
     if "simulate" in study:
         source = Simulation(**study["simulate"])
@@ -82,7 +94,7 @@ def _study(name: str, study: dict[str, Any], sampler: dict[str, Any], designs: D
         prior_scales=asdict(PRIOR_PRESETS[priors](**scales)),
         style_weights=study.get("style_weights", "centred"),
         remove_shift=study.get("remove_shift", "auto"),
-        sampler=Sampler(**{**sampler, **study.get("sampler", {})}),
+        sampler=sampler,
         correct_with=study.get("correct_with", "auto"),
         reference_group=str(study["reference_group"]) if "reference_group" in study else None,
         folds=study.get("folds"),

@@ -1,15 +1,16 @@
 """Check the config against its JSON schema, and word each fault for the user."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 
+from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.locations import WORKFLOW
 from mtirt.models import MODELS
-from mtirt.spelling import suggest
+from mtirt.spelling import list_some, suggest
 
 SCHEMA = WORKFLOW / "schemas" / "config.schema.yaml"
 
@@ -34,15 +35,29 @@ _Validator = validators.extend(
 )
 
 
-def load_schema(designs: Iterable[str]) -> dict[str, Any]:
+def load_schema(designs: Iterable[str], label_designs: Collection[str] = ()) -> dict[str, Any]:
     schema = yaml.safe_load(SCHEMA.read_text(encoding="utf-8"))
-    schema["$defs"]["model"]["enum"] = list(MODELS)
-    schema["$defs"]["design"]["enum"] = list(designs)
+    parts = schema["$defs"]
+    parts["model"]["enum"] = list(MODELS)
+    parts["label_model"]["enum"] = [MAJORITY_VOTE, *LABEL_MODELS]
+    parts["design"]["enum"] = [*designs, *label_designs]
+    parts["label_design"]["enum"] = list(label_designs)
+    for name in ("study", "source", "columns", "simulate", "model"):
+        ratings, labels = parts[name], parts[f"label_{name}"]
+        ratings["other_kind"] = (_names(labels), "label studies")
+        labels["other_kind"] = (_names(ratings), "rating studies")
     return schema
 
 
-def schema_problems(config: Mapping[str, Any], designs: Iterable[str]) -> Iterator[str]:
-    for error in _Validator(load_schema(designs)).iter_errors(config):
+def label_study_names(config: Mapping[str, Any], schema: dict[str, Any]) -> list[Any]:
+    """Return the studies that are about labels, whether or not their settings are valid."""
+    about_labels = _Validator({"$defs": schema["$defs"], "$ref": "#/$defs/about_labels"})
+    studies = typed(config, "studies", dict)
+    return [name for name, study in studies.items() if about_labels.is_valid(study)]
+
+
+def schema_problems(config: Mapping[str, Any], schema: dict[str, Any]) -> Iterator[str]:
+    for error in _Validator(schema).iter_errors(config):
         place = ".".join(map(str, error.absolute_path)) or "top level"
         for fault in _describe(error):
             yield f"{place}: {fault}"
@@ -54,15 +69,26 @@ def typed(section: Any, key: str, kind: type) -> Any:
     return value if isinstance(value, kind) else kind()
 
 
+def _names(part: dict[str, Any]) -> list[str]:
+    return list(part.get("enum") or part["properties"])
+
+
 def _describe(error: ValidationError) -> Iterator[str]:
     value: Any = error.instance
     rule: Any = error.validator_value
     schema: Any = error.schema
+    foreign, kind = schema.get("other_kind", ((), ""))
     if error.validator == "additionalProperties":
         known = schema["properties"]
         for key in value:
-            if key not in known:
+            if key in known:
+                continue
+            if key in foreign:
+                yield f"{key!r} is only for {kind}. The keys here are {list_some(known, 30)}."
+            else:
                 yield f"unknown key {key!r}. {suggest(key, known)}"
+    elif error.validator == "enum" and value in foreign:
+        yield f"{value!r} is only for {kind}. The choices are {list_some(rule)}."
     elif error.validator == "enum":
         yield f"{value!r} is not valid. {suggest(value, rule)}"
     elif "advice" in schema:

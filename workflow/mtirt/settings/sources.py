@@ -64,7 +64,10 @@ def source_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
             if tasks and str(name) not in tasks:
                 yield f".ratings.tasks: the study has no task {name!r}. {suggest(name, tasks)}"
         if (path := typed(entry, "path", str)) and "\0" not in path:
-            yield from _path_problems(path, output, optional="url" in entry)
+            if "://" in path and "url" not in entry and not find_files(path):
+                yield f".ratings: write an address as {{url: {path}, sha256: ...}}."
+            else:
+                yield from path_problems("ratings", path, output, optional="url" in entry)
     if "group" in study and typed(study, "columns", dict).get("group") not in (
         None,
         study["group"],
@@ -78,22 +81,22 @@ def _entries(study: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry if isinstance(entry, dict) else {"path": entry} for entry in entries]
 
 
-def _path_problems(pattern: str, output: Path, optional: bool) -> Iterator[str]:
+def path_problems(key: str, pattern: str, output: Path, optional: bool = False) -> Iterator[str]:
     files, path = find_files(pattern), Path(os.path.expanduser(pattern))
     output = output.resolve()
     if any(Path(file).resolve().is_relative_to(output) for file in files or [str(path)]):
         yield (
-            f".ratings: {pattern} is in the study's output folder, where it could be overwritten. "
+            f".{key}: {pattern} is in the study's output folder, where it could be overwritten. "
             "Move it, or change `results`."
         )
     elif files or optional:
         return
     elif "://" in pattern:
-        yield f".ratings: write an address as {{url: {pattern}, sha256: ...}}."
+        yield f".{key}: {pattern} is an address. Download the file, and give its path."
     elif os.path.isdir(path):
-        yield f".ratings: {pattern} is a folder. Name its files, as in {path / '*.csv'}."
+        yield f".{key}: {pattern} is a folder. Name its files, as in {path / '*.csv'}."
     else:
         fault = "no file matches" if glob.has_magic(pattern) else "there is no file"
         beside = sorted(glob.glob("*", root_dir=path.parent))
         nearest = f" {suggest(path.name, beside)}" if beside else ""
-        yield f".ratings: {fault} {pattern}. Relative paths start at {Path.cwd()}.{nearest}"
+        yield f".{key}: {fault} {pattern}. Relative paths start at {Path.cwd()}.{nearest}"

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from mtirt.settings.fitting import Sampler
 from mtirt.settings.simulations import Calibration, Planner
+
+if TYPE_CHECKING:  # so that a change to the code of label studies reruns no rating study
+    from mtirt.settings.label_study import LabelStudy
 
 DEFAULT_RESULTS = "results"
 DEFAULT_PRIORS = "pooled"
@@ -72,6 +75,7 @@ class Study:
 @dataclass(frozen=True)
 class Settings:
     results: Path
-    studies: dict[str, Study]
+    studies: dict[str, Study]  # the rating studies
     planner: Planner = field(default_factory=Planner)
     calibration: Calibration = field(default_factory=Calibration)
+    label_studies: "dict[str, LabelStudy]" = field(default_factory=dict)

@@ -1,0 +1,85 @@
+"""A tiny label study through every stage. The chains are far too short to converge."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from snakemake_runs import snakemake
+
+import mtirt
+
+pytestmark = pytest.mark.filterwarnings("ignore::mtirt.UnreliableResultWarning")
+
+CLASSES = ["007", "NA", "<b>$猫"]
+ITEMS = ["007", "7", "NA", "=1", "a/b", *(f"i{number}" for number in range(19))]
+ANNOTATORS = ["01", "1", "null", "{w}"]
+TRUTH = [CLASSES[at % 3] for at in range(len(ITEMS))]
+STUDY = {
+    "labels": "my {labels}.csv",
+    "columns": {"annotator": "worker"},
+    "classes": CLASSES,
+    "gold": "gold.csv",
+    "models": ["additive", "binary_irt"],
+    "sampler": {"chains": 2, "warmup": 80, "draws": 60},
+}
+PROBABILITIES = [f"p_{name}" for name in CLASSES]
+
+
+def write_gold(folder, truth):
+    pd.DataFrame({"item": ITEMS, "truth": truth}).to_csv(folder / "gold.csv", index=False)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The annotators are right, but for one of them on every other item."""
+    folder = tmp_path_factory.mktemp("label study")
+    rows = [
+        (item, annotator, CLASSES[(at + (at % 8 == 2 * number)) % 3])
+        for at, item in enumerate(ITEMS)
+        for number, annotator in enumerate(ANNOTATORS)
+    ]
+    labels = pd.DataFrame(rows, columns=["item", "worker", "label"])
+    labels.to_csv(folder / STUDY["labels"], index=False)
+    write_gold(folder, TRUTH)
+    run = snakemake(folder, "-c2", config={"studies": {"s": STUDY}})
+    assert (run.jobs["fit_labels"], run.jobs["compile"]) == (2, 0)
+    assert "binary_irt is left out" in run.text
+    return folder
+
+
+def test_the_outputs_agree_with_the_truth_and_with_each_other(folder):
+    study = mtirt.open_study(folder / "results/s")
+    assert study.models == ["additive", "dawid_skene"]
+    assert {"majority_vote", *study.models} <= set(study.comparison["model"])
+    for result in (study, study.majority_vote, *map(study.model, study.models)):
+        items = result.items.set_index("item").loc[ITEMS]
+        assert items["label"].tolist() == TRUTH
+        np.testing.assert_allclose(items[PROBABILITIES].sum(axis=1), 1, atol=1e-4)
+        assert sorted(result.annotators["annotator"]) == ANNOTATORS
+
+    weights = study.recommendation["weights"]
+    mixed = sum(weights[name] * study.model(name).items[PROBABILITIES] for name in weights)
+    np.testing.assert_allclose(study.items[PROBABILITIES], mixed, atol=1e-4)
+    assert not study.items["converged"].any() and not study.items["simulated"].any()
+    assert study.gold_scores.set_index("model").loc["recommended", "accuracy"] == 1
+    assert set(study.model("additive").confusion["true_class"]) == set(CLASSES)
+    assert study.model("additive").posterior["posterior"].sizes["draw"] >= 60
+    for name in ("confusion", "difficulty", "votes", "calibration"):
+        assert (study.path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_new_gold_or_fewer_models_refit_nothing(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    write_gold(copy, [CLASSES[0]] * len(ITEMS))
+    run = snakemake(copy, "-c2", config={"studies": {"s": STUDY}})
+    assert set(run.jobs) == {"ingest_gold", "score_against_gold", "draw_gold_calibration"}
+    scores = mtirt.open_study(copy / "results/s").gold_scores.set_index("model")
+    assert scores.loc["recommended", "accuracy"] == pytest.approx(1 / 3)
+
+    fewer = {key: value for key, value in STUDY.items() if key != "gold"}
+    fewer["models"] = ["majority_vote"]
+    run = snakemake(copy, "-c2", config={"studies": {"s": fewer}})
+    assert set(run.jobs) == {"decide_labels", "draw_labels", "explain_labels"}
+    (warning,) = (line for line in run.text.splitlines() if "no longer updated" in line)
+    assert "s/additive" in warning and "gold_scores.csv" in warning

@@ -1,0 +1,78 @@
+"""What the results of a rating study and of a label study have in common."""
+
+import json
+import warnings
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+from mtirt.api.model import FitFolder
+from mtirt.api.tables import ResultFolder, UnreliableResultWarning
+from mtirt.errors import InputError
+from mtirt.spelling import suggest
+
+Fit = TypeVar("Fit", bound=FitFolder)
+
+
+class StudyFolder(ResultFolder, Generic[Fit]):
+    _codebook: str
+    _comparison: str  # the table that lists the models of the last run
+    _examined: str  # the key of the recommendation that names the fit behind it
+    _model_class: type[Fit]
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def codebook(self) -> dict[str, Any]:
+        """The tasks with their scales, or the classes, as the fits used them."""
+        return json.loads(self._file(self._codebook).read_text(encoding="utf-8"))
+
+    @property
+    def simulated(self) -> bool:
+        return self.codebook["simulated"]
+
+    @property
+    def recommendation(self) -> dict[str, Any]:
+        """The model behind the study's result, with the reason for the choice."""
+        file = self._file("recommendation.json")
+        recommendation = json.loads(file.read_text(encoding="utf-8"))
+        if not recommendation["converged"]:
+            warnings.warn(
+                f"{file}: the fit of {recommendation[self._examined]} did not converge. Do not "
+                "report its numbers.",
+                UnreliableResultWarning,
+                stacklevel=2,
+            )
+        return recommendation
+
+    @property
+    def models(self) -> list[str]:
+        """The names of the models that have been fitted."""
+        return sorted(file.parent.name for file in self.path.glob("*/diagnostics.json"))
+
+    def model(self, name: str) -> Fit:
+        """Open one model's results, with a warning if they should not be reported."""
+        if name not in (models := self.models):
+            advice = suggest(name, models) if models else "`mtirt run` fits the models."
+            raise InputError(f"{self.path}: there is no fit of {name!r}. {advice}")
+        model = self._model_class(self.path / name)
+        model._warn_if_unconverged()
+        compared = self.path / self._comparison
+        if compared.is_file() and name not in set(pd.read_csv(compared, dtype=str)["model"]):
+            warnings.warn(
+                f"{model.path}: {compared.name} does not list this model, so it may be left from "
+                "an earlier config and earlier data. List it under `models`, and run again.",
+                UnreliableResultWarning,
+                stacklevel=2,
+            )
+        return model
+
+    def __repr__(self) -> str:
+        models = [
+            name if self._model_class(self.path / name).converged else f"{name} (NOT CONVERGED)"
+            for name in self.models
+        ]
+        simulated = " (simulated data)" if self.simulated else ""
+        return f"<mtirt study {self.name}{simulated}: {', '.join(models) or 'no fit yet'}>"

@@ -1,0 +1,55 @@
+rule decide_labels:
+    """Compare the models and recommend a result, without gold."""
+    input:
+        unpack(each_label_model(MAJORITY_VOTE, model_items="items.csv")),
+        unpack(each_label_model(MAJORITY_VOTE, model_annotators="annotators.csv")),
+        unpack(each_label_model(pointwise="pointwise.csv", diagnostics="diagnostics.json")),
+        **TIDY_LABELS,
+    output:
+        comparison=LABEL_STUDY / "comparison.csv",
+        recommendation=LABEL_STUDY / "recommendation.json",
+        items_=LABEL_STUDY / "items.csv",
+        annotators=LABEL_STUDY / "annotators.csv",
+        needs_label=LABEL_STUDY / "needs_label.csv",
+    log:
+        LABEL_STUDY / "logs/decide_labels.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/decide_labels.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        call=library("mtirt.labels.decide.job.decide"),
+        settings=decide_labels_settings,
+    script:
+        "../../scripts/call_library.py"
+
+
+rule score_against_gold:
+    """Score every model and the recommended result."""
+    input:
+        unpack(each_label_model(MAJORITY_VOTE, model_items="items.csv")),
+        unpack(each_label_model(diagnostics="diagnostics.json")),
+        **TIDY_LABELS,
+        gold=LABEL_STUDY / "data/gold.csv",
+        items_=LABEL_STUDY / "items.csv",
+    output:
+        scores=LABEL_STUDY / "gold_scores.csv",
+        calibration=LABEL_STUDY / "gold_calibration.csv",
+    log:
+        LABEL_STUDY / "logs/score_against_gold.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/score_against_gold.tsv"
+    wildcard_constraints:
+        label_study=GOLD_SCORED,
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        call=library("mtirt.labels.decide.scoring.score_against_gold"),
+    script:
+        "../../scripts/call_library.py"

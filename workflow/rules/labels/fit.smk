@@ -1,0 +1,47 @@
+rule compile_labels:
+    """Build the Stan program, once in the user's cache, when all studies' data have passed."""
+    input:
+        wait_for=TIDY_LABELS["labels"],
+    output:
+        record=LABEL_STUDY / "stan/labels.json",
+    log:
+        LABEL_STUDY / "logs/compile_labels.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/compile_labels.tsv"
+    conda:
+        ENVIRONMENT
+    threads: every_local_core
+    resources:
+        mem_mb=3000,
+        runtime=30,
+    params:
+        call=library("mtirt.fit.compile.compile_program", STAN),
+        settings={"name": "labels"},
+    script:
+        "../../scripts/call_library.py"
+
+
+rule fit_labels:
+    """Sample one annotator model's posterior."""
+    input:
+        **TIDY_LABELS,
+        wait_for=before_label_fit,
+    output:
+        posterior=LABEL_MODEL / "posterior.nc",
+        diagnostics=LABEL_MODEL / "diagnostics.json",
+    log:
+        LABEL_STUDY / "logs/fit_labels.{label_model}.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/fit_labels.{label_model}.tsv"
+    priority: 10
+    conda:
+        ENVIRONMENT
+    threads: label_chains
+    resources:
+        mem_mb=2000,
+        runtime=240,
+    params:
+        call=library("mtirt.labels.fit.job.fit_labels"),
+        settings=label_fit_settings,
+    script:
+        "../../scripts/call_library.py"

@@ -1,0 +1,78 @@
+rule draw_labels:
+    """Draw the confusion matrices, the items' difficulty and the check of the votes."""
+    input:
+        unpack(each_label_model(confusion="confusion.csv", vote_check="vote_check.csv")),
+        unpack(each_label_model(diagnostics="diagnostics.json")),
+        **TIDY_LABELS,
+        recommendation=LABEL_STUDY / "recommendation.json",
+        items_=LABEL_STUDY / "items.csv",
+        annotators=LABEL_STUDY / "annotators.csv",
+    output:
+        **{
+            f"figures.{name}_{kind}": LABEL_STUDY / f"figures/{name}.{kind}"
+            for name in LABEL_FIGURES
+            for kind in ("pdf", "png")
+        },
+    log:
+        LABEL_STUDY / "logs/draw_labels.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/draw_labels.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        call=library("mtirt.labels.report.figures.draw_figures"),
+    script:
+        "../../scripts/call_library.py"
+
+
+rule draw_gold_calibration:
+    """Draw how often a class is right against its stated probability."""
+    input:
+        calibration=LABEL_STUDY / "gold_calibration.csv",
+        scores=LABEL_STUDY / "gold_scores.csv",
+    output:
+        pdf=LABEL_STUDY / "figures/calibration.pdf",
+        png=LABEL_STUDY / "figures/calibration.png",
+    log:
+        LABEL_STUDY / "logs/draw_gold_calibration.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/draw_gold_calibration.tsv"
+    wildcard_constraints:
+        label_study=GOLD_SCORED,
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        call=library("mtirt.labels.report.calibration_curve.draw_calibration"),
+    script:
+        "../../scripts/call_library.py"
+
+
+rule explain_labels:
+    """Put the recommendation and its caveats in plain words."""
+    input:
+        codebook=TIDY_LABELS["codebook"],
+        recommendation=LABEL_STUDY / "recommendation.json",
+        comparison=LABEL_STUDY / "comparison.csv",
+        items_=LABEL_STUDY / "items.csv",
+        annotators=LABEL_STUDY / "annotators.csv",
+    output:
+        output=LABEL_STUDY / "recommendation.md",
+    log:
+        LABEL_STUDY / "logs/explain_labels.log",
+    benchmark:
+        LABEL_STUDY / "benchmarks/explain_labels.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        call=library("mtirt.labels.report.summary.write_summary"),
+    script:
+        "../../scripts/call_library.py"
