@@ -17,6 +17,7 @@ from mtirt.text import fold, meaning, tidy
 
 MOST_UNDECLARED_CLASSES = 50
 _MOST_VALUES_NAMED = 10
+_MANY_OWN_CLASSES = 5
 _RARE = 0.1  # of the count of the class that a misspelling resembles
 _CODE_FOR_MISSING = re.compile(r"none|-9+|99+|#[a-z/0]+[!?]")
 
@@ -33,6 +34,9 @@ def read_classes(
     _drop_missing(cells, classes, findings)
     answers = cells.table["answer"].astype(object)
     counts = answers.value_counts().to_dict()
+    if nulls := [text for text in counts if "\0" in text]:
+        place = cells.place(answers.isin(nulls), columns=True)
+        findings.problems.append(f"{place}: the label holds a null character. Remove it.")
     if not source.classes:
         classes = Classes(name_classes(counts))
         if len(classes.names) > MOST_UNDECLARED_CLASSES:
@@ -57,7 +61,7 @@ def read_classes(
         )
     labels = answers.map(named)
     if not source.classes:
-        findings.cautions += _doubts(cells, labels)
+        findings.cautions += [*_foreign_columns(cells, labels), *_doubts(cells, labels)]
     return labels, classes.names
 
 
@@ -147,6 +151,19 @@ def _refuse(
         findings.problems.append(
             f"{cells.place(answers.isin(rest), columns=True)}: {len(rest):,} other labels are not "
             "among the `classes`. Check `columns`."
+        )
+
+
+def _foreign_columns(cells: Cells, labels: pd.Series) -> Iterator[str]:
+    """In a small study, a column of ids or comments stays below the limit on classes."""
+    headers = cells.of_origin("header")
+    lone = labels.map(labels.value_counts()) == 1
+    by_column = lone.groupby(headers, observed=True).agg(["sum", "mean"])
+    odd = by_column[(by_column["sum"] >= _MANY_OWN_CLASSES) & (by_column["mean"] > 0.5)]
+    for header in odd.index:
+        yield (
+            f"{cells.place(lone & (headers == header))}: most labels in column {header!r} are used "
+            "only once, as ids or free text would be. Check that the column holds labels."
         )
 
 

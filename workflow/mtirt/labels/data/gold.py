@@ -24,10 +24,11 @@ def check_gold(
     classes = Classes(data.all_classes, data.missing)
     truth = read_true_classes(str(file), "gold", data.items, classes, columns, findings)
     if both := [item for item in truth.index if data.known[item] >= 0]:
+        shown = list_some((data.items[at] for at in both), 5)
         differ = [data.items[at] for at in both if data.classes[data.known[at]] != truth[at]]
         findings.cautions.append(
             f"{file}: {len(both):,} of its {len(truth):,} items are also in `known`. The fit is "
-            f"told their class, so they are not scored: {list_some((data.items[at] for at in both), 5)}."
+            f"told their class, so they are not scored: {shown}."
             + (f" The two files disagree on {list_some(differ, 5)}." if differ else "")
         )
     table = pd.DataFrame({"item": [data.items[at] for at in truth.index], "truth": list(truth)})

@@ -34,7 +34,7 @@ def read_true_classes(
     absent = matched & cells.isin([text for text in set(texts) if classes.is_missing(text)])
     if absent.any():
         findings.cautions.append(
-            f"{table.place(absent)}: left out, as {list_some(pd.unique(texts[absent]))} is no class."
+            f"{table.place(absent)}: no class, so left out: {list_some(pd.unique(texts[absent]))}."
         )
     rows = matched & ~absent
     counts = Counter(texts[rows])
@@ -87,5 +87,5 @@ def _class_column(table: ItemFile, key: str, columns: Mapping[str, str]) -> int:
             break
     raise InputError(
         f"{table.name}, header: `{key}` needs one column of classes beside the item, but has "
-        f"{list_some(map(table.header, others)) or 'none'}. Keep one, or call the right one {key!r}."
+        f"{list_some(map(table.header, others)) or 'none'}. Keep one, or call it {key!r}."
     )
