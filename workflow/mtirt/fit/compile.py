@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -20,11 +21,17 @@ from mtirt.locations import STAN, cache_folder
 _COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=25"
 
 
-def _build_key() -> str:
+def _with_includes(source: Path) -> set[Path]:
+    named = re.findall(r'^\s*#include "?([\w./]+)', source.read_text("utf-8"), re.MULTILINE)
+    return {source}.union(*(_with_includes(source.parent / name) for name in named))
+
+
+def _build_key(name: str) -> str:
     """Digest all that the executable depends on; CmdStanPy itself only compares file times."""
     cmdstan = (cmdstanpy.cmdstan_path(), cmdstanpy.cmdstan_version())
     digest = hashlib.sha256(repr((cmdstan, platform.machine(), os.getenv("CXXFLAGS"))).encode())
-    for source in sorted([*STAN.rglob("*.stan"), *STAN.rglob("*.hpp")]):
+    roots = [root for root in (STAN / f"{name}.stan", STAN / f"cpp/{name}.hpp") if root.exists()]
+    for source in sorted({source for root in roots for source in _with_includes(root)}):
         digest.update(source.relative_to(STAN).as_posix().encode() + source.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -32,7 +39,7 @@ def _build_key() -> str:
 def build_program(name: str) -> Path:
     """Return the executable of stan/<name>.stan, with cpp/<name>.hpp if there is one."""
     use_cmdstan()
-    executable = cache_folder() / "stan" / f"{name}-{_build_key()}"
+    executable = cache_folder() / "stan" / f"{name}-{_build_key(name)}"
     executable.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(executable.with_suffix(".lock")):
         if executable.exists():

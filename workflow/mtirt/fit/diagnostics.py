@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from arviz_stats.base import array_stats
@@ -12,6 +13,7 @@ from mtirt.fit.rhat import rank_rhat
 
 RHAT_LIMIT = 1.05
 ESS_NEEDED = 400
+_RHAT_OF_SOUND_CHAINS = 1.1
 _BLOCK = 16
 
 
@@ -38,6 +40,11 @@ class Convergence:
             faults.append(f"{self.divergences} divergent transitions")
         return faults
 
+    @property
+    def only_too_short(self) -> bool:
+        """Chains that agree this well need more draws, not a new warm-up."""
+        return not self.divergences and (self.rhat_max or np.inf) < _RHAT_OF_SOUND_CHAINS
+
 
 def _rhat(values: NDArray) -> NDArray:
     if len(values) == 1:  # as in ArviZ, which wants two chains; halves of one serve
@@ -49,6 +56,10 @@ def _negative_ess(values: NDArray) -> NDArray:
     return -array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
 
 
+def _of_block(badness: Callable[[NDArray], NDArray], flat: NDArray, columns: NDArray) -> float:
+    return float(badness(flat[..., columns].astype(np.float64)).max())
+
+
 def _worst(
     draws: dict[str, NDArray], badness: Callable[[NDArray], NDArray], pool: Executor
 ) -> tuple[float | None, str]:
@@ -56,11 +67,10 @@ def _worst(
     for name, values in draws.items():
         flat = values.reshape(*values.shape[:2], -1)
         # A constraint can fix a value, such as the slope of a scale's only item.
-        varying = flat[..., np.ptp(flat, axis=(0, 1)) != 0]
+        varying = np.flatnonzero(np.ptp(flat, axis=(0, 1)) != 0)
         if varying.size:
-            blocks = np.array_split(varying, 1 + varying.shape[-1] // _BLOCK, axis=-1)
-            found = pool.map(lambda block: badness(block.astype(np.float64)).max(), blocks)
-            worst[name] = float(np.max(list(found)))
+            blocks = np.array_split(varying, 1 + varying.size // _BLOCK)
+            worst[name] = float(np.max(list(pool.map(partial(_of_block, badness, flat), blocks))))
     if not worst or not np.isfinite(list(worst.values())).all():
         return None, ""
     name = max(worst, key=worst.__getitem__)

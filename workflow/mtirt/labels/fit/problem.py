@@ -1,0 +1,161 @@
+"""Everything that the Stan program needs for one annotator model: data, starts and a metric."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from mtirt.fit.problem import Problem
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.fit.coordinates import Coordinates
+from mtirt.labels.fit.effect_modes import effect_modes
+from mtirt.labels.fit.grid import Grid
+from mtirt.labels.fit.guess import Guess
+from mtirt.labels.fit.patterns import Patterns
+from mtirt.labels.models import contrasts
+from mtirt.labels.parameters import Floats, Parameters
+from mtirt.settings.fitting import LabelPriors
+
+# Unknown classes and difficulties take about this share of what labels say about an annotator.
+_INFORMATION_LEFT = 0.6
+_LANES = 4
+_NO_WEIGHT = -1e4
+
+Part = tuple[Floats, Floats]  # guessed means and SDs of some sampled parameters
+
+
+def build_problem(
+    data: LabelData, coordinates: Coordinates, priors: LabelPriors, guess: Guess, grid: Grid | None
+) -> Problem:
+    """With no grid, the items' effects are sampled."""
+    model, size, centre = coordinates.model, len(data.classes), guess.centre
+    patterns = Patterns.of(data, merge=grid is not None)
+    n_effects = len(centre.basis)
+    predictors = data.standard_predictors[patterns.item, : None if n_effects else 0]
+    rows = coordinates.rows(centre.confusion, centre.discrimination)
+    information = _row_information(coordinates, centre, guess.counts)
+    scales = coordinates.sd_scales(priors)
+    n_units = np.where(np.arange(len(scales)) < coordinates.n_row_sds, len(rows), len(data.items))
+    # An SD's coordinate is linear above its knee, where data can tell it from zero.
+    knee = scales * n_units**-0.25 / 2
+
+    n_coefficients = predictors.shape[1] * n_effects
+    n_sampled = 0 if grid else n_effects * len(patterns.item)
+    rarest = len(data.items) * centre.prevalence.min() + priors.prevalence
+    parts = [(contrasts(size) @ np.log(centre.prevalence), np.full(size - 1, rarest**-0.5))]
+    score = np.zeros_like(rows)
+    if model.pooled:
+        variance = guess.sds[coordinates.row_sd] ** 2
+        score = _score(rows, information, guess.typical, variance)
+        pooled_information = (information / (1 + information * variance)).sum(axis=0)
+        parts += [
+            _standard(rows.size),
+            (guess.typical, (pooled_information + priors.typical**-2) ** -0.5),
+            _sd_part(guess.sds, knee, n_units),
+        ]
+    else:
+        counts = guess.counts + (priors.correct + priors.wrong) / _INFORMATION_LEFT
+        spread = _row_information(coordinates, centre, counts) ** -0.5
+        parts.append((rows.transpose(1, 2, 0), spread.transpose(1, 2, 0)))
+    coefficient = np.zeros(n_coefficients) if centre.coefficient is None else centre.coefficient
+    parts += [(coefficient, np.full(n_coefficients, len(data.items) ** -0.5)), _standard(n_sampled)]
+
+    stan_data = {
+        "pooled": int(model.pooled),
+        "exponential": int(model.exponential),
+        "irt": int(coordinates.irt),
+        "K": size,
+        "n_annotators": len(rows),
+        "n_effects": n_effects,
+        "n_predictors": predictors.shape[1],
+        **_labels(patterns),
+        "predictors": predictors.T,
+        "basis": centre.basis,
+        "prevalence_basis": contrasts(size).T,
+        "row_basis": coordinates.row_basis,
+        "n_row_sds": coordinates.n_row_sds,
+        "n_sds": len(scales),
+        "row_sd": coordinates.row_sd + 1,
+        "row_information": information.transpose(1, 2, 0),
+        "row_score": score.transpose(1, 2, 0),
+        **_priors(priors, size),
+        "prior_sd": scales,
+        "knee": knee,
+        **(_grid(grid, centre) if grid else _effect_guides(data, patterns, centre)),
+    }
+    means, sds = (np.concatenate([x.ravel() for x in each]) for each in zip(*parts, strict=True))
+    return Problem(stan_data, means, sds)
+
+
+def _labels(patterns: Patterns) -> dict[str, Any]:
+    counted_from_one = ("first_label", "annotator", "answer", "known")
+    return {
+        **{name: getattr(patterns, name) + 1 for name in counted_from_one},
+        "n_items": len(patterns.item),
+        "n_labels": len(patterns.answer),
+        "copies": patterns.copies,
+    }
+
+
+def _priors(priors: LabelPriors, size: int) -> dict[str, float]:
+    return {
+        "prior_prevalence": priors.prevalence,
+        "prior_correct": priors.correct,
+        "prior_wrong": priors.wrong / (size - 1),
+        "prior_log_odds": logit(priors.accuracy) + np.log(size - 1),
+        "prior_typical": priors.typical,
+        "prior_coefficient": priors.coefficient,
+    }
+
+
+def _grid(grid: Grid, centre: Parameters) -> dict[str, Any]:
+    padding = -len(grid.nodes) % _LANES
+    return {
+        "n_nodes": len(grid.nodes) + padding,
+        "node_terms": np.pad(grid.nodes @ centre.basis, [(0, padding), (0, 0)]).T.ravel(),
+        "log_weight": np.pad(grid.log_weight, (0, padding), constant_values=_NO_WEIGHT),
+        "effect_information": [],
+        "effect_score": [],
+    }
+
+
+def _effect_guides(data: LabelData, patterns: Patterns, centre: Parameters) -> dict[str, Any]:
+    modes = effect_modes(data, centre)
+    information = np.maximum(np.diagonal(modes.information, axis1=2, axis2=3), 0)
+    expected = centre.expected_effects(data.standard_predictors)[:, np.newaxis]
+    score = information * modes.mode + (modes.mode - expected) / centre.sd_difficulty**2
+    return {
+        "n_nodes": 0,
+        "node_terms": [],
+        "log_weight": [],
+        "effect_information": information[patterns.item].transpose(1, 2, 0).ravel(),
+        "effect_score": score[patterns.item].transpose(1, 2, 0).ravel(),
+    }
+
+
+def _row_information(coordinates: Coordinates, centre: Parameters, counts: Floats) -> Floats:
+    mean, square = (
+        np.einsum("jkc,kcr->jkr", centre.confusion, coordinates.row_basis**power)
+        for power in (1, 2)
+    )
+    information = _INFORMATION_LEFT * counts[..., np.newaxis] * np.maximum(square - mean**2, 0)
+    if centre.discrimination is None:
+        return information
+    share = centre.discrimination**2 / (1 + centre.discrimination**2)
+    return np.dstack([information, information[..., 0] * share])
+
+
+def _score(rows: Floats, information: Floats, typical: Floats, variance: Floats) -> Floats:
+    """Find the score that puts the guide's mode at the guess, within what labels could say."""
+    pull = (rows - typical) * (information + 1 / variance)
+    bound = 4 * information + 2 * np.sqrt(information)
+    return information * typical + np.clip(pull, -bound, bound)
+
+
+def _standard(size: int) -> Part:
+    return np.zeros(size), np.ones(size)
+
+
+def _sd_part(sds: Floats, knee: Floats, n_units: Floats) -> Part:
+    ratio = sds / knee
+    return ratio + np.log(-np.expm1(-ratio)), np.clip(ratio / np.sqrt(n_units), 0.2, 1)
