@@ -46,6 +46,7 @@ def test_gold_takes_either_name_of_the_item_column(tmp_path, header):
         ("item,t\np,cat\n", "no row names an item"),
         ("item,t\nx,1\n007,0\n", "none of its values"),
         ("item,a,b\nx,cat,dog\n", "needs one column of classes"),
+        ("item\nx\n", "takes no such option"),
         ("007,cat\nx,dog\n", "no column 'item'"),
     ],
 )

@@ -108,6 +108,7 @@ def test_bad_labels_are_refused(tmp_path, text, options, message):
     ("text", "options", "caution"),
     [
         (PETS, {}, "Items with one label: 1 of 3 ('x')"),
+        (PETS, {}, "'NA' is read as the id of one item"),
         (PETS + "y,bo,\n", {}, "Items with no label: 1 of 4 ('y')"),
         (PETS + "x,bo,cat\n", {}, "row 7: an annotator labels an item again"),
         (PETS + "7,bo,cat\n", {}, "different items: ('007', '7')"),

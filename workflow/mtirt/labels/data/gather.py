@@ -21,6 +21,8 @@ from mtirt.text import fold
 
 _ROLES = ("item", "annotator", "label")
 _IF_WIDE = " In a wide file, list the columns of labels in `annotators` or `items`."
+_NO_ID = re.compile(r"n/?a|nan|null|none|[-?.]|#n/a|#[a-z/0]+[!?]")
+_READING_OPTION = re.compile(r"`(encoding|separator|sheet|header_row)\b")
 _ID_HEADER = re.compile(r"|(.*[\W_])?id|(item|annotator|worker|rater|subject|case)[\W_]?(id|no)?")
 
 
@@ -29,7 +31,9 @@ def open_file(name: str, source: Source, expected: Collection[str], key: str) ->
     try:
         return File(name, source, expected)
     except InputError as error:
-        problems = (text.replace("`ratings`", f"`{key}`") for text in error.problems)
+        problems = [text.replace("`ratings`", f"`{key}`") for text in error.problems]
+        if key != "labels" and _READING_OPTION.search(problems[-1]):
+            problems[-1] += f" `{key}` takes no such option, so save it as a plain CSV in UTF-8."
         raise InputError(*problems) from None
 
 
@@ -231,5 +235,11 @@ class LabelGathering:
                 self.files,
                 f"these ids look alike, but are read as different {role}s: {list_some(twins)}. "
                 f"If they are one {role}, make the ids the same.",
+            )
+        if odd := [name for name in spellings if _NO_ID.fullmatch(fold(name))]:
+            self.findings.note(
+                self.files,
+                f"{list_some(odd)} is read as the id of one {role}. If it stands for a missing id, "
+                "fill that in or remove those rows.",
             )
         return list(spellings)
