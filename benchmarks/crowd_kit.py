@@ -93,7 +93,10 @@ def our_methods(study: Path, items: list[str], classes: list[str]) -> dict[str, 
         needed = [job for job in jobs if not job.name.startswith("compile")]
         sources[f"recommended ({model})"] = study, needed
     for model in (*LABEL_MODELS, MAJORITY_VOTE):
-        sources[model] = study / model, [job for job in jobs if job.match(f"fit*.{model}.tsv")]
+        sources[model] = (
+            study / model,
+            [job for job in jobs if job.match(f"fit_labels.{model}.tsv")],
+        )
     methods = {}
     for name, (folder, own_jobs) in sources.items():
         if (folder / "items.csv").exists():

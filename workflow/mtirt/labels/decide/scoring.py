@@ -36,7 +36,8 @@ def score_against_gold(
         progress.warning("No item is scored: each has a known label, or no gold label.")
 
     def score(probabilities: NDArray[np.float64]) -> pd.DataFrame:
-        return item_scores(probabilities[scored], truth[scored])
+        # The added column is for gold classes that the study lacks.
+        return item_scores(np.pad(probabilities[scored], ((0, 0), (0, 1))), truth[scored])
 
     chosen = read_items(items, data.items)
     by_item = {RECOMMENDED: score(class_probabilities(chosen, data.all_classes))}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mtirt.data.dataset import read_own_csv
 
-_USERS_TEXT = ("annotator", "label", "true_class", "class", "known", "bin")
+_USERS_TEXT = ("annotator", "label", "true_class", "class", "bin")
 
 
 def read_table(path: Path) -> pd.DataFrame:

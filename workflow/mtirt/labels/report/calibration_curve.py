@@ -42,7 +42,7 @@ def calibration_curve(bins: pd.DataFrame, scores: pd.DataFrame) -> Figure:
         axes.vlines(own["confidence"], own["low"], own["high"], colour, lw=0.5, alpha=0.6)
         areas = 8 + 90 * own["n_items"].to_numpy(dtype=float) / max(n_items, 1)
         axes.scatter(
-            own["confidence"], own["accuracy"], areas, colour, style["marker"], zorder=layer
+            own["confidence"], own["accuracy"], areas, colour, marker=style["marker"], zorder=layer
         )
     lowest = bins.loc[bins["model"].isin(_SHOWN), "confidence_from"].min() if n_items else 0
     axes.set(xlim=(lowest - 0.03, 1.03), ylim=(-0.03, 1.03))

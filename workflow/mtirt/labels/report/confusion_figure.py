@@ -10,6 +10,7 @@ from matplotlib.image import AxesImage
 from numpy.typing import NDArray
 
 from mtirt.labels.data.dataset import positions
+from mtirt.labels.report.layout import stacked_parts
 from mtirt.labels.report.names import figure_names, stand_in_note
 from mtirt.report.figure_style import WARNING_COLOUR, new_figure
 from mtirt.report.number_format import fixed
@@ -66,7 +67,7 @@ def confusion_figure(
     size, rows = len(classes), math.ceil(len(shown) / _IN_A_ROW)
     heights = [min(1.7 + 0.12 * size, 3.1), 1.3 * rows]
     figure = new_figure(sum(heights), annotators, notes + stand_in_note(class_names, names))
-    above, below = figure.subfigures(2, 1, height_ratios=heights, facecolor="none")
+    above, below = stacked_parts(figure, heights)
     axes = above.subplots()
     average = np.average(matrices, axis=0, weights=annotators["n_labels"])
     image = _draw_matrix(axes, average, numbers=size <= 6)

@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mtirt.labels.decide.recommendation import STACKED, LabelRecommendation
 from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.report.layout import stacked_parts
 from mtirt.labels.report.names import figure_names, stand_in_note
 from mtirt.report.figure_style import LINE_HEIGHT, SINGLE_TASK_COLOUR, new_figure
 
@@ -35,7 +36,7 @@ def difficulty_figure(items: pd.DataFrame, decision: LabelRecommendation) -> Fig
         notes.append("This result has no item effects: items differ only by their likely class.")
     heights = [1.7, 0.6 + LINE_HEIGHT * len(hardest)]
     figure = new_figure(sum(heights), items, notes + stand_in_note(names))
-    above, below = (part.subplots() for part in figure.subfigures(2, 1, height_ratios=heights))
+    above, below = (part.subplots() for part in stacked_parts(figure, heights))
 
     points = {"marker": "o", "linestyle": "", "color": SINGLE_TASK_COLOUR}
     above.vlines(drawn["rank"], drawn["difficulty_low"], drawn["difficulty_high"], "0.8", lw=0.6)

@@ -25,9 +25,10 @@ def draw_figures(
     data = LabelData.read(labels, codebook)
     decision = LabelRecommendation.read(recommendation)
     fits = read_diagnostics(diagnostics)
+    other = next((model for model in decision.weights if model != DAWID_SKENE), DAWID_SKENE)
     checks = {
         model: read_table(vote_check[model]).assign(converged=is_converged(fits[model]))
-        for model in (decision.leading, DAWID_SKENE)
+        for model in (other, DAWID_SKENE)
     }
     matrices = read_table(confusion[decision.leading])
     with print_style():

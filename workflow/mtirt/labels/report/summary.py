@@ -66,7 +66,8 @@ def _annotators_section(annotators: pd.DataFrame, model: str) -> list[str]:
     parts = [
         "## Annotators",
         f"Under {model}, the median accuracy is {fixed(annotators['accuracy'].median(), 2)}. "
-        f"At or below chance: {len(flagged):,} of {len(annotators):,}."
+        f"At or below chance: {len(flagged):,} of {len(annotators):,}. That flag rests on an "
+        "annotator's own labels, while priors pull the accuracy of those with few labels upward."
         + f" The {_MOST_LISTED} least accurate follow."
         * (len(flagged) > _MOST_LISTED),
     ]

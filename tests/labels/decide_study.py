@@ -1,0 +1,96 @@
+"""A label study's files, written from arrays, for the jobs that follow the predictions."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.decide.job import decide
+from mtirt.labels.decide.tables import read_table
+from mtirt.predict.tables import write_flagged
+
+ODD_NAMES = ["007", "NA", "<b>|", "$x^$", "=x", "ねこ", "mean", 'a, very "long" name of a class']
+
+
+def odd_names(count):
+    return [*ODD_NAMES, *(f"n{n}" for n in range(count))][:count]
+
+
+def random_data(n_classes=3, n_items=40, n_annotators=5, **fields):
+    """The last item has no label."""
+    rng = np.random.default_rng(1)
+    item = np.repeat(np.arange(n_items - 1), 5)
+    label = np.where(rng.random(len(item)) < 0.7, item, rng.integers(99, size=len(item)))
+    annotator = np.arange(len(item)) % n_annotators
+    names = map(odd_names, (n_items, n_annotators, n_classes))
+    return LabelData(*names, item, annotator, label % n_classes, **fields)
+
+
+@dataclass
+class Study:
+    folder: Path
+    data: LabelData
+
+    def __post_init__(self):
+        self.tidy = self.folder / "labels.csv", self.folder / "codebook.json"
+        self.data.write(*self.tidy)
+        self.models = []
+        self.rng = np.random.default_rng(2)
+        self.add("majority_vote")
+
+    def add(self, model, elpd=None, p=None, converged=True, switching=False, pareto_k=0.1):
+        data, rng, n_items = self.data, self.rng, len(self.data.items)
+        if p is None:
+            p = rng.dirichlet(np.ones(len(data.all_classes)), n_items)
+        difficulty, accuracy = rng.uniform(0.2, 0.8, n_items), rng.random(len(data.annotators))
+        items = {
+            "item": data.items,
+            "label": [data.all_classes[k] for k in np.argmax(p, axis=1)],
+            **{f"p_{name}": np.array(p)[:, k] for k, name in enumerate(data.all_classes)},
+            "n_labels": data.votes.sum(axis=1),
+            "known": data.known >= 0,
+            "difficulty": difficulty,
+            "difficulty_low": difficulty - 0.1,
+            "difficulty_high": difficulty + 0.1,
+            "alpha": rng.random(n_items),
+            "value_of_label": rng.random(n_items),
+        }
+        annotators = {
+            "annotator": data.annotators,
+            "n_labels": np.bincount(data.annotator),
+            "accuracy": accuracy,
+            "accuracy_low": accuracy**2,
+            "accuracy_high": accuracy**0.5,
+            "at_or_below_chance": accuracy < 0.5,
+        }
+        tables = {"items": items, "annotators": annotators}
+        (self.folder / model).mkdir()
+        if elpd is not None:
+            self.models.append(model)
+            tables["pointwise"] = {"item": data.items, "elpd": elpd, "pareto_k": pareto_k}
+            diagnostics = {"converged": converged, "label_switching": switching}
+            (self.folder / model / "diagnostics.json").write_text(json.dumps(diagnostics))
+        for name, table in tables.items():
+            path = self.folder / model / f"{name}.csv"
+            write_flagged(pd.DataFrame(table), converged, data.simulated, path)
+
+    def each(self, file, *others):
+        return {model: self.folder / model / file for model in [*self.models, *others]}
+
+    def decide(self):
+        outputs = "comparison.csv recommendation.json items.csv annotators.csv needs_label.csv"
+        decide(
+            *self.tidy,
+            self.each("items.csv", "majority_vote"),
+            self.each("annotators.csv", "majority_vote"),
+            self.each("pointwise.csv"),
+            self.each("diagnostics.json"),
+            *(self.folder / name for name in outputs.split()),
+        )
+        return self.table("comparison").set_index("model")
+
+    def table(self, name):
+        return read_table(self.folder / f"{name}.csv")
