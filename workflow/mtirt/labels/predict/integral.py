@@ -22,6 +22,9 @@ _GROUPS = 32
 _NODES = {1: 16, 2: 32}  # for each draw, by the number of effects
 _NODES_OTHERWISE, _NODES_IF_UNLIKELY, _MOST_NODES = 64, 4, 512
 _UNLIKELY = np.log(1e-4)
+_FEW_LABELS, _MANY_LABELS = 4, 16
+_EASY_PILOTS, _HARD_PILOTS = (256,), (1024, 2048)
+_DEFENCE = 0.1  # of the prior's variance; the posterior may be a funnel, far wider than at its mode
 _BLOCK_VALUES = 500_000
 
 
@@ -40,7 +43,9 @@ class _Normal:
 
 
 class Integrator:
-    def __init__(self, centre: Parameters, draws: list[Parameters], rng: np.random.Generator):
+    def __init__(
+        self, centre: Parameters, draws: list[Parameters], rng: np.random.Generator
+    ) -> None:
         self._centre, self._rng = centre, rng
         self._pilot = stack([centre])
         self._all = stack([centre] * _GROUPS + draws)
@@ -84,18 +89,25 @@ class Integrator:
     def _integrals(self, pattern: Pattern, starts: dict[int, _Normal]) -> dict[int, Integral]:
         pilots = {k: self._run_pilot(pattern, k, start) for k, start in starts.items()}
         best = max(log_joint for log_joint, _ in pilots.values())
-        # An error counts once for every item that shares the pattern.
-        usual = _NODES.get(len(self._centre.basis), _NODES_OTHERWISE)
-        size = min(usual << int(np.log2(len(pattern.items))), _MOST_NODES)
+        size = _nodes_for(pattern, len(self._centre.basis))
         return {
             k: self._run(pattern, k, normal, size if log - best > _UNLIKELY else _NODES_IF_UNLIKELY)
             for k, (log, normal) in pilots.items()
         }
 
-    def _run_pilot(self, pattern: Pattern, truth: int, start: _Normal) -> tuple[float, _Normal]:
+    def _run_pilot(self, pattern: Pattern, truth: int, normal: _Normal) -> tuple[float, _Normal]:
+        """Return the class's log weight, up to a constant, and the moments of its effects."""
+        hard = len(normal.mean) > 1 and len(pattern.label) > _FEW_LABELS
+        for size in _HARD_PILOTS if hard else _EASY_PILOTS:
+            log_joint, normal = self._match_moments(pattern, truth, normal, size)
+        return log_joint, normal
+
+    def _match_moments(
+        self, pattern: Pattern, truth: int, start: _Normal, size: int
+    ) -> tuple[float, _Normal]:
         n_effects = len(start.mean)
-        nodes, log_volume = logistic_nodes(n_effects, 128 * min(n_effects, 4), 1, self._rng)
-        spread = 1.2 * np.sqrt(start.variances)
+        nodes, log_volume = logistic_nodes(n_effects, size, 1, self._rng)
+        spread = np.sqrt(start.variances + _DEFENCE * self._variance)
         effects = start.mean[:, None] + (start.axes * spread) @ nodes[..., 0]
         factors = self._pilot.link((self._pilot.basis.T @ effects).astype(np.float32))
         rows = self._pilot.rows(pattern.annotator, truth)
@@ -154,6 +166,16 @@ class _Standardised(LabelData):
     @property
     def standard_predictors(self) -> Floats:
         return self.predictors
+
+
+def _nodes_for(pattern: Pattern, n_effects: int) -> int:
+    size = _NODES.get(n_effects, _NODES_OTHERWISE)
+    if n_effects > 1 and len(pattern.label) <= _FEW_LABELS:
+        size //= 2
+    elif n_effects > 1 and len(pattern.label) >= _MANY_LABELS:
+        size *= 4
+    # An error counts once for every item that shares the pattern.
+    return min(size << int(np.log2(len(pattern.items))), _MOST_NODES)
 
 
 def _under_each_prior(normal: _Normal, expected: Floats, draws: Draws) -> tuple[Floats, Floats]:

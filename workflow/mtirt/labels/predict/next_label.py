@@ -37,7 +37,7 @@ class NextLabel:
         ]
 
     def given(self, truth: int, factors: Singles | None) -> tuple[Singles, Floats]:
-        """Turn [answer, draw] into the panel's [member, answer, draw] and each draw's error rate."""
+        """Turn [answer, draw] into the panel's [member, answer, draw] and each error rate."""
         if factors is None:
             return self._plain[truth]
         answers = rotating = self._panel[truth].probabilities(factors[:, None])[:, :, 0]
