@@ -1,4 +1,4 @@
-"""A tiny label study through every stage. The chains are far too short to converge."""
+"""A tiny label study through every stage. The chains are short, and need not converge."""
 
 import shutil
 
@@ -61,7 +61,9 @@ def test_the_outputs_agree_with_the_truth_and_with_each_other(folder):
     weights = study.recommendation["weights"]
     mixed = sum(weights[name] * study.model(name).items[PROBABILITIES] for name in weights)
     np.testing.assert_allclose(study.items[PROBABILITIES], mixed, atol=1e-4)
-    assert not study.items["converged"].any() and not study.items["simulated"].any()
+    converged = all(study.model(name).converged for name in weights)
+    assert set(study.items["converged"]) == {converged}
+    assert not study.items["simulated"].any()
     assert study.gold_scores.set_index("model").loc["recommended", "accuracy"] == 1
     assert set(study.model("additive").confusion["true_class"]) == set(CLASSES)
     assert study.model("additive").posterior["posterior"].sizes["draw"] >= 60
