@@ -74,9 +74,9 @@ def confusion_figure(
     above.colorbar(image, ax=axes, shrink=0.8, label="Probability")
     ticks = list(class_names.values())
     upright = sum(map(len, ticks)) > 3 * size or size > 8
-    text = {"size": min(7, 110 / size)}
-    axes.set_xticks(range(size), ticks, rotation=90 * upright, **text)
-    axes.set_yticks(range(size), ticks, **text)
+    font_size = min(7, 110 / size)
+    axes.set_xticks(range(size), ticks, rotation=90 * upright, size=font_size)
+    axes.set_yticks(range(size), ticks, size=font_size)
     axes.set(title="Average annotator", xlabel="Label given", ylabel="True class")
 
     for place, row in enumerate(shown.itertuples(), start=1):

@@ -38,13 +38,12 @@ def difficulty_figure(items: pd.DataFrame, decision: LabelRecommendation) -> Fig
     figure = new_figure(sum(heights), items, notes + stand_in_note(names))
     above, below = (part.subplots() for part in stacked_parts(figure, heights))
 
-    points = {"marker": "o", "linestyle": "", "color": SINGLE_TASK_COLOUR}
     above.vlines(drawn["rank"], drawn["difficulty_low"], drawn["difficulty_high"], "0.8", lw=0.6)
-    above.plot(drawn["rank"], drawn["difficulty"], markersize=1.5, **points)
+    above.plot(drawn["rank"], drawn["difficulty"], "o", markersize=1.5, color=SINGLE_TASK_COLOUR)
     above.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     above.set(title="All items", xlabel="Rank", ylabel="Difficulty", ylim=(0, 1))
     below.hlines(hardest["rank"], hardest["difficulty_low"], hardest["difficulty_high"], "0.6")
-    below.plot(hardest["difficulty"], hardest["rank"], markersize=3, **points)
+    below.plot(hardest["difficulty"], hardest["rank"], "o", markersize=3, color=SINGLE_TASK_COLOUR)
     below.set_yticks(hardest["rank"], list(names.values()))
     below.set(title="The hardest", xlabel="Difficulty", xlim=(0, 1), ylim=(len(hardest) + 0.6, 0.4))
     below.grid(axis="x")
