@@ -15,7 +15,7 @@ from mtirt.labels.parameters import Floats
 from mtirt.labels.predict.draws import Indices
 
 _ODDS = 20
-_FEWEST_ITEMS = 5
+_FEWEST_ITEMS = 10
 _SKILLS = (np.arange(100) + 0.5) / 100
 _SKILL_PRIOR = _SKILLS**2 / (_SKILLS**2).sum()
 

@@ -1,7 +1,7 @@
 """Each item's class probabilities, difficulty and leave-one-out density."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,14 +37,16 @@ def draws_to_use(posterior: LabelPosterior) -> int:
 
 def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> ItemPredictions:
     model, rng = posterior.model, np.random.default_rng(seed)
+    n_draws = draws_to_use(posterior)
     patterns = patterns_of(data, posterior.coefficient is not None)
     if model.has_difficulty:
-        integrator = Integrator(
-            posterior.centre(), list(posterior.thinned(draws_to_use(posterior))), rng
-        )
+        # Averaging copies the confusions, so it too takes only some of them.
+        some = posterior.confusion[:: max(1, len(posterior) // n_draws)]
+        centre = replace(posterior, confusion=some).centre()
+        integrator = Integrator(centre, list(posterior.thinned(n_draws)), rng)
         draws, integrals = integrator.draws, integrator.integrate(patterns)
     else:
-        draws = stack(list(posterior.thinned(draws_to_use(posterior))))
+        draws = stack(list(posterior.thinned(n_draws)))
         integrals = _without_effects(draws, patterns)
     next_label = NextLabel(draws, np.bincount(data.annotator, minlength=len(data.annotators)), rng)
     log_prevalence = np.log(np.maximum(draws.prevalence, np.finfo(float).tiny))
@@ -117,7 +119,7 @@ def _describe(
 def _alpha(integral: Integral, share: Singles, draws: Draws) -> Singles:
     alpha = integral.factors
     if not draws.model.by_class:
-        alpha = 1 / alpha[:1] if draws.model.exponential else alpha[:1]
+        alpha = np.reciprocal(alpha[:1]) if draws.model.exponential else alpha[:1]
     return np.einsum("cnd,nd->c", alpha, integral.weights * share)
 
 
