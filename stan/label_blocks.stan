@@ -24,7 +24,7 @@ data {
 
   real<lower=0> prior_prevalence, prior_correct, prior_wrong; // Dirichlet counts of one entry
   real prior_log_odds;
-  real<lower=0> prior_typical, prior_coefficient;
+  real<lower=0> prior_typical, prior_lead, prior_coefficient;
   vector<lower=0>[n_sds] prior_sd, knee;
 
   // The effects are summed over a grid whose nodes come in fours, or sampled if it has none.
@@ -32,6 +32,9 @@ data {
   vector[n_nodes * K] node_terms;
   vector[n_nodes] log_weight;
   vector[n_nodes ? 0 : K * n_effects * n_items] effect_information, effect_score;
+  // How the guides follow the annotators' mean log confusion.
+  vector[n_annotators] annotator_share;
+  array[K, n_effects, K] real effect_by_confusion;
 
   // The metric (see functions/whitening.stan).
   int<lower=0> n_parameters, rank;
@@ -144,6 +147,7 @@ transformed parameters {
       } else {
         vector[n_sampled] sampled = segment(z, at_effects, n_sampled);
         vector[n_predictors ? n_sampled : 0] expected;
+        vector[K * n_effects] covered;
         for (p in 1 : n_predictors) {
           for (d in 1 : n_effects) {
             coefficient[p, d] = z[at_coefficient + (p - 1) * n_effects + d - 1];
@@ -153,9 +157,21 @@ transformed parameters {
             }
           }
         }
-        log_lik = sampled_log_lik(log_prevalence, base, slope, sampled, expected, sd_difficulty,
-                                  basis, exponential, effect_information, effect_score,
-                                  first_label, annotator, answer, known);
+        for (k in 1 : K) {
+          for (c in 1 : K) {
+            real average = zero;
+            for (j in 1 : n_annotators) {
+              average = fma(annotator_share[j], log_confusion[((j - 1) * K + k - 1) * K + c], average);
+            }
+            for (d in 1 : n_effects) {
+              int at = (k - 1) * n_effects + d;
+              covered[at] = fma(effect_by_confusion[k, d, c], average, c == 1 ? zero : covered[at]);
+            }
+          }
+        }
+        log_lik = sampled_log_lik(log_prevalence, base, slope, sampled, expected, covered,
+                                  sd_difficulty, basis, exponential, effect_information,
+                                  effect_score, first_label, annotator, answer, known);
       }
     }
   }
@@ -170,6 +186,17 @@ model {
   for (k in 1 : pooled * K) {
     for (r in 1 : width) {
       target += -square((typical[k, r] - (r == 1) * prior_log_odds) / prior_typical) / 2;
+    }
+    // A class keeps its meaning only if its right answer leads each wrong one. Without this, a
+    // class of few items can drift into a second copy of a common one.
+    for (c in 1 : K) {
+      real shortfall = c != k;
+      for (r in 1 : K - 1) {
+        shortfall += (row_basis[k, c, r] - row_basis[k, k, r]) * typical[k, r];
+      }
+      if (shortfall > 0) {
+        target += -square(shortfall / prior_lead) / 2;
+      }
     }
   }
   for (n in 1 : n_sds) {

@@ -6,8 +6,8 @@ functions {
                     data array[] int annotator, data array[] int answer, data array[] int known,
                     data vector copies);
   real sampled_log_lik(vector log_prevalence, vector base, vector slope, vector z, vector expected,
-                       real sd, data matrix basis, data int exponential, data vector information,
-                       data vector score, data array[] int first_label, data array[] int annotator,
-                       data array[] int answer, data array[] int known);
+                       vector covered, real sd, data matrix basis, data int exponential,
+                       data vector information, data vector score, data array[] int first_label,
+                       data array[] int annotator, data array[] int answer, data array[] int known);
 }
 #include label_blocks.stan

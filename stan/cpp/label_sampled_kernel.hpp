@@ -3,11 +3,13 @@
 
 #include "label_layout.hpp"
 
+#define MTIRT_UNROLL _Pragma("GCC unroll 4")
+
 namespace mtirt {
 
 // Values, or gradients in the same layout. `expected` is null where there are no predictors.
 struct Effects {
-  double *z, *expected, *sd;
+  double *z, *expected, *covered, *sd;
 };
 
 struct SampledKernel {
@@ -18,7 +20,10 @@ struct SampledKernel {
   Annotators value, gradient;
   Effects effects, effect_gradient;
 
-  MTIRT_INLINE double operator()() const { return data.n_classes == 2 ? run<2>() : run<0>(); }
+  MTIRT_INLINE double operator()() const {
+    const int K = data.n_classes;
+    return K == 2 ? run<2>() : K == 3 ? run<3>() : K == 4 ? run<4>() : run<0>();
+  }
 
  private:
   struct Guided {
@@ -60,6 +65,26 @@ struct SampledKernel {
     return step;
   }
 
+  static MTIRT_INLINE void gather(const double* rows, const Step& step, int width, Lanes* to) {
+    const double *w = rows + step.row[0], *x = rows + step.row[1];
+    const double *y = rows + step.row[2], *z = rows + step.row[3];
+    for (int m = 0; m < width; m += kLanes) {
+      Lanes a = load(w + m), b = load(x + m), c = load(y + m), d = load(z + m);
+      transpose(a, b, c, d);
+      to[m] = a, to[m + 1] = b, to[m + 2] = c, to[m + 3] = d;
+    }
+  }
+
+  static MTIRT_INLINE void scatter(const Lanes* from, const Step& step, int width, double* rows) {
+    double *w = rows + step.row[0], *x = rows + step.row[1];
+    double *y = rows + step.row[2], *z = rows + step.row[3];
+    for (int m = 0; m < width; m += kLanes) {
+      Lanes a = from[m], b = from[m + 1], c = from[m + 2], d = from[m + 3];
+      transpose(a, b, c, d);
+      add_to(w + m, a), add_to(x + m, b), add_to(y + m, c), add_to(z + m, d);
+    }
+  }
+
   // A known number of classes lets the compiler unroll the inner loops.
   template <int Classes>
   MTIRT_INLINE double run() const {
@@ -79,7 +104,7 @@ struct SampledKernel {
     std::vector<Guided> guided(K * D);
     std::vector<Step> steps(most);
     LaneBuffer factors(cells), by_factors(cells), row(width), residuals(most * cells);
-    LaneBuffer joint(K), divisors(K), occupied(K);
+    LaneBuffer joint(K), divisors(K), occupied(K), by_covered(K * D);
     Lanes log_lik = all(0), by_sd = all(0);
 
     for (int start = 0; start < data.n_items; start += kLanes) {
@@ -97,7 +122,8 @@ struct SampledKernel {
           Guided& guide = guided[k * D + d];
           const Lanes centre = effects.expected ? tile.read(effects.expected + d * n_items) : all(0);
           guide.information = tile.read(information + (k * D + d) * n_items);
-          guide.left = tile.read(score + (k * D + d) * n_items) - guide.information * centre;
+          guide.left = tile.read(score + (k * D + d) * n_items) -
+                       guide.information * (centre + effects.covered[k * D + d]);
           const Lanes root = square_root(1 + guide.information * (sd * sd));
           guide.shrink = 1.0 / root;
           guide.standard =
@@ -115,18 +141,15 @@ struct SampledKernel {
       // The derivative by a logit is [it is the answer] - its probability.
       for (int n = 0; n < tile.most_labels; ++n) {
         const Step& step = steps[n] = step_of(tile, n, width);
-        for (int m = 0; m < width; m += kLanes) {
-          for (int l = 0; l < kLanes; ++l) row[m + l] = load(&rows[step.row[l] + m]);
-          transpose(row[m], row[m + 1], row[m + 2], row[m + 3]);
-        }
+        gather(rows.data(), step, width, row.data());
         for (int k = 0; k < K; ++k) {
           Lanes* const residual = &residuals[n * cells + k * K];
           const Lanes *base = &row[k * K], *slope = base + cells, *factor = &factors[k * K];
           Lanes peak = all(-HUGE_VAL), sum = all(0), observed = all(0);
-          for (int c = 0; c < K; ++c) {
+          MTIRT_UNROLL for (int c = 0; c < K; ++c) {
             peak = larger(peak, residual[c] = base[c] + slope[c] * factor[c]);
           }
-          for (int c = 0; c < K; ++c) observed += where(step.answer == c, residual[c] - peak);
+          MTIRT_UNROLL for (int c = 0; c < K; ++c) observed += where(step.answer == c, residual[c] - peak);
           if (Classes == 2) {  // the larger logit's exp is 1
             const Mask first = residual[0] == peak;
             const Lanes other = exp_below_peak((first ? residual[1] : residual[0]) - peak);
@@ -134,10 +157,10 @@ struct SampledKernel {
             residual[1] = first ? other : all(1);
             sum = 1 + other;
           } else {
-            for (int c = 0; c < K; ++c) sum += residual[c] = exp_below_peak(residual[c] - peak);
+            MTIRT_UNROLL for (int c = 0; c < K; ++c) sum += residual[c] = exp_below_peak(residual[c] - peak);
           }
           const Lanes inverse = where(step.live, 1.0 / sum);
-          for (int c = 0; c < K; ++c) {
+          MTIRT_UNROLL for (int c = 0; c < K; ++c) {
             residual[c] = where(step.answer == c, all(1)) - residual[c] * inverse;
             by_factors[k * K + c] += residual[c] * slope[c];
           }
@@ -164,16 +187,12 @@ struct SampledKernel {
 
       for (int n = 0; n < tile.most_labels; ++n) {
         for (int k = 0, m = 0; k < K; ++k) {
-          for (int c = 0; c < K; ++c, ++m) {
+          MTIRT_UNROLL for (int c = 0; c < K; ++c, ++m) {
             row[m] = joint[k] * residuals[n * cells + m];
             row[cells + m] = row[m] * factors[m];
           }
         }
-        for (int m = 2 * cells; m < width; ++m) row[m] = all(0);
-        for (int m = 0; m < width; m += kLanes) {
-          transpose(row[m], row[m + 1], row[m + 2], row[m + 3]);
-          for (int l = 0; l < kLanes; ++l) add_to(&row_gradients[steps[n].row[l] + m], row[m + l]);
-        }
+        scatter(row.data(), steps[n], width, row_gradients.data());
       }
 
       for (int m = 0; exponential && m < cells; ++m) by_factors[m] *= factors[m];
@@ -187,7 +206,9 @@ struct SampledKernel {
           const Lanes squared = guide.shrink * guide.shrink;
           const Lanes by_log_shrink = by_standard * (guide.standard + sd * squared * guide.left) + 1;
           by_own_z += joint[k] * guide.shrink * by_standard;
-          by_centre += joint[k] * (by_effect - guide.information * sd * squared * by_standard);
+          const Lanes through_guide = -guide.information * sd * squared * by_standard;
+          by_centre += joint[k] * (by_effect + through_guide);
+          by_covered[k * D + d] += joint[k] * through_guide;
           by_sd += joint[k] * (guide.standard * by_effect +
                                squared * (by_standard * guide.left -
                                           by_log_shrink * guide.information * sd));
@@ -202,6 +223,7 @@ struct SampledKernel {
       std::copy_n(&row_gradients[j * width + cells], cells, gradient.slope + j * cells);
     }
     for (int k = 0; k < K; ++k) gradient.log_prevalence[k] = total(occupied[k]);
+    for (int m = 0; m < K * D; ++m) effect_gradient.covered[m] = total(by_covered[m]);
     *effect_gradient.sd = total(by_sd);
     return total(log_lik);
   }

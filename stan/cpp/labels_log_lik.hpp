@@ -65,13 +65,13 @@ stan::scalar_type_t<T> grid_log_lik(const T& log_prevalence_in, const T& base_in
 
 template <typename T, typename Sd, typename Basis, typename Data>
 Sd sampled_log_lik(const T& log_prevalence_in, const T& base_in, const T& slope_in, const T& z_in,
-                   const T& expected_in, const Sd& sd_in, const Basis& basis, int exponential,
-                   const Data& information, const Data& score, const std::vector<int>& first_label,
-                   const std::vector<int>& annotator, const std::vector<int>& answer,
-                   const std::vector<int>& known, std::ostream*) {
+                   const T& expected_in, const T& covered_in, const Sd& sd_in, const Basis& basis,
+                   int exponential, const Data& information, const Data& score,
+                   const std::vector<int>& first_label, const std::vector<int>& annotator,
+                   const std::vector<int>& answer, const std::vector<int>& known, std::ostream*) {
   using namespace mtirt;
   Argument<T> prevalence(log_prevalence_in), base(base_in), slope(slope_in);
-  Argument<T> z(z_in), expected(expected_in);
+  Argument<T> z(z_in), expected(expected_in), covered(covered_in);
   double sd = stan::math::value_of(sd_in), by_sd = 0;
   if (absurd(prevalence.value, base.value, slope.value, z.value, expected.value) || !(sd < 1e4)) {
     return -HUGE_VAL;
@@ -85,14 +85,14 @@ Sd sampled_log_lik(const T& log_prevalence_in, const T& base_in, const T& slope_
       score.data(),
       {prevalence.value.data(), base.value.data(), slope.value.data()},
       {prevalence.gradient.data(), base.gradient.data(), slope.gradient.data()},
-      {z.value.data(), expected_in.size() ? expected.value.data() : nullptr, &sd},
-      {z.gradient.data(), expected.gradient.data(), &by_sd}});
+      {z.value.data(), expected_in.size() ? expected.value.data() : nullptr, covered.value.data(), &sd},
+      {z.gradient.data(), expected.gradient.data(), covered.gradient.data(), &by_sd}});
 
   if constexpr (!stan::is_var<Sd>::value) {
     return log_lik;
   } else {
     return stan::math::make_callback_var(log_lik, [=](auto& result) {
-      for (const auto* each : {&prevalence, &base, &slope, &z, &expected}) {
+      for (const auto* each : {&prevalence, &base, &slope, &z, &expected, &covered}) {
         each->pass_back(result.adj());
       }
       sd_in.vi_->adj_ += result.adj() * by_sd;

@@ -39,11 +39,12 @@ real grid_log_lik(vector log_prevalence, vector base, vector slope, vector facto
 // mode of its effects for each true class, and a chain would rarely cross between them. So each
 // class maps the same z to effects through a guide of its own (see guided.stan), which lays the
 // modes on top of each other. `z` and `expected` run over effects, then items; the guide runs over
-// true classes first. No rows in `expected` mean zeros.
+// true classes first. No rows in `expected` mean zeros. `covered`, by class and effect, is how much
+// of the effects' work the annotators' rows already do.
 real sampled_log_lik(vector log_prevalence, vector base, vector slope, vector z, vector expected,
-                     real sd, data matrix basis, data int exponential, data vector information,
-                     data vector score, data array[] int first_label, data array[] int annotator,
-                     data array[] int answer, data array[] int known) {
+                     vector covered, real sd, data matrix basis, data int exponential,
+                     data vector information, data vector score, data array[] int first_label,
+                     data array[] int annotator, data array[] int answer, data array[] int known) {
   int K = rows(log_prevalence);
   real total = 0;
   for (i in 1 : size(known)) {
@@ -56,7 +57,8 @@ real sampled_log_lik(vector log_prevalence, vector base, vector slope, vector z,
         int guide = (k - 1) * rows(z) + at;
         real centre = rows(expected) ? expected[at] : 0;
         real shrink = inv_sqrt(1 + information[guide] * square(sd));
-        real standard = shrink * (z[at] + sd * shrink * (score[guide] - information[guide] * centre));
+        real left = score[guide] - information[guide] * (centre + covered[(k - 1) * rows(basis) + d]);
+        real standard = shrink * (z[at] + sd * shrink * left);
         effects[d] = centre + sd * standard;
         joint[k] += log(shrink) - square(standard) / 2;
       }

@@ -90,10 +90,13 @@ def test_sampled_likelihood_is_the_joint_density_in_guided_coordinates(name, siz
     for place, item in enumerate(items):
         x = (data.predictors[item] - data.predictors.mean(axis=0)) / data.predictors.std(axis=0)
         mean = x @ out["coefficient"] if with_predictors else 0
+        average = out["log_confusion"].reshape(-1, size, size)[data.annotator].mean(axis=0)
         joint = []
         for k in range(size):
             variance = 1 / (information[k, :, place] + sd**-2)
-            effects = variance * (score[k, :, place] + mean / sd**2) + variance**0.5 * z[:, place]
+            covered = stan_data["effect_by_confusion"][k] @ average[k]
+            pull = score[k, :, place] - information[k, :, place] * covered + mean / sd**2
+            effects = variance * pull + variance**0.5 * z[:, place]
             density = stats.norm.logpdf(effects, mean, sd) + np.log(2 * np.pi * variance) / 2
             joint += [joint_with_class(name, data, out, item, k, effects[None])[0] + density.sum()]
         expected += logsumexp(joint)
@@ -127,7 +130,7 @@ def test_dawid_skene_has_the_stated_dirichlet_priors():
 
 @pytest.mark.parametrize(("name", "size"), [("binary_irt", 2), ("additive", 3), ("flattening", 3)])
 def test_pooled_models_have_the_stated_priors(name, size):
-    priors = LabelPriors(2, 1, 1, 0.7, 1.3, 0.8, 0.4, 1.7, 0.6, 0.9)
+    priors = LabelPriors(2, 1, 1, 0.7, 1.3, 0.8, 0.4, 1.7, 0.6, 0.9, 0.45)
     scales = {"binary_irt": [0.4], "additive": [0.8, 1.7], "flattening": [0.8, 0.6]}[name]
     stan_data, points = stan_data_and_points(awkward_labels(size, True), name, False, priors)
     wrong = np.array([[(k + step) % size for step in range(1, size)] for k in range(size)])
@@ -141,14 +144,20 @@ def test_pooled_models_have_the_stated_priors(name, size):
     gaps, n_rows = [], 5 * size * 2
     at_rows, at_sds = size - 1, size - 1 + n_rows + 2 * size
     for point in points:
+        point[at_rows + n_rows] += 2
         # The map is triangular, and linear in the rows' coordinates.
         rows_moved, sds_moved = point.copy(), point.copy()
         rows_moved[at_rows : at_rows + n_rows] += 1
         sds_moved[at_sds : at_sds + size + len(scales)] += 1e-7
         out, by_rows, by_sds = outputs_at(stan_data, [point, rows_moved, sds_moved])
         sds = np.column_stack([out["sds"][:size], np.full(size, out["sds"][size])])
+        leads = (
+            out["typical"][:, :1] + out["typical"][:, 1:] * [[0], [0.5**0.5, -(0.5**0.5)]][size - 2]
+        )
+        assert leads.min() < 1 < leads.max()
         stated = (
-            2 * out["log_prevalence"].sum()
+            stats.norm.logpdf(np.minimum(leads - 1, 0), 0, 0.45).sum()
+            + 2 * out["log_prevalence"].sum()
             + stats.norm.logpdf(rows_of(out), out["typical"], sds).sum()
             + stats.norm.logpdf(out["typical"], [np.log(0.7 / (0.3 / (size - 1))), 0], 1.3).sum()
             + stats.halfnorm.logpdf(out["sds"], scale=[0.8] * size + scales).sum()

@@ -138,6 +138,7 @@ $defs:
       discrimination: *positive
       difficulty: *positive
       log_difficulty: *positive
+      lead: *positive
       coefficient: *positive
 
   study:

@@ -16,6 +16,8 @@ from mtirt.fit.problem import Problem
 from mtirt.job_log import progress
 from mtirt.settings.fitting import Sampler
 
+_THIN = 4  # of extended chains, so that what is stored stays bounded
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -47,8 +49,12 @@ def sample_and_judge(
     threads: int,
     label: str,
     simulated: bool,
+    extensions: int = 0,
 ) -> Fit:
-    """`problem` is given the failed run, if any. `judged` names the draws, and may drop chains."""
+    """`problem` is given the failed run, if any. `judged` names the draws, and may drop chains.
+
+    After the retry, sound chains are extended up to `extensions` times, if that could suffice.
+    """
     settings, attempts, evaluations, seconds = sampler, 1, 0, 0.0
     run = run_nuts(executable, problem(None), settings, wanted, threads, label)
     draws, convergence = judged(run)
@@ -64,6 +70,16 @@ def sample_and_judge(
             evaluations, seconds, again = run.gradient_evaluations, run.seconds, problem(run)
             del run
             run = run_nuts(executable, again, settings, wanted, threads, label)
+        draws, convergence = judged(run)
+    for left in range(extensions, 0, -1):
+        reachable = (convergence.ess_bulk_min or 0) * (
+            1 + left * _THIN * sampler.draws / settings.draws
+        )
+        if not convergence.faults or not convergence.only_too_short or reachable < ESS_NEEDED:
+            break
+        progress.info("%s: %s. Extending the chains.", label, "; ".join(convergence.faults))
+        run = continue_nuts(run, sampler.draws, _THIN)
+        settings = replace(settings, draws=settings.draws + _THIN * sampler.draws)
         draws, convergence = judged(run)
     if convergence.faults:
         faults = "; ".join(convergence.faults)
@@ -85,6 +101,7 @@ def sample_and_judge(
         "attempts": attempts,
         "at_max_treedepth": int((run.statistics["tree_depth"] >= settings.max_treedepth).sum()),
         "sampler": asdict(settings),
+        "thin": run.thin,
         "simulated": simulated,
     }
     return Fit(tree, diagnostics)

@@ -35,6 +35,7 @@ class Run:
     gradient_evaluations: int
     seconds: float
     chains: "_Chains | None" = None  # where the chains stopped
+    thin: int = 1
 
 
 @dataclass(eq=False)
@@ -135,19 +136,24 @@ def run_nuts(
     return chains.draw(tuning, sampler.draws, wanted, adapt_delta=sampler.adapt_delta)
 
 
-def continue_nuts(run: Run, draws: int) -> Run:
-    """Return the run with more draws of the same chains. Its costs include the earlier ones."""
+def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
+    """Return the run with more draws of the same chains. Its costs include the earlier ones.
+
+    The new draws are `thin` iterations apart, and the earlier ones are thinned to match.
+    """
     if run.chains is None:
         raise ValueError("This run does not say where its chains stopped.")
-    run.chains.console.add_iterations(draws)
+    run.chains.console.add_iterations(draws * thin)
     step_size = run.statistics["step_size"][:, -1].tolist()
-    more = run.chains.draw(0, draws, list(run.draws), step_size=step_size, adapt_engaged=False)
+    options: dict[str, Any] = {"step_size": step_size, "adapt_engaged": False, "thin": thin}
+    more = run.chains.draw(0, draws * thin, list(run.draws), **options)
     return replace(
         more,
-        draws=_joined(run.draws, more.draws),
-        statistics=_joined(run.statistics, more.statistics),
+        draws=_joined(run.draws, more.draws, thin // run.thin),
+        statistics=_joined(run.statistics, more.statistics, thin // run.thin),
+        thin=thin,
     )
 
 
-def _joined(first: dict[str, NDArray], second: dict[str, NDArray]) -> dict[str, NDArray]:
-    return {name: np.concatenate([first[name], second.pop(name)], axis=1) for name in first}
+def _joined(first: dict[str, NDArray], second: dict[str, NDArray], step: int) -> dict[str, NDArray]:
+    return {name: np.hstack([first[name][:, ::step], second.pop(name)]) for name in first}

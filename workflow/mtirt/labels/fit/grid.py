@@ -20,6 +20,7 @@ ERROR_ALLOWED = 0.25
 _REACH = 5.0  # in SDs
 _NODES_ACROSS = (12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256)
 _MOST_EFFECTS = 3
+_NEGLIGIBLE, _CHEAP = 15_000, 150_000  # nanoseconds a gradient
 _CELLS_AT_ONCE = 2**21
 
 
@@ -75,8 +76,12 @@ def choose_grid(data: LabelData, patterns: Patterns, draws: list[Parameters]) ->
     sampling = 1.5 * size**2 * len(data.item) + 80 * n_effects * len(data.items)
     for across in _NODES_ACROSS:
         grid = Grid.of(n_effects, across)
-        if by_node * len(grid.nodes) > max(3 * sampling, 150_000):
+        cost = by_node * len(grid.nodes)
+        if cost > max(3 * sampling, _CHEAP):
             break
+        # Few labels leave the SD's tail far beyond any draw so far, and make nodes all but free.
+        if cost < _NEGLIGIBLE and across < _NODES_ACROSS[-1]:
+            continue
         if all(abs(grid.error(patterns, draw)) < _ERROR_SOUGHT for draw in reversed(draws)):
             return grid
     return None

@@ -25,6 +25,8 @@ from mtirt.labels.models import LABEL_MODELS, LabelModel
 from mtirt.settings.fitting import LabelPriors, Sampler
 
 _PILOT = Sampler(chains=1, warmup=59, draws=50, max_treedepth=7)
+# Difficulty and a rare class can explain the same labels, and chains then move slowly between them.
+_EXTENSIONS = 3
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,7 @@ def fit(
         threads,
         label,
         data.simulated,
+        _EXTENSIONS,
     )
     if pilot is not None:
         result.diagnostics["gradient_evaluations"] += pilot.gradient_evaluations

@@ -9,9 +9,10 @@ import xarray as xr
 
 from mtirt.fit.posterior import Draws, all_draws, open_posterior
 from mtirt.labels.models import LABEL_MODELS, LabelModel
-from mtirt.labels.parameters import Parameters
+from mtirt.labels.parameters import Floats, Parameters
 
 _SMALLEST = np.finfo(np.float32).tiny
+_MOST_VALUES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,10 @@ class LabelPosterior:
         return self._averaged(slice(None))
 
     def _averaged(self, draws: slice) -> Parameters:
-        def mean(values: Draws) -> Draws:
+        def mean(values: Draws) -> Floats:
             return values[draws].mean(axis=0, dtype=np.float64)
 
-        confusion = np.exp(mean_log(self.confusion[draws]))
+        confusion = np.exp(_mean_log(self.confusion[draws]))
         return Parameters(
             self.model,
             mean(self.prevalence),
@@ -53,8 +54,11 @@ class LabelPosterior:
         )
 
 
-def mean_log(values: Draws) -> Draws:
-    return np.log(np.maximum(values, _SMALLEST)).mean(axis=0, dtype=np.float64)
+def _mean_log(values: Draws) -> Floats:
+    total = np.zeros(values.shape[1:])
+    for draw in values:
+        total += np.log(np.maximum(draw, _SMALLEST))
+    return total / len(values)
 
 
 def label_posterior_of(draws: xr.Dataset, model: LabelModel) -> LabelPosterior:
@@ -68,5 +72,9 @@ def label_posterior_of(draws: xr.Dataset, model: LabelModel) -> LabelPosterior:
 
 
 def read_label_posterior(path: Path) -> LabelPosterior:
+    """Draws are thinned where there are thousands of annotators."""
     with open_posterior(path) as tree:
-        return label_posterior_of(tree["posterior"].to_dataset(), LABEL_MODELS[tree.attrs["model"]])
+        draws = tree["posterior"].to_dataset()
+        step = 1 + draws["confusion"].size // _MOST_VALUES
+        thinned = draws.isel(draw=slice(None, None, step))
+        return label_posterior_of(thinned, LABEL_MODELS[tree.attrs["model"]])

@@ -8,7 +8,7 @@ from scipy.special import logit
 from mtirt.fit.problem import Problem
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.fit.coordinates import Coordinates
-from mtirt.labels.fit.effect_modes import effect_modes
+from mtirt.labels.fit.effect_guide import EffectGuide, annotator_shares
 from mtirt.labels.fit.grid import Grid
 from mtirt.labels.fit.guess import Guess
 from mtirt.labels.fit.patterns import Patterns
@@ -81,6 +81,7 @@ def build_problem(
         **_priors(priors, size),
         "prior_sd": scales,
         "knee": knee,
+        "annotator_share": annotator_shares(data),
         **(_grid(grid, centre) if grid else _effect_guides(data, patterns, centre)),
     }
     means, sds = (np.concatenate([x.ravel() for x in each]) for each in zip(*parts, strict=True))
@@ -104,6 +105,7 @@ def _priors(priors: LabelPriors, size: int) -> dict[str, float]:
         "prior_wrong": priors.wrong / (size - 1),
         "prior_log_odds": logit(priors.accuracy) + np.log(size - 1),
         "prior_typical": priors.typical,
+        "prior_lead": priors.lead,
         "prior_coefficient": priors.coefficient,
     }
 
@@ -116,20 +118,19 @@ def _grid(grid: Grid, centre: Parameters) -> dict[str, Any]:
         "log_weight": np.pad(grid.log_weight, (0, padding), constant_values=_NO_WEIGHT),
         "effect_information": [],
         "effect_score": [],
+        "effect_by_confusion": np.zeros((len(centre.prevalence), *centre.basis.shape)),
     }
 
 
 def _effect_guides(data: LabelData, patterns: Patterns, centre: Parameters) -> dict[str, Any]:
-    modes = effect_modes(data, centre)
-    information = np.maximum(np.diagonal(modes.information, axis1=2, axis2=3), 0)
-    expected = centre.expected_effects(data.standard_predictors)[:, np.newaxis]
-    score = information * modes.mode + (modes.mode - expected) / centre.sd_difficulty**2
+    guide = EffectGuide.at(data, centre)
     return {
         "n_nodes": 0,
         "node_terms": [],
         "log_weight": [],
-        "effect_information": information[patterns.item].transpose(1, 2, 0).ravel(),
-        "effect_score": score[patterns.item].transpose(1, 2, 0).ravel(),
+        "effect_information": guide.information[patterns.item].transpose(1, 2, 0).ravel(),
+        "effect_score": guide.score[patterns.item].transpose(1, 2, 0).ravel(),
+        "effect_by_confusion": guide.by_confusion,
     }
 
 

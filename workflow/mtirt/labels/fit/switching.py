@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.fit.effect_guide import annotator_shares
 
 
 def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], bool]:
@@ -16,7 +17,7 @@ def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], boo
     match each class with its own name are kept, or else the largest group that match alike. Only
     known labels can show that the annotators are mostly wrong, so only then may all chains say so.
     """
-    weights = np.bincount(data.annotator, minlength=len(data.annotators))
+    weights = annotator_shares(data)
     typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), weights)
     matches = [tuple(linear_sum_assignment(table, maximize=True)[1]) for table in typical]
     own_names, commonest = tuple(range(len(data.classes))), Counter(matches).most_common(1)[0][0]
