@@ -29,14 +29,14 @@ def additive_truth(sd=1.0, coefficient=None):
 
 def test_the_grid_grows_finer_with_more_labels_and_wider_difficulties():
     sizes = []
-    for labels, sd in [(3, 0.5), (40, 0.5), (40, 2.0)]:
-        data = simulate_labels(additive_truth(sd), 100, labels, np.random.default_rng(1)).data
+    for labels, sd in [(20, 0.5), (20, 2.0), (60, 2.0)]:
+        data = simulate_labels(additive_truth(sd), 400, labels, np.random.default_rng(1)).data
         patterns = Patterns.of(data, merge=True)
         grid = choose_grid(data, patterns, [additive_truth(sd)])
         exact = Grid.of(1, 600, 8).log_likelihood(patterns, additive_truth(sd))
         assert grid.log_likelihood(patterns, additive_truth(sd)) == pytest.approx(exact, abs=0.03)
         sizes.append(len(grid.nodes))
-    assert sizes[0] <= sizes[1] < sizes[2]
+    assert sizes[0] < sizes[1] < sizes[2]
 
 
 def test_too_coarse_a_grid_is_not_called_converged(monkeypatch):

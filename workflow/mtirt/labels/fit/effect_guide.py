@@ -1,4 +1,4 @@
-"""The guides through which sampled item effects are drawn; see stan/functions/label_likelihood.stan."""
+"""The guides through which item effects are sampled; see stan/functions/label_likelihood.stan."""
 
 from dataclasses import dataclass
 
