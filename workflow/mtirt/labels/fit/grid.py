@@ -20,7 +20,7 @@ ERROR_ALLOWED = 0.25
 _REACH = 5.0  # in SDs
 _NODES_ACROSS = (12, 16, 20, 24, 32, 40, 48, 64, 80, 96, 128, 192, 256)
 _MOST_EFFECTS = 3
-_NEGLIGIBLE, _CHEAP = 15_000, 150_000  # nanoseconds a gradient
+_NEGLIGIBLE, _CHEAP, _BEARABLE = 15_000, 150_000, 1_000_000  # nanoseconds a gradient
 _CELLS_AT_ONCE = 2**21
 
 
@@ -69,7 +69,7 @@ def choose_grid(data: LabelData, patterns: Patterns, draws: list[Parameters]) ->
         return Grid.of(0)
     if data.predictor_names or n_effects > _MOST_EFFECTS:
         return None
-    # Rough nanoseconds a gradient. Sampled effects also take some three times the gradients.
+    # Rough nanoseconds a gradient. Sampled effects also take three to ten times the gradients.
     by_node = size * (
         0.4 * len(patterns.answer) + len(patterns.item) + 1.5 * size * len(data.annotators)
     )
@@ -77,7 +77,7 @@ def choose_grid(data: LabelData, patterns: Patterns, draws: list[Parameters]) ->
     for across in _NODES_ACROSS:
         grid = Grid.of(n_effects, across)
         cost = by_node * len(grid.nodes)
-        if cost > max(3 * sampling, _CHEAP):
+        if cost > max(3 * sampling, min(10 * sampling, _BEARABLE), _CHEAP):
             break
         # Few labels leave the SD's tail far beyond any draw so far, and make nodes all but free.
         if cost < _NEGLIGIBLE and across < _NODES_ACROSS[-1]:
