@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from mtirt.labels.data.dataset import Floats, Indices, LabelData
+from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.data.designs import LABEL_DESIGNS, LabelDesign
 from mtirt.labels.models import LABEL_MODELS
-from mtirt.labels.parameters import Parameters
+from mtirt.labels.parameters import Floats, Parameters
 
 _LABELS_AT_ONCE = 10_000
 

@@ -1,11 +1,11 @@
 """The items in the order that the kernels read them."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from mtirt.labels.data.dataset import Indices, LabelData
+from mtirt.labels.data.patterns import patterns_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +22,25 @@ class Patterns:
     @classmethod
     def of(cls, data: LabelData, merge: bool) -> "Patterns":
         """With `merge`, items that have the same labels and known class come once."""
-        size = len(data.classes)
-        cells = data.annotator * size + data.label
-        ends = np.cumsum(data.votes.sum(axis=1))[:-1]
-        by_item = np.split(cells[np.lexsort((cells, data.item))], ends)
-        first: dict[object, int] = {}
-        copies: Counter[int] = Counter()
-        for item, (own, known) in enumerate(zip(by_item, data.known, strict=True)):
-            if len(own) or known >= 0:
-                copies[first.setdefault((own.tobytes(), known) if merge else item, item)] += 1
-        # Neighbours that share annotators also share cache lines.
-        items = sorted(copies, key=lambda item: (len(by_item[item]), by_item[item].tolist()))
-        annotator, answer = np.divmod(np.concatenate([by_item[item] for item in items]), size)
+        own = {
+            item: pattern
+            for pattern in patterns_of(data, with_predictors=False)
+            if len(pattern.label) or pattern.known >= 0
+            for item in pattern.items[: 1 if merge else None]
+        }
+
+        def place(item: int) -> tuple[int, list[int], int]:
+            # Neighbours that share annotators also share cache lines.
+            cells = own[item].annotator * len(data.classes) + own[item].label
+            return len(cells), cells.tolist(), item
+
+        items = sorted(own, key=place)
+        ordered = [own[item] for item in items]
         return cls(
             np.array(items),
-            np.array([copies[item] for item in items]),
+            np.array([len(pattern.items) if merge else 1 for pattern in ordered]),
             data.known[items],
-            np.cumulative_sum([len(by_item[item]) for item in items], include_initial=True),
-            annotator,
-            answer,
+            np.cumulative_sum([len(pattern.label) for pattern in ordered], include_initial=True),
+            np.concatenate([pattern.annotator for pattern in ordered]),
+            np.concatenate([pattern.label for pattern in ordered]),
         )

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
-from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.parameters import Floats
-from mtirt.labels.predict.draws import Indices
 
 _ODDS = 20
 _FEWEST_ITEMS = 10

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from mtirt.labels.data.dataset import Indices
 from mtirt.labels.models import LabelModel
 from mtirt.labels.parameters import Floats, Parameters
 from mtirt.labels.predict.nodes import Singles
-
-Indices = NDArray[np.integer]
 
 _LARGEST_LOG = 80.0  # its exponential, and sums of them, fit single precision
 _CACHED_VALUES = 100_000

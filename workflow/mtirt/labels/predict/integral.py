@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.patterns import Pattern
 from mtirt.labels.fit.effect_modes import EffectModes, effect_modes
 from mtirt.labels.parameters import Floats, Parameters
 from mtirt.labels.predict.draws import Draws, stack
 from mtirt.labels.predict.nodes import Singles, logistic_nodes
-from mtirt.labels.predict.patterns import Pattern
 
 _GROUPS = 32
 _NODES = {1: 16, 2: 32}  # for each draw, by the number of effects

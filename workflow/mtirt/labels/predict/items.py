@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.patterns import Pattern, patterns_of
 from mtirt.labels.fit.posterior import LabelPosterior
 from mtirt.labels.parameters import Floats
 from mtirt.labels.predict.draws import Draws, stack
 from mtirt.labels.predict.integral import Integral, Integrator
 from mtirt.labels.predict.next_label import NextLabel
 from mtirt.labels.predict.nodes import Singles
-from mtirt.labels.predict.patterns import Pattern, patterns_of
 from mtirt.predict.psis import smoothed_loo
 
 _DRAWS_WITH_DIFFICULTY, _DRAWS_WITHOUT, _FEWEST_DRAWS = 400, 2000, 100

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import entr
 
+from mtirt.labels.data.dataset import Indices
 from mtirt.labels.parameters import Floats
-from mtirt.labels.predict.draws import Draws, Indices
+from mtirt.labels.predict.draws import Draws
 from mtirt.labels.predict.nodes import Singles
 
 _PANEL = 32

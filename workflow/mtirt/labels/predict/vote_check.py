@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.fit.posterior import LabelPosterior
 from mtirt.labels.parameters import Floats, Parameters
-from mtirt.labels.predict.draws import Indices
 
 _REPLICATES = 200
 _STEPS = 5

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.parameters import Floats
-from mtirt.labels.predict.draws import Indices
 
 
 @dataclass(frozen=True, eq=False)
