@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from label_files import PETS, read, write
+from label_files import PETS, long_text, read, write
 
 from mtirt.errors import InputError
 from mtirt.labels.data.dataset import LabelData
@@ -30,6 +30,23 @@ def gold_of(folder, text, labels=PETS, columns=None, **options):
 def test_gold(tmp_path, caplog, text, options, expected, caution):
     assert gold_of(tmp_path, text, **options) == expected
     assert caution in caplog.text if caution else not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("source", "caution"),
+    [("words", "predictor 'kind'"), ("codes", "predictor 'kind'"), ("annotator", "annotator 'a1'")],
+)
+@pytest.mark.parametrize("copied", [True, False])
+def test_gold_that_reaches_the_fit_under_another_name(tmp_path, caplog, source, caution, copied):
+    truth = ["cat", "dog", "emu"] * 8
+    suspect = ["cat" if copied else "dog", *truth[1:]]
+    middle = suspect if source == "annotator" else ["cat"] * 24
+    labels = long_text(label for own in middle for label in ("dog", own, "emu"))
+    kinds = {"words": suspect, "codes": map(truth.index, suspect), "annotator": range(24)}[source]
+    predictors = "item,blur,kind\n" + "".join(f"i{n},{n % 2},{k}\n" for n, k in enumerate(kinds))
+    gold = "item,t\n" + "".join(f"i{n},{name}\n" for n, name in enumerate(truth))
+    gold_of(tmp_path, gold, labels, predictors=predictors)
+    assert [caution in message for message in caplog.messages] == [True] * copied
 
 
 @pytest.mark.parametrize("header", ["id", "item"])

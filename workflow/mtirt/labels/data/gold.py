@@ -10,6 +10,7 @@ import pandas as pd
 from mtirt.data.findings import Findings
 from mtirt.labels.data.classes import Classes
 from mtirt.labels.data.dataset import Indices, LabelData, positions, read_text_csv
+from mtirt.labels.data.gold_copies import gold_copies
 from mtirt.labels.data.true_classes import read_true_classes
 from mtirt.spelling import list_some
 
@@ -31,6 +32,7 @@ def check_gold(
             f"told their class, so they are not scored: {shown}."
             + (f" The two files disagree on {list_some(differ, 5)}." if differ else "")
         )
+    findings.cautions += [f"{file}: {caution}" for caution in gold_copies(data, truth)]
     table = pd.DataFrame({"item": [data.items[at] for at in truth.index], "truth": list(truth)})
     return table, findings.all_cautions()
 
