@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +93,20 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
     ):
         assert expected in page
     assert ("from fits that did not converge" in page) != converged
+
+
+@pytest.mark.parametrize(
+    ("n_annotators", "labels", "caveat"),
+    [(1, 5, "There is one annotator"), (7, 2, "Most items have fewer than three"), (7, 3, None)],
+)
+def test_summary_says_when_the_priors_decide(tmp_path, n_annotators, labels, caveat):
+    data = random_data(n_annotators=n_annotators)
+    kept = np.arange(len(data.item)) % 5 < labels
+    fewer = {name: getattr(data, name)[kept] for name in ("item", "annotator", "label")}
+    study = Study(tmp_path, replace(data, **fewer))
+    study.add("dawid_skene", -2.0)
+    study.decide()
+    inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
+    write_summary(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
+    page = (tmp_path / "page.md").read_text(encoding="utf-8")
+    assert caveat in page if caveat else "lean on the priors" not in page

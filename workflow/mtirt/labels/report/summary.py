@@ -24,6 +24,8 @@ def write_summary(
     output: Path,
 ) -> None:
     decision, compared = LabelRecommendation.read(recommendation), read_table(comparison)
+    by_item, by_annotator = read_table(items), read_table(annotators)
+    caveats = [*_thin_design(by_item, len(by_annotator)), *_caveats(decision, compared)]
     content = json.loads(codebook.read_text(encoding="utf-8"))
     parts = ["# Which labels should be used?"]
     if decision.simulated:
@@ -32,11 +34,11 @@ def write_summary(
         parts.append("**Every number on this page is from fits that did not converge.**")
     parts += [
         escape_markdown(decision.reason) + " No gold label had a part in this choice.",
-        *_items_section(read_table(items), content["all_classes"], list(content["known"])),
-        *_annotators_section(read_table(annotators), decision.leading),
+        *_items_section(by_item, content["all_classes"], list(content["known"])),
+        *_annotators_section(by_annotator, decision.leading),
         *_comparison_section(compared),
         "## Caveats",
-        "\n".join(f"- {escape_markdown(each)}" for each in _caveats(decision, compared)),
+        "\n".join(f"- {escape_markdown(each)}" for each in caveats),
     ]
     output.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
@@ -108,6 +110,21 @@ def _comparison_section(compared: pd.DataFrame) -> list[str]:
         "chance. Majority vote predicts no labels, so it has no elpd. The last column is the "
         "share of items that get the recommended label.",
         markdown_table(header, rows),
+    ]
+
+
+def _thin_design(items: pd.DataFrame, n_annotators: int) -> list[str]:
+    """Such fits converge as well as any, so nothing else on the page would warn of them."""
+    counts = items.loc[~items["known"] & (items["n_labels"] > 0), "n_labels"]
+    if n_annotators < 3:
+        fault = f"There {'is one annotator' if n_annotators == 1 else 'are two annotators'}"
+    elif 2 * (counts < 3).sum() > len(counts):
+        fault = "Most items have fewer than three labels"
+    else:
+        return []
+    return [
+        f"{fault}, so the labels say little about who is right. Accuracies, probabilities and the "
+        "choice of model lean on the priors."
     ]
 
 
