@@ -3,6 +3,7 @@ import pytest
 
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.predict.chance import chance_columns, classes_from_others
+from mtirt.labels.predict.votes import majority_vote
 
 PREVALENCES = [(0.5, 0.5), (0.88, 0.12), (0.4, 0.3, 0.2, 0.1)]
 
@@ -42,6 +43,17 @@ def test_uninformative_annotators_are_flagged(kind, prevalence):
 @pytest.mark.parametrize("n_items", [10, 20, 60])
 def test_honest_annotators_are_rarely_flagged(n_items, prevalence):
     assert flagged_share(seeing(0.6, len(prevalence)), prevalence, n_items) <= 0.05
+
+
+@pytest.mark.parametrize("prevalence", PREVALENCES)
+def test_majority_vote_does_not_blame_an_annotator_for_a_partners_slips(prevalence):
+    rng, size, total = np.random.default_rng(1), len(prevalence), 20 * 200
+    item = np.tile(np.arange(total), 2)
+    annotator = np.r_[np.zeros(total, int), 1 + np.arange(total) // 20]
+    chances = seeing(0.6, size)[rng.choice(size, total, p=prevalence)[item]]
+    label = rng.multinomial(1, chances).argmax(axis=1)
+    data = LabelData([""] * total, [""] * 201, list("abcd"[:size]), item, annotator, label)
+    assert majority_vote(data)[1]["at_or_below_chance"].mean() <= 0.1
 
 
 def test_one_wrong_label_is_not_enough():

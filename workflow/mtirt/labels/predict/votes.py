@@ -37,7 +37,8 @@ def majority_vote(data: LabelData) -> tuple[pd.DataFrame, pd.DataFrame]:
     low, high = betaincinv(right + 0.5, total - right + 0.5, [[0.025], [0.975]])  # Jeffreys'
     rate = right / total
     accuracy = np.array([rate, np.minimum(low, rate), np.maximum(high, rate)])
-    others = _shares(sum_of_others(data, one_hot[data.label]))
+    # Raw shares take one or two other annotators for the truth, and blame this one for their slips.
+    others = _shares(sum_of_others(data, one_hot[data.label]) + 1 / len(data.classes))
     columns = {**leading_annotator_columns(data, accuracy), **chance_columns(data, others)}
     return items, pd.DataFrame(columns)
 
