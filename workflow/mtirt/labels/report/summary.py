@@ -70,8 +70,8 @@ def _annotators_section(annotators: pd.DataFrame, model: str) -> list[str]:
         f"Under {model}, the median accuracy is {fixed(annotators['accuracy'].median(), 2)}. "
         f"At or below chance: {len(flagged):,} of {len(annotators):,}. That flag rests on an "
         "annotator's own labels, while priors pull the accuracy of those with few labels upward."
-        + f" The {_MOST_LISTED} least accurate follow."
-        * (len(flagged) > _MOST_LISTED),
+        + " One who is flagged may be merely weak." * (len(flagged) > 0)
+        + f" The {_MOST_LISTED} least accurate follow." * (len(flagged) > _MOST_LISTED),
     ]
     rows = [
         [
