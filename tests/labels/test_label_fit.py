@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from label_points import awkward_labels
@@ -78,9 +80,9 @@ def test_a_chain_with_switched_classes_is_flagged_and_left_out(monkeypatch):
 
 def test_only_known_labels_let_all_chains_call_the_annotators_wrong():
     switched = np.tile(HONEST[::-1], (3, 10, 5, 1, 1))
-    assert agreeing_chains(switched, awkward_labels(2)) == ([0, 1, 2], False)
-    data = simulate_labels(additive_truth(), 20, 5, np.random.default_rng(1)).data
-    assert agreeing_chains(switched, data) == ([0, 1, 2], True)
+    drawn = simulate_labels(additive_truth(), 20, 5, np.random.default_rng(1))
+    for known, flagged in [(np.full(20, -1), True), (drawn.truth, True), (1 - drawn.truth, False)]:
+        assert agreeing_chains(switched, replace(drawn.data, known=known)) == ([0, 1, 2], flagged)
 
 
 def test_binary_irt_refuses_three_classes():

@@ -1,7 +1,6 @@
 """Sample and judge, with one longer retry if the chains did not converge."""
 
 import json
-import math
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -31,7 +30,7 @@ class Fit:
 
 def longer(sampler: Sampler, ess: float | None, diverged: bool = True) -> Sampler:
     """Two to four times the draws, as the ESS asks, and smaller steps against divergences."""
-    factor = min(4, max(2, math.ceil(2 * ESS_NEEDED / (ess or ESS_NEEDED))))
+    factor = min(4, max(2, round(2 * ESS_NEEDED / (ess or ESS_NEEDED))))
     return replace(
         sampler,
         warmup=2 * sampler.warmup,

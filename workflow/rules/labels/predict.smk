@@ -35,6 +35,7 @@ rule count_votes:
     output:
         items_=LABEL_STUDY / MAJORITY_VOTE / "items.csv",
         annotators=LABEL_STUDY / MAJORITY_VOTE / "annotators.csv",
+        diagnostics=LABEL_STUDY / MAJORITY_VOTE / "diagnostics.json",
     log:
         LABEL_STUDY / "logs/count_votes.log",
     benchmark:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.fit.effect_guide import annotator_shares
 
 
@@ -23,5 +23,11 @@ def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], boo
     own_names, commonest = tuple(range(len(data.classes))), Counter(matches).most_common(1)[0][0]
     kept = own_names if own_names in matches else commonest
     chains = [chain for chain, match in enumerate(matches) if match == kept]
-    unexplained = kept != own_names and not (data.known >= 0).any()
-    return chains, len(chains) < len(matches) or bool(unexplained)
+    unexplained = kept != own_names and not _known_labels_bear_out(np.array(kept), data)
+    return chains, len(chains) < len(matches) or unexplained
+
+
+def _known_labels_bear_out(match: Indices, data: LabelData) -> bool:
+    known = data.known[data.item]
+    answers, known = data.label[known >= 0], known[known >= 0]
+    return bool((answers == match[known]).sum() > (answers == known).sum())

@@ -1,5 +1,6 @@
 """Majority vote, in the tables of the fitted models."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,19 @@ from mtirt.labels.predict.tables import item_table
 from mtirt.predict.tables import write_flagged
 
 
-def write_majority_vote(labels: Path, codebook: Path, items: Path, annotators: Path) -> None:
+def write_majority_vote(
+    labels: Path, codebook: Path, items: Path, annotators: Path, diagnostics: Path
+) -> None:
     data = LabelData.read(labels, codebook)
     for table, path in zip(majority_vote(data), (items, annotators), strict=True):
         write_flagged(table, True, data.simulated, path)
+    nothing_sampled = {
+        "converged": True,
+        **dict.fromkeys(["rhat_max", "ess_bulk_min"]),
+        **dict.fromkeys(["divergences", "gradient_evaluations", "sampler_seconds"], 0),
+        "simulated": data.simulated,
+    }
+    diagnostics.write_text(json.dumps(nothing_sampled, indent=2) + "\n", encoding="utf-8")
 
 
 def majority_vote(data: LabelData) -> tuple[pd.DataFrame, pd.DataFrame]:
