@@ -21,13 +21,14 @@ def test_comparison_of_a_mixture(study):
     study.add("dawid_skene", RARELY - 1, pareto_k=0.8)
     table = study.decide()
     assert list(table.index) == ["stacked", *study.models, "majority_vote"]
-    assert table["weight"][1:4].tolist() == pytest.approx([WEIGHT, 1 - WEIGHT, 0], abs=1e-5)
-    mixed = np.log(WEIGHT * np.exp(MOSTLY) + (1 - WEIGHT) * np.exp(RARELY))[:39]
+    weights = np.array([WEIGHT, 1 - WEIGHT, 1]) / 2  # half is kept for models without difficulty
+    assert table["weight"][1:4].tolist() == pytest.approx(weights, abs=1e-5)
+    mixed = np.log(weights @ np.exp([MOSTLY, RARELY, RARELY - 1]))[:39]
     assert table.loc["stacked", "elpd_loo"] == pytest.approx(mixed.sum())
     difference = (RARELY - MOSTLY)[:39]
     assert table.loc["flattening", "elpd_diff"] == pytest.approx(difference.sum())
     assert table.loc["flattening", "se_diff"] == pytest.approx(difference.std(ddof=1) * 39**0.5)
-    assert table["pareto_k_high"][:4].tolist() == [2, 2, 0, 39]
+    assert table["pareto_k_high"][:4].tolist() == [39, 2, 0, 39]
     assert table["recommended"].tolist() == [True, False, False, False, False]
     assert table.loc["majority_vote", ["elpd_loo", "weight"]].isna().all()
     for model in table.index[1:]:
@@ -43,7 +44,7 @@ def test_tables_of_a_mixture(study):
     assert items["item"].tolist() == study.data.items
     shares = [f"p_{name}" for name in study.data.classes]
     for column in (*shares, "difficulty", "value_of_label"):
-        expected = WEIGHT * a[column] + (1 - WEIGHT) * b[column]
+        expected = WEIGHT / 2 * a[column] + (1 - WEIGHT / 2) * b[column]
         np.testing.assert_allclose(items[column], expected, atol=1e-5)
     assert ("p_" + items["label"] == items[shares].idxmax(axis=1)).all()
     assert (items["difficulty_low"] == np.minimum(a["difficulty_low"], b["difficulty_low"])).all()

@@ -76,17 +76,17 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
     study = Study(tmp_path, random_data(known=[0] + [-1] * 39, simulated=True))
     p = [[1, 0, 0]] * 30 + [[0.2, 0.1, 0.7]] * 10
     study.add("additive", -1.0, p, converged, pareto_k=np.where(np.arange(40) < 3, 1, 0))
-    study.add("dawid_skene", -2.0, switching=True)
+    study.add("dawid_skene", -2.0, p, switching=True)
     study.decide()
     inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
     write_summary(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
     page = (tmp_path / "page.md").read_text(encoding="utf-8")
     for expected in (
         "These data are simulated",
-        "The result is from additive",
+        "The result is from additive" if converged else "additive 50%, dawid_skene 50%",
         "inferred: 39. Of these, 10 have",
         r"| \<b\>\| | 10 | 7.0 |",
-        "| dawid_skene (did not converge) | -39.0 (0.0) | 0 | 0.00 |",
+        f"| dawid_skene (did not converge) | -39.0 (0.0) | 0 | {0 if converged else 0.5:.2f} |",
         "| majority_vote | – | – | – |",
         "which class is which in dawid_skene",
         "recommended result: 3.",
