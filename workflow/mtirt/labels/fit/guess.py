@@ -17,6 +17,7 @@ from mtirt.settings.fitting import LabelPriors
 _EM_STEPS = 20
 _PSEUDO_LABELS = 4
 _DRAWS = 7
+_WIDE = 0.99  # the quantile of the spread of difficulty that a grid must cope with
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Guess:
     typical: Floats  # true class, coordinate
     sds: Floats
     counts: Floats  # annotator, true class: expected numbers of labels
-    draws: list[Parameters]  # some plausible values, with the widest spread of difficulty last
+    draws: list[Parameters]  # some plausible values, with a wide spread of difficulty last
 
 
 def guess_from_votes(data: LabelData, coordinates: Coordinates, priors: LabelPriors) -> Guess:
@@ -63,13 +64,13 @@ def guess_from_run(data: LabelData, coordinates: Coordinates, run: Run, chains: 
         return values[chains].mean(axis=(0, 1), dtype=np.float64)
 
     spread = posterior.discrimination if coordinates.irt else posterior.sd_difficulty
-    widest = 0 if spread is None else int(spread.reshape(len(spread), -1).mean(axis=1).argmax())
+    order = [0] if spread is None else spread.reshape(len(spread), -1).mean(axis=1).argsort()
     return Guess(
         centre,
         mean(run.draws["typical"]) if coordinates.model.pooled else np.zeros(0),
         mean(run.draws["sds"]) if coordinates.model.pooled else np.zeros(0),
         counts.sum(axis=2),
-        [*posterior.thinned(_DRAWS), posterior.draw(widest)],
+        [*posterior.thinned(_DRAWS), posterior.draw(order[int(_WIDE * len(order))])],
     )
 
 
