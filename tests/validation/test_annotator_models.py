@@ -39,7 +39,9 @@ def covered(draws, truth):
 def recovery(name, seed):
     _, truth = simulate_design(name, seed)
     drawn = simulate_labels(truth, 500, 8, np.random.default_rng(seed))
-    posterior, diagnostics = fitted(drawn.data, name, replace(TWO_CHAINS, seed=seed), 1)
+    # Ease and prevalence trade places slowly, so binary_irt needs the default's four chains.
+    sampler = Sampler() if name == "binary_irt" else TWO_CHAINS
+    posterior, diagnostics = fitted(drawn.data, name, replace(sampler, seed=seed), 1)
     probabilities = predict_items(drawn.data, posterior, seed).probabilities
     learned = ["prevalence", "confusion", "sd_difficulty", "discrimination"]
     learned = [each for each in learned if getattr(posterior, each) is not None]

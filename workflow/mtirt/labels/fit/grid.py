@@ -4,7 +4,7 @@ The trapezoid rule converges geometrically on such integrands, so a finer grid m
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -74,6 +74,7 @@ def choose_grid(data: LabelData, patterns: Patterns, draws: list[Parameters]) ->
         0.4 * len(patterns.answer) + len(patterns.item) + 1.5 * size * len(data.annotators)
     )
     sampling = 1.5 * size**2 * len(data.item) + 80 * n_effects * len(data.items)
+    chosen = None
     for across in _NODES_ACROSS:
         grid = Grid.of(n_effects, across)
         cost = by_node * len(grid.nodes)
@@ -83,5 +84,12 @@ def choose_grid(data: LabelData, patterns: Patterns, draws: list[Parameters]) ->
         if cost < _NEGLIGIBLE and across < _NODES_ACROSS[-1]:
             continue
         if all(abs(grid.error(patterns, draw)) < _ERROR_SOUGHT for draw in reversed(draws)):
-            return grid
-    return None
+            chosen = grid
+            if cost > 2 * _CHEAP or abs(grid.error(patterns, _wider(draws[-1]))) < _ERROR_SOUGHT:
+                break
+    return chosen
+
+
+def _wider(draw: Parameters) -> Parameters:
+    """A short run misses the tails, so a grid allows for more spread where that is affordable."""
+    return replace(draw, sd_difficulty=1.5 * draw.sd_difficulty)
