@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,10 +11,10 @@ import numpy as np
 from cmdstanpy import CmdStanMCMC, CmdStanModel
 from numpy.typing import NDArray
 
-from mtirt.errors import MtirtError
 from mtirt.fit.console import Console
 from mtirt.fit.layout import Floats
 from mtirt.fit.problem import Problem
+from mtirt.fit.scratch import sampler_scratch
 from mtirt.fit.stan_output import read_cost, read_draws, read_last_point, read_trace
 from mtirt.fit.whitening import Whitening
 from mtirt.settings.fitting import Sampler
@@ -54,8 +53,8 @@ class _Chains:
     def advance(
         self, tuning: int, draws: int, step_size: float | list[float] = 0.1, **options: Any
     ) -> Iterator[CmdStanMCMC]:
-        with tempfile.TemporaryDirectory(prefix="mtirt-") as scratch:
-            with contextlib.redirect_stdout(self.console), _failure_of(self.console.label):
+        with sampler_scratch(self.console) as scratch:
+            with contextlib.redirect_stdout(self.console):
                 fit = self.program.sample(
                     self.data | self.whitening.stan_data(),
                     chains=self.sampler.chains,
@@ -99,14 +98,6 @@ class _Chains:
             self.positions = self.whitening.position(read_last_point(fit, self.positions.shape[1]))
         evaluations, seconds = map(sum, zip(*self.costs, strict=True))
         return Run(values, statistics, evaluations, seconds, self)
-
-
-@contextlib.contextmanager
-def _failure_of(label: str) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise MtirtError(f"{label}: the sampler failed.\n{error}") from error
 
 
 def run_nuts(
