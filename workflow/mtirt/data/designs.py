@@ -21,6 +21,11 @@ class TaskDesign:
     thresholds: tuple[float, ...] | None = None  # None: centred on 0, and 0.5 apart
     threshold_sd: float = 0.2
     log_alpha_sd: float = 0.3
+    items_each: int | None = None  # items that a person rates, drawn per person; None: all
+
+    @property
+    def ratings_each(self) -> int:
+        return (self.items_each or self.items) + self.repeats
 
 
 @dataclass(frozen=True)
@@ -83,4 +88,15 @@ _QUICK = Design(
     ),
 )
 
-DESIGNS = {"paper": _PAPER, "quick": _QUICK}
+# Crowdsourcing: each person rates 64 of 2,000 items, which gives ten times the paper's ratings.
+_SPARSE = Design(
+    persons=5000,
+    tasks=(
+        TaskDesign("valence", n_categories=5, items=500, items_each=16, main=True),
+        TaskDesign("arousal", n_categories=5, items=500, items_each=16, main=True),
+        TaskDesign("dominance", n_categories=4, items=500, items_each=16),
+        TaskDesign("familiarity", n_categories=7, items=500, items_each=16),
+    ),
+)
+
+DESIGNS = {"paper": _PAPER, "quick": _QUICK, "sparse": _SPARSE}

@@ -136,11 +136,8 @@ def _draw_ratings(
     theta: Floats,
     gamma: Floats,
 ) -> pd.DataFrame:
-    every = np.arange(task.items)
-    person = np.repeat(np.arange(len(persons)), task.items + task.repeats)
-    item = np.concatenate(
-        [np.append(every, rng.choice(every, task.repeats, replace=False)) for _ in persons]
-    )
+    person = np.repeat(np.arange(len(persons)), task.ratings_each)
+    item = np.concatenate([_items_of_a_person(rng, task) for _ in persons])
     weights = task.n_categories / 2 - np.arange(1, task.n_categories)
     content = (items.key[item] * items.alpha[item] * theta[person])[:, None] - items.beta[item]
     uniform = rng.random(len(item))
@@ -153,6 +150,14 @@ def _draw_ratings(
             "style_free": _answer(content, uniform),
         }
     ).astype({"rating": "Int64", "style_free": "Int64"})
+
+
+def _items_of_a_person(rng: np.random.Generator, task: TaskDesign) -> Indices:
+    if task.items_each is None:
+        rated = np.arange(task.items)
+    else:
+        rated = rng.choice(task.items, task.items_each, replace=False)
+    return np.append(rated, rng.choice(rated, task.repeats, replace=False))
 
 
 def _answer(log_odds: Floats, uniform: Floats) -> Indices:
