@@ -1,0 +1,106 @@
+"""Measure the workflow's speed and memory. docs/benchmarks.md gives the method.
+
+    ./run python benchmarks/speed.py RESULTS [--only PART]
+
+Each part's tables are printed as it ends, and saved as RESULTS/PART.md.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+from large_studies import large_studies
+from paper_runs import default_run, paper_sampler_fit
+from peer import against_tam
+from step_costs import step_costs
+from tam import install_tam
+from timed_run import Plan
+
+from mtirt.locations import ROOT
+
+PARTS = ("default", "leapfrog", "paper_sampler", "peer", "scale")
+_TRIAL_SAMPLER = {"chains": 2, "warmup": 20, "draws": 20, "max_treedepth": 4}
+
+
+def _find_emobank(data: Path) -> Path:
+    for file in (data / "ratings" / "emobank.csv", data / "emobank.csv"):
+        if file.is_file():
+            return file
+    raise click.ClickException(f"{data} lacks emobank.csv. Set --data to its folder.")
+
+
+def _run_part(name: str, part: Callable[[Plan], str], plan: Plan) -> bool:
+    """A part that fails leaves the others to run."""
+    try:
+        tables = part(plan)
+    except click.ClickException as error:
+        error.show()
+        return False
+    trial = " (a trial with a tiny sampler; its figures mean nothing)" if plan.sampler else ""
+    text = f"## {name}{trial}\n\n{tables}\n"
+    (plan.results / f"{name}.md").write_text(text, "utf-8")
+    click.echo(text)
+    return True
+
+
+@click.command(help=__doc__)
+@click.argument("results", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="Just these parts.")
+@click.option("--cores", type=click.IntRange(1), default=2, show_default=True)
+@click.option(
+    "--side-by-side",
+    is_flag=True,
+    help="Run the two large studies at once, on one core each, and TAM's two fits likewise.",
+)
+@click.option(
+    "--data",
+    envvar="MTIRT_TEST_DATA",
+    default=ROOT.parent / "shared" / "data",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="The folder of emobank.csv or ratings/emobank.csv; by default MTIRT_TEST_DATA.",
+)
+@click.option(
+    "--rscript",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="An Rscript that has TAM; by default one is installed in the cache.",
+)
+@click.option(
+    "--peer-limit",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="When to stop TAM; by default after 1.5 times our own time.",
+)
+@click.option("--trial", is_flag=True, hidden=True)
+def main(
+    results: Path,
+    only: tuple[str, ...],
+    cores: int,
+    side_by_side: bool,
+    data: Path,
+    rscript: Path | None,
+    peer_limit: float | None,
+    trial: bool,
+) -> None:
+    names = [name for name in PARTS if name in (only or PARTS)]
+    made = [results / f"{name}{end}" for name in names for end in ("", ".md")]
+    if earlier := [str(path) for path in made if path.exists()]:
+        raise click.ClickException(f"Remove {', '.join(earlier)}, or name another folder.")
+    parts: dict[str, Callable[[Plan], str]] = {
+        "default": default_run,
+        "leapfrog": step_costs,
+        "paper_sampler": paper_sampler_fit,
+        "scale": large_studies,
+    }
+    if "peer" in names:
+        emobank, rscript = _find_emobank(data), rscript or install_tam()
+        parts["peer"] = partial(against_tam, rscript=rscript, emobank=emobank, limit=peer_limit)
+    results.mkdir(parents=True, exist_ok=True)
+    plan = Plan(results, cores, side_by_side, _TRIAL_SAMPLER if trial else None)
+    succeeded = [_run_part(name, parts[name], plan) for name in names]
+    sys.exit(not all(succeeded))
+
+
+if __name__ == "__main__":
+    main()
