@@ -85,10 +85,6 @@ def true_persons_file(wildcards):
     return {}
 
 
-def chains(wildcards):
-    return STUDIES[wildcards.study].sampler.chains
-
-
 def simulate_settings(wildcards):
     return asdict(STUDIES[wildcards.study].source)
 

@@ -17,8 +17,7 @@ rule check_fit:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.job.check_fit"),
         settings=check_fit_settings,
@@ -41,8 +40,7 @@ rule check_priors:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.sensitivity.check_priors"),
         settings=headline_settings,
@@ -114,10 +112,9 @@ rule prior_refit:
         change=one_of(PRIOR_CHANGES),
     conda:
         ENVIRONMENT
-    threads: chains
+    threads: fit_threads
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **FOR_FIT,
     params:
         call=library("mtirt.checks.refits.refit"),
         settings=prior_refit_settings,
@@ -141,8 +138,7 @@ rule compare_prior_refits:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.refits.compare_refits"),
         settings=headline_settings,

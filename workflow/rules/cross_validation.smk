@@ -25,8 +25,7 @@ rule assign_folds:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.crossval.fold_jobs.write_folds"),
         settings=assign_folds_settings,
@@ -51,10 +50,9 @@ rule fit_fold:
         fold=r"[1-9]\d*",
     conda:
         ENVIRONMENT
-    threads: chains
+    threads: fit_threads
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **FOR_FIT,
     params:
         call=library("mtirt.crossval.fold_jobs.fit_fold"),
         settings=fit_fold_settings,
@@ -77,8 +75,7 @@ rule summarise_folds:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.crossval.summary.summarise_folds"),
         settings=summarise_folds_settings,

@@ -41,8 +41,7 @@ rule ingest:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.data.ingest.ingest_study"),
         settings=ingest_settings,
@@ -88,8 +87,7 @@ rule simulate:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.data.simulate.write_simulation"),
         settings=simulate_settings,

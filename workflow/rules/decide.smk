@@ -19,8 +19,7 @@ rule decide:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.decide.job.decide"),
         settings=decide_settings,

@@ -1,3 +1,6 @@
+include: "chains_arguments.smk"
+
+
 rule compile:
     """Build the Stan program, once in the user's cache, when all studies' data have passed."""
     input:
@@ -12,8 +15,7 @@ rule compile:
         ENVIRONMENT
     threads: every_local_core
     resources:
-        mem_mb=3000,
-        runtime=30,
+        **FOR_COMPILER,
     params:
         call=library("mtirt.fit.compile.compile_program", STAN),
         settings={"name": "ratings"},
@@ -22,8 +24,9 @@ rule compile:
 
 
 rule fit:
-    """Sample one model's posterior. Fits go first, so that one-core jobs later run side by side."""
+    """Sample one model's posterior."""
     input:
+        unpack(unless_chains_are_separate),
         **TIDY_DATA,
         wait_for=STUDY / "stan/ratings.json",
     output:
@@ -33,13 +36,12 @@ rule fit:
         STUDY / "logs/fit.{model}.log",
     benchmark:
         STUDY / "benchmarks/fit.{model}.tsv"
-    priority: 10
+    priority: fit_priority
     conda:
         ENVIRONMENT
-    threads: chains
+    threads: fit_threads
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **FOR_FIT,
     params:
         call=library("mtirt.fit.job.fit_model"),
         settings=fit_settings,

@@ -11,8 +11,7 @@ rule describe:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.measures.job.describe_ratings"),
     script:
@@ -35,8 +34,7 @@ rule measure:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.measures.job.measure_model"),
         settings=measure_settings,
@@ -60,8 +58,7 @@ rule measure_style:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.measures.job.measure_style"),
         settings=style_settings,

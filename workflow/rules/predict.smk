@@ -15,8 +15,7 @@ rule predict:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.predict.job.predict_model"),
         settings=predict_settings,
@@ -41,8 +40,7 @@ rule summarise:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.predict.parameters.summarise_parameters"),
         settings=summarise_settings,

@@ -17,8 +17,7 @@ rule score:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=20,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.scores.job.write_scores"),
         settings=predict_settings,
@@ -44,8 +43,7 @@ rule contrast_groups:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=20,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.scores.group_job.write_group_contrasts"),
         settings=contrast_settings,
@@ -92,8 +90,7 @@ rule workbook:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.scores.workbook.write_workbook"),
     script:

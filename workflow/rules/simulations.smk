@@ -27,8 +27,7 @@ rule compile_for_simulation:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=3000,
-        runtime=30,
+        **FOR_COMPILER,
     params:
         call=library("mtirt.fit.compile.compile_program", STAN),
         settings={"name": "ratings"},
@@ -50,8 +49,7 @@ rule calibration_batch:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=30,
+        **starting_at(mem_mb=1000, runtime=30),
     params:
         call=library("mtirt.calibration.replication.run_batch"),
         settings=calibration_batch_settings,
@@ -114,8 +112,7 @@ rule planner_cell:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **starting_at(mem_mb=2000, runtime=240),
     params:
         call=library("mtirt.planning.cell.run_cell"),
         settings=planner_cell_settings,

@@ -8,6 +8,7 @@ required: [studies]
 properties:
   results: {$ref: "#/$defs/path"}
   sampler: {$ref: "#/$defs/sampler"}
+  separate_chains: {enum: [auto, true, false]}
   planner: {$ref: "#/$defs/planner"}
   calibration: {$ref: "#/$defs/calibration"}
   studies:
@@ -138,8 +139,8 @@ $defs:
       discrimination: *positive
       difficulty: *positive
       log_difficulty: *positive
-      lead: *positive
       coefficient: *positive
+      lead: *positive
 
   study:
     type: object

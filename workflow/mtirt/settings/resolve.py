@@ -70,6 +70,7 @@ def resolve_settings(
         planner=Planner(**config.get("planner", {})),
         calibration=Calibration(**config.get("calibration", {})),
         label_studies=label_studies,
+        separate_chains=config.get("separate_chains", "auto"),
     )
 
 

@@ -79,3 +79,4 @@ class Settings:
     planner: Planner = field(default_factory=Planner)
     calibration: Calibration = field(default_factory=Calibration)
     label_studies: "dict[str, LabelStudy]" = field(default_factory=dict)
+    separate_chains: Literal["auto"] | bool = "auto"

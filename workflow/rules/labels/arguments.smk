@@ -91,10 +91,6 @@ def before_label_fit(wildcards):
     return [folder / "stan/labels.json", *checked]
 
 
-def label_chains(wildcards):
-    return LABEL_STUDIES[wildcards.label_study].sampler.chains
-
-
 def label_fit_settings(wildcards):
     study = LABEL_STUDIES[wildcards.label_study]
     return {

@@ -15,8 +15,7 @@ rule ingest_labels:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.ingest.ingest_labels"),
         settings=label_source_settings,
@@ -43,8 +42,7 @@ rule ingest_gold:
         ENVIRONMENT
     threads: every_local_core
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.gold.ingest_gold"),
         settings=gold_settings,
@@ -69,8 +67,7 @@ rule simulate_labels:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.simulate.write_simulation"),
         settings=label_source_settings,

@@ -18,8 +18,7 @@ rule decide_labels:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.decide.job.decide"),
         settings=decide_labels_settings,
@@ -47,8 +46,7 @@ rule score_against_gold:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.decide.scoring.score_against_gold"),
     script:

@@ -12,8 +12,7 @@ rule compile_labels:
         ENVIRONMENT
     threads: every_local_core
     resources:
-        mem_mb=3000,
-        runtime=30,
+        **FOR_COMPILER,
     params:
         call=library("mtirt.fit.compile.compile_program", STAN),
         settings={"name": "labels"},
@@ -33,13 +32,12 @@ rule fit_labels:
         LABEL_STUDY / "logs/fit_labels.{label_model}.log",
     benchmark:
         LABEL_STUDY / "benchmarks/fit_labels.{label_model}.tsv"
-    priority: 10
+    priority: fit_priority
     conda:
         ENVIRONMENT
-    threads: label_chains
+    threads: fit_threads
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **FOR_FIT,
     params:
         call=library("mtirt.labels.fit.job.fit_labels"),
         settings=label_fit_settings,

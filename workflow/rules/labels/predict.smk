@@ -19,8 +19,7 @@ rule predict_labels:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **FOR_POSTERIOR,
     params:
         call=library("mtirt.labels.predict.job.predict_labels"),
         settings=label_seed,
@@ -43,8 +42,7 @@ rule count_votes:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.predict.votes.write_majority_vote"),
     script:

@@ -20,8 +20,7 @@ rule draw_labels:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **FOR_TABLES,
     params:
         call=library("mtirt.labels.report.figures.draw_figures"),
     script:

@@ -1,0 +1,124 @@
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from snakemake_runs import snakemake
+
+from mtirt import resources
+from mtirt.data.designs import DESIGNS
+from mtirt.data.simulate import write_simulation
+from mtirt.data_size import Size, label_study_size, rating_study_size
+from mtirt.labels.data.designs import LABEL_DESIGNS
+from mtirt.labels.data.simulate import write_simulation as write_labels
+from mtirt.labels.models import LABEL_MODELS
+from mtirt.models import MODELS
+from mtirt.settings.fitting import Sampler
+from mtirt.settings.resolve import resolve_settings
+
+PAPER = Size(ratings=31_950, persons=50, items=579, categories=4.68, traits=9)
+
+
+def settings_of(study):
+    designs = {name: design.main_tasks for name, design in DESIGNS.items()}
+    return resolve_settings({"studies": {"s": study}}, designs, (), list(LABEL_DESIGNS))
+
+
+def test_a_design_has_the_size_of_its_tidy_files_and_a_guess_serves_until_they_exist(tmp_path):
+    raw, tidy, codebook = (tmp_path / name for name in ("raw.csv", "tidy.csv", "codebook.json"))
+    raw.write_text("x" * 8000)
+    own = settings_of({"ratings": str(raw), "tasks": {"t": {"scale": [1, 5]}}}).studies["s"]
+    assert rating_study_size(own, tidy, codebook).ratings == 1000
+
+    truths = {name: tmp_path / name for name in ("true_persons", "true_items", "true_ratings")}
+    write_simulation(design="quick", seed=1, persons=7, ratings=tidy, codebook=codebook, **truths)
+    simulated = settings_of({"simulate": {"design": "quick", "persons": 7}}).studies["s"]
+    expected = Size(7 * 48, 7, 40, (16 * 5 + 12 * 7 + 12 * 4) / 40, 3)
+    assert rating_study_size(own, tidy, codebook) == expected
+    assert rating_study_size(simulated, tmp_path / "none", tmp_path / "none") == expected
+
+    for half_written in ("", "person,ta", "person,task,item\np"):
+        tidy.write_text(half_written)
+        assert rating_study_size(own, tidy, codebook).ratings == 1000
+
+
+def test_a_label_design_has_the_size_of_its_tidy_files(tmp_path):
+    names = ("labels", "codebook", "gold", "true_annotators", "true_items")
+    files = {name: tmp_path / f"{name}.csv" for name in names}
+    write_labels(design="ice_cream", seed=1, **files)
+    for source in ({"labels": str(files["labels"])}, {"simulate": {"design": "ice_cream"}}):
+        study = settings_of(source).label_studies["s"]
+        assert label_study_size(study, files["labels"], files["codebook"]) == Size(750, 8, 150, 3)
+
+
+def test_the_paper_design_gets_more_than_its_heaviest_fit_was_measured_to_use():
+    request = resources.fit_request(PAPER, MODELS["mtGPCM_RSj"], Sampler(), threads=1)
+    assert 936 < request.mem_mb < 2000
+    assert 131 / 60 < request.runtime < 240
+
+
+@pytest.mark.parametrize("model", [*MODELS.values(), *LABEL_MODELS.values()], ids=lambda m: m.name)
+def test_requests_grow_with_data_draws_and_attempts(model):
+    large = replace(PAPER, ratings=319_500, persons=500)
+    for estimate in (resources.posterior_request, lambda *facts: resources.fit_request(*facts, 4)):
+        base = estimate(PAPER, model, Sampler())
+        for more in (
+            estimate(large, model, Sampler()),
+            estimate(PAPER, model, Sampler(draws=2000)),
+        ):
+            assert more.mem_mb > base.mem_mb and more.runtime > base.runtime
+        assert base.on_attempt(3) == {name: 4 * n for name, n in base.on_attempt(1).items()}
+
+
+@pytest.mark.parametrize(
+    ("cores", "fits", "room", "a_chain", "threads"),
+    [
+        (2, 9, 9, 1, 1),
+        (2, 1, 9, 1, 2),
+        (16, 9, 9, 1, 2),
+        (64, 1, 9, 1, 4),
+        (64, 1, 9, 6, 24),
+        (18, 1, 9, 6, 16),
+        (64, 8, 9, 6, 8),
+        (8, 9, 2, 1, 3),
+        (8, 9, 0, 1, 5),
+    ],
+)
+def test_threads_of_four_chains(cores, fits, room, a_chain, threads):
+    assert resources.local_threads(cores, fits, room, 4, a_chain) == threads
+
+
+@given(*[st.integers(1, 64)] * 5)
+def test_no_more_fits_run_at_once_than_there_is_room_for(cores, fits, room, chains, a_chain):
+    threads = resources.local_threads(cores, fits, room, chains, a_chain)
+    assert 1 <= threads <= cores
+    assert min(fits, cores // threads) <= room
+
+
+def threads_of(run, rule):
+    assert run.code == 0, run.text
+    jobs = re.findall(rf"^(?:local)?rule {rule}:\n((?: .*\n)+)", run.text, re.MULTILINE)
+    return [int((re.findall(r"threads: (\d+)", job) or [1])[0]) for job in jobs]
+
+
+def test_many_fits_share_two_cores_and_a_single_fit_takes_both(tmp_path):
+    assert threads_of(snakemake(tmp_path, "-n", "-c2"), "fit") == [1] * 9
+    one = snakemake(tmp_path, "results/paper/PCM/posterior.nc", "-n", "-c2")
+    assert threads_of(one, "fit") == [2]
+
+
+def test_only_large_fits_with_several_chains_are_worth_splitting():
+    large = replace(PAPER, ratings=319_500)
+    assert resources.worth_separate_chains(large, Sampler())
+    assert not resources.worth_separate_chains(large, Sampler(chains=1))
+    assert not resources.worth_separate_chains(PAPER, Sampler())
+
+
+def test_separate_chains_replace_the_fit_and_share_spare_cores(tmp_path):
+    study = {"simulate": {"design": "paper", "persons": 500}, "models": ["PCM"]}
+    config = {"studies": {"s": study}, "separate_chains": True}
+    run = snakemake(tmp_path, "results/s/PCM/posterior.nc", "-n", "-c64", config=config)
+    assert run.jobs["fit"] == 0
+    assert threads_of(run, "sample_chain") == [6] * 4
+    assert threads_of(run, "warm_up") == threads_of(run, "gather_chains") == [24]
