@@ -49,6 +49,11 @@ class LabelStudyResults(LabelTables, StudyFolder[LabelModelResults]):
     )
 
     @property
+    def models(self) -> list[str]:
+        """The fitted models."""
+        return [model for model in super().models if model != MAJORITY_VOTE]
+
+    @property
     def majority_vote(self) -> LabelTables:
         """The baseline, which has no fit."""
         return LabelTables(self.path / MAJORITY_VOTE)
