@@ -102,3 +102,11 @@ def test_the_files_read_back_and_say_simulated(tmp_path):
 def test_bad_settings_name_the_fix(design, persons, message):
     with pytest.raises(InputError, match=message):
         simulate(design, 1, persons)
+
+
+def test_the_sparse_design_deals_each_person_a_few_different_items():
+    ratings = simulate("sparse", persons=40).dataset.ratings
+    per_task = ratings.groupby(["person", "task"])["item"].agg(["size", "nunique"])
+    assert per_task.shape == (160, 2)
+    assert (per_task == 16).all(axis=None)
+    assert ratings["item"].nunique() > 1000

@@ -41,14 +41,25 @@ def icc21(
         raise ValueError(f"No ICC: {reason}.")
     targets, per_target = _renumber(target_index)
     raters, per_rater = _renumber(rater_index)
-    n = len(targets)
     centred = np.array(values, dtype=np.float64)
     centred -= centred[0].copy()  # makes equal values exactly zero, which their mean may not
     centred -= centred.mean(axis=0)
     total = np.einsum("i...,i...->...", centred, centred)
+    between = _between(targets, per_target, centred), _between(raters, per_rater, centred)
+    return icc21_from_squares(total, *between, per_target, per_rater)
 
-    rater_and_error = (total - _between(targets, per_target, centred)) / (n - len(per_target))
-    target_and_error = (total - _between(raters, per_rater, centred)) / (n - len(per_rater))
+
+def icc21_from_squares(
+    total: NDArray[np.float64],
+    between_targets: NDArray[np.float64],
+    between_raters: NDArray[np.float64],
+    per_target: NDArray[np.intp],
+    per_rater: NDArray[np.intp],
+) -> NDArray[np.float64]:
+    """Take sums of squares about the mean, and the counts of each target's and rater's values."""
+    n = per_target.sum()
+    rater_and_error = (total - between_targets) / (n - len(per_target))
+    target_and_error = (total - between_raters) / (n - len(per_rater))
     # E[total] = target_weight * target + rater_weight * rater + (n - 1) * error
     target_weight = n - per_target @ per_target / n
     rater_weight = n - per_rater @ per_rater / n

@@ -172,7 +172,9 @@ class Dataset:
         return cls(table.astype(whole), tasks, content["simulated"], content.get("groups", {}))
 
 
-def read_own_csv(path: Path, text: tuple[str, ...] = ()) -> pd.DataFrame:
+def read_own_csv(
+    path: Path, text: tuple[str, ...] = (), columns: list[str] | None = None
+) -> pd.DataFrame:
     """Read a table that mtirt wrote, keeping ids such as 007 and NA, and `text`, as text."""
     ids = dict.fromkeys(("person", "task", "item", "subscale", "answer_in_file", *text), str)
-    return pd.read_csv(path, dtype=ids, keep_default_na=False, na_values=[""])
+    return pd.read_csv(path, usecols=columns, dtype=ids, keep_default_na=False, na_values=[""])

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from mtirt.data.dataset import Dataset, read_own_csv
 from mtirt.decide.comparison import compare_models, ranked_models
+from mtirt.decide.population import read_for_transfer
 from mtirt.decide.rule import candidate, recommend
 from mtirt.decide.transfer import Transfer, transfer_test
-from mtirt.fit.posterior import read_posterior
 from mtirt.job_log import progress
 from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged, write_flagged
@@ -28,16 +30,16 @@ def decide(
 ) -> None:
     """Compare the models, run the transfer test on the best multitask one, and recommend."""
     dataset = Dataset.read(ratings, codebook)
-    needed = ["person", "task", "elpd_loo", "pareto_k"]
     compared = compare_models(
-        {model: read_own_csv(pointwise[model])[needed] for model in sorted(pointwise)},
+        {model: _read_pointwise(pointwise[model]) for model in sorted(pointwise)},
         {model: read_converged(path) for model, path in diagnostics.items()},
         [task.name for task in dataset.tasks],
     )
     ranked = ranked_models(compared)
     tested = Transfer.untested()
     if best := candidate(ranked):
-        tested = transfer_test(dataset, read_posterior(posterior[best]), remove_shift)
+        fitted = read_for_transfer(posterior[best], len(dataset.persons))
+        tested = transfer_test(dataset, fitted, remove_shift)
     n_tasks = len(set(dataset.task_index[dataset.category >= 0]))
     decision = recommend(ranked, tested.table, n_tasks, correct_with, dataset.simulated)
 
@@ -50,3 +52,9 @@ def decide(
     decision.write(recommendation)
     say = progress.warning if decision.model and not decision.converged else progress.info
     say("%s%s: %s", label, " (simulated)" * dataset.simulated, decision.reason)
+
+
+def _read_pointwise(path: Path) -> pd.DataFrame:
+    """Every model's table is held at once, so the ids are kept as codes."""
+    table = read_own_csv(path, columns=["person", "task", "elpd_loo", "pareto_k"])
+    return table.astype({"person": "category", "task": "category"})

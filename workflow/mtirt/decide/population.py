@@ -1,18 +1,23 @@
 """What the transfer test takes from a posterior besides the items: how persons vary."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtirt.fit.layout import Floats, Layout
-from mtirt.fit.posterior import Draws, Posterior
+from mtirt.fit.posterior import EFFECTS, Draws, Posterior
+from mtirt.fit.stored import open_stored, parameter_blocks
 
 # A style is a vector of these three. Each is 0 in a model without it.
 STYLE = ("log_gamma_scale", "gamma_shift", "gamma")
 LOG_SCALE, SHIFT, TUTZ = range(3)
 Mask = NDArray[np.bool_]
 _DRAWS_USED = 400
+# Moments over very many persons need fewer draws.
+_FEWEST_DRAWS, _PERSONS_TIMES_DRAWS = 50, 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,22 @@ class Population:
     def kept_shift_sd(self) -> float:
         """The SD of the shift where it counts as a trait."""
         return 0.0 if self.transferred[SHIFT] else np.sqrt(self.style_covariance[SHIFT, SHIFT])
+
+
+def read_for_transfer(path: Path, n_persons: int) -> Posterior:
+    """Read the persons' effects thinned, and the items' as one draw: their mean over all."""
+    wanted = min(_DRAWS_USED, max(_FEWEST_DRAWS, _PERSONS_TIMES_DRAWS // n_persons))
+    arrays: dict[str, Any] = {}
+    with open_stored(path) as stored:
+        for name in filter(stored.shape, EFFECTS):
+            if name in ("beta", "alpha"):
+                blocks = parameter_blocks(stored, name)
+                arrays[name] = np.vstack([b.mean(1, np.float64, keepdims=True) for b in blocks])
+            else:
+                arrays[name] = stored.block(
+                    name, slice(None), step=max(1, stored.n_draws // wanted)
+                )
+    return Posterior(stored.model, stored.priors, stored.style_weights, stored.n_chains, **arrays)
 
 
 def style_draws(posterior: Posterior) -> Floats:

@@ -1,16 +1,21 @@
 """The stored posterior: netCDF with named dimensions, which ArviZ opens."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from mtirt import __version__
 from mtirt.errors import InputError
 from mtirt.models import MODELS, Model
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 FORMAT_VERSION = 1
 EFFECTS = ("beta", "theta", "alpha", "gamma", "gamma_scale", "gamma_shift")
@@ -35,6 +40,23 @@ class Posterior:
     gamma_scale: Draws | None = None
     gamma_shift: Draws | None = None
 
+    @property
+    def n_draws(self) -> int:
+        return self.beta.shape[-1]
+
+    def shape(self, name: str) -> tuple[int, ...] | None:
+        """The shape of one draw of an effect."""
+        values = getattr(self, name)
+        return None if values is None else values.shape[:-1]
+
+    def block(
+        self, name: str, rows: slice, columns: slice = slice(None), step: int = 1
+    ) -> Draws | None:
+        """Every `step`th draw of part of an effect. Only a person's effects have columns."""
+        if (values := getattr(self, name)) is None:
+            return None
+        return values[(rows, columns)[: values.ndim - 1]][..., ::step]
+
 
 def write_posterior(tree: xr.DataTree, path: Path) -> None:
     tree.attrs.update(format_version=FORMAT_VERSION, mtirt_version=__version__)
@@ -43,15 +65,23 @@ def write_posterior(tree: xr.DataTree, path: Path) -> None:
 
 
 def open_posterior(path: Path) -> xr.DataTree:
+    import xarray as xr  # slow, and the jobs that read blocks do without it
+
     tree = xr.open_datatree(path, engine="h5netcdf")
-    version = tree.attrs.get("format_version")
-    if version != FORMAT_VERSION:
+    try:
+        check_format(path, tree.attrs.get("format_version"))
+    except InputError:
         tree.close()
+        raise
+    return tree
+
+
+def check_format(path: Path, version: object) -> None:
+    if version != FORMAT_VERSION:
         raise InputError(
             f"{path}: posterior format {version}, but mtirt {__version__} reads format "
             f"{FORMAT_VERSION}. Upgrade mtirt, or delete the file to fit the model again."
         )
-    return tree
 
 
 def read_posterior(path: Path) -> Posterior:

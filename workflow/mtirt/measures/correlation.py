@@ -13,7 +13,7 @@ def correlate(
     statistic: str, first: pd.Series, second: pd.Series, method: str, note: str = "", **labels: str
 ) -> Statistic:
     """`labels` are the model and task fields of the result; `method` is pearson or spearman."""
-    import pingouin  # takes seconds, which the per-model jobs are spared
+    from scipy import stats  # takes a second, which the per-model jobs are spared
 
     pairs = pd.concat([first, second], axis=1, join="inner", keys=["x", "y"]).dropna()
     row = partial(Statistic, statistic=statistic, n=len(pairs), **labels)  # type: ignore[arg-type]
@@ -21,8 +21,9 @@ def correlate(
         return row(note=join_notes(f"fewer than {MIN_PERSONS} persons have both values", note))
     if pairs.nunique().min() == 1:
         return row(note=join_notes("one of the two values is the same for every person", note))
-    result = pingouin.corr(pairs["x"].to_numpy(), pairs["y"].to_numpy(), method=method).iloc[0]
-    return row(value=result["r"], p_value=result["p_val"], note=note)
+    test = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}[method]
+    result = test(*pairs.to_numpy(dtype=float).T)
+    return row(value=result.statistic, p_value=result.pvalue, note=note)
 
 
 def join_notes(*notes: str) -> str:

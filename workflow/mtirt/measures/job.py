@@ -11,6 +11,7 @@ from mtirt.measures.criteria import information_criteria
 from mtirt.measures.in_sample import in_sample_measures
 from mtirt.measures.statistic import write_statistics
 from mtirt.measures.style import recovered_iccs, style_statistics
+from mtirt.predict.pointwise import CRITERIA
 from mtirt.predict.tables import read_converged
 
 
@@ -32,8 +33,9 @@ def measure_model(
     """
     dataset = Dataset.read(ratings, codebook)
     tasks = main_tasks or [task.name for task in dataset.tasks]
-    statistics = information_criteria(read_own_csv(pointwise), model)
-    statistics += in_sample_measures(read_own_csv(predictions), tasks, model)
+    statistics = information_criteria(read_own_csv(pointwise, columns=list(CRITERIA)), model)
+    predicted = read_own_csv(predictions, columns=["task", "rating", "predicted"])
+    statistics += in_sample_measures(predicted, tasks, model)
     write_statistics(statistics, _convergence({model: diagnostics}), dataset.simulated, output)
 
 

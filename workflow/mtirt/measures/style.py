@@ -57,9 +57,10 @@ def extreme_shares(dataset: Dataset, task: str = "") -> pd.Series:
     top = np.array([each.n_categories - 1 for each in dataset.tasks])[dataset.task_index]
     used = (dataset.category >= 0) & (top > 1)
     if task:
-        used &= (dataset.ratings["task"] == task).to_numpy()
+        used &= dataset.task_index == [each.name for each in dataset.tasks].index(task)
     extreme = pd.Series((dataset.category == 0) | (dataset.category == top))[used]
-    return extreme.groupby(dataset.ratings["person"].to_numpy()[used]).mean()
+    shares = extreme.groupby(dataset.person_index[used]).mean()
+    return shares.set_axis(pd.Index(dataset.persons)[shares.index]).sort_index()
 
 
 def recovered_iccs(table: pd.DataFrame, model: str, priors: str) -> list[Statistic]:

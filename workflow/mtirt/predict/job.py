@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from mtirt.data.dataset import Dataset
-from mtirt.fit.posterior import Posterior, read_posterior
-from mtirt.predict.correction import RemoveShift, corrected_category, shift_is_removed
-from mtirt.predict.pointwise import CRITERIA, pointwise_criteria
-from mtirt.predict.probabilities import Floats, Predictor, chunks
+from mtirt.fit.stored import AnyPosterior, open_stored
+from mtirt.predict.averages import Averages
+from mtirt.predict.correction import RemoveShift, shift_is_removed
+from mtirt.predict.odds import precision_for
+from mtirt.predict.pointwise import CRITERIA
+from mtirt.predict.probabilities import Floats
 from mtirt.predict.recovered import RecoveredIcc
 from mtirt.predict.tables import item_scores, read_converged, write_flagged
+from mtirt.predict.tiles import tiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,48 +39,36 @@ def predict_model(
     """Write one model's predicted and corrected ratings, pointwise criteria and recovered ICCs."""
     dataset = Dataset.read(ratings, codebook)
     flags = read_converged(diagnostics), dataset.simulated
-    predictions = predict(dataset, read_posterior(posterior), remove_shift, seed)
+    with open_stored(posterior) as stored:
+        predictions = predict(dataset, stored, remove_shift, seed)
     write_flagged(predictions.ratings, *flags, out_ratings)
     write_flagged(predictions.pointwise, *flags, out_pointwise)
     write_flagged(predictions.recovered, *flags, out_recovered)
 
 
 def predict(
-    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift, seed: int
+    dataset: Dataset, posterior: AnyPosterior, remove_shift: RemoveShift, seed: int
 ) -> Predictions:
-    n_rows, n_draws = len(dataset.ratings), posterior.beta.shape[-1]
-    answered = dataset.category >= 0
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
-    probabilities = np.full((n_rows, dataset.items["n_categories"].max()), np.nan)
-    style_free = np.zeros(n_rows, dtype=np.int64)
-    corrected = np.where(answered, dataset.category, np.nan)
-    criteria = np.empty((n_rows, len(CRITERIA)))
-    recovered = RecoveredIcc(dataset, n_draws, seed)
+    precision = precision_for(len(dataset.ratings), posterior.n_draws)
+    averages = Averages(dataset, precision)
+    recovered = RecoveredIcc(dataset, posterior.n_draws, seed, precision)
+    for task in range(len(dataset.tasks)):
+        recovered.start(task)
+        for tile in tiles(dataset, posterior, task):
+            averages.add(tile, bool(removed[task]))
+            recovered.add(tile)
+        recovered.finish(task)
 
-    for rows in (np.flatnonzero(answered), np.flatnonzero(~answered)):
-        for chunk in chunks(dataset, rows, n_draws):
-            predictor = Predictor(chunk, posterior)
-            styled, free = predictor.with_style, predictor.without_style
-            means = styled.probabilities.mean(axis=2)
-            probabilities[chunk.rows, : len(means)] = means.T
-            style_free[chunk.rows] = free.probabilities.mean(axis=2).argmax(axis=0)
-            if not answered[chunk.rows[0]]:
-                continue
-            category = dataset.category[chunk.rows]
-            criteria[chunk.rows] = pointwise_criteria(styled.log_probability(category))
-            recovered.add(chunk, predictor)
-            if predictor.style_acts:
-                target = free if removed[chunk.task_index] else predictor.with_shift_only
-                corrected[chunk.rows] = corrected_category(category, styled, target)
-
+    answered = dataset.category >= 0
     ratings = dataset.ratings.assign(
-        predicted=dataset.to_rating(np.nanargmax(probabilities, axis=1)),
-        predicted_style_free=dataset.to_rating(style_free),
-        corrected=dataset.to_rating(corrected),
-        **_probability_columns(dataset, probabilities),
+        predicted=dataset.to_rating(np.nanargmax(averages.probabilities, axis=1)),
+        predicted_style_free=dataset.to_rating(averages.style_free),
+        corrected=dataset.to_rating(averages.corrected),
+        **_probability_columns(dataset, averages.probabilities),
     )
     pointwise = dataset.ratings.loc[answered, ["person", "task", "item"]].assign(
-        **dict(zip(CRITERIA, criteria[answered].T, strict=True))
+        **dict(zip(CRITERIA, averages.criteria[answered].T, strict=True))
     )
     return Predictions(ratings, pointwise, recovered.table())
 

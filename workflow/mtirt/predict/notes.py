@@ -10,7 +10,7 @@ from mtirt.data.dataset import Dataset
 from mtirt.data.design_keys import opposed_items
 from mtirt.data.design_patterns import HIGHEST, LOWEST, SAME, constant_answers
 from mtirt.data.links import unlinked_tasks
-from mtirt.fit.posterior import Posterior
+from mtirt.fit.stored import AnyPosterior
 from mtirt.models import Model, threshold_weights
 from mtirt.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 
@@ -18,7 +18,7 @@ _MOST_LISTED = 30
 
 
 def model_notes(
-    dataset: Dataset, posterior: Posterior, converged: bool, remove_shift: RemoveShift
+    dataset: Dataset, posterior: AnyPosterior, converged: bool, remove_shift: RemoveShift
 ) -> str:
     model = posterior.model
     notes = []
@@ -53,7 +53,7 @@ def model_notes(
     return f"# Notes on `{model.name}`\n\n" + "".join(f"- {note}\n" for note in notes)
 
 
-def _zero_notes(posterior: Posterior) -> Iterator[str]:
+def _zero_notes(posterior: AnyPosterior) -> Iterator[str]:
     model = posterior.model
     names = ["`theta`"]
     if model.tutz:
@@ -103,7 +103,7 @@ def _answer_notes(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _two_category_notes(dataset: Dataset, posterior: Posterior) -> Iterator[str]:
+def _two_category_notes(dataset: Dataset, posterior: AnyPosterior) -> Iterator[str]:
     silent = [
         task.name
         for task in dataset.tasks

@@ -17,7 +17,15 @@ Floats = NDArray[np.float64]
 CHUNK_VALUES = 131_072
 
 
-def accumulate(values: Floats) -> Floats:
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each chunk's arrays back to the system, only to ask for them again.
+
+    It keeps up to twice the largest block that it has seen freed, if that is under 32 MiB.
+    """
+    np.empty(30 * 2**20, dtype=np.uint8)
+
+
+def accumulate(values: NDArray) -> NDArray:
     """Sum cumulatively over the first axis, in place: several times faster than np.cumsum."""
     for index in range(1, len(values)):
         values[index] += values[index - 1]
@@ -107,9 +115,15 @@ class Chunk:
     key: Floats
     thresholds: Indices  # threshold, row
 
+    def part(self, places: Indices) -> "Chunk":
+        person, item, trait = self.person[places], self.item[places], self.trait[places]
+        key, thresholds = self.key[places], self.thresholds.take(places, axis=1)
+        return Chunk(self.rows[places], self.task_index, person, item, trait, key, thresholds)
+
 
 def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
     """Cut `rows` into chunks, task after task, keeping their order within a task."""
+    keep_freed_memory()
     items = dataset.items
     trait, first = items["trait_index"].to_numpy(), items["first_threshold"].to_numpy()
     key = items["key"].to_numpy(dtype=np.float64)

@@ -5,25 +5,51 @@ tests hold this to ArviZ's results.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtirt.predict.probabilities import Floats
 
 _SHORTEST_TAIL = 5
+_FACTORS_A_LOG = 24
 
 
 def smoothed_loo(log_likelihood: Floats) -> tuple[Floats, Floats]:
     """Turn [row, draw] into each row's elpd and Pareto k, which is NaN if no tail can be fitted."""
-    n_draws = log_likelihood.shape[1]
-    n_tail = int(min(n_draws / 5, 3 * np.sqrt(n_draws)))
     lowest = log_likelihood.min(axis=1)
     ratios = np.exp(lowest[:, None] - log_likelihood)  # the largest is 1
-    pareto_k = np.full(len(ratios), np.nan)
-    if n_tail < _SHORTEST_TAIL:
-        return lowest + np.log(n_draws / ratios.sum(axis=1)), pareto_k
+    elpd, pareto_k = _smoothed(*_split(ratios), ratios.shape[1])
+    return lowest + elpd, pareto_k
 
-    n_body = n_draws - n_tail
-    ratios.partition(n_body - 1, axis=1)
-    cutoff, tail = ratios[:, n_body - 1 : n_body], np.sort(ratios[:, n_body:], axis=1)
+
+def smoothed_loo_from_odds(against: NDArray[np.floating]) -> tuple[Floats, Floats]:
+    """Do the same from the odds against each answer, which are reordered in place.
+
+    A ratio is 1 plus these odds, which keep their digits in single precision where it would not.
+    """
+    n_draws = against.shape[1]
+    body, top = _split(against)
+    body += n_draws - top.shape[1] + 1
+    top += 1
+    largest = top[:, -1].copy()
+    elpd, pareto_k = _smoothed(body / largest, top / largest[:, None], n_draws)
+    return elpd - np.log(largest), pareto_k
+
+
+def _split(values: NDArray[np.floating]) -> tuple[Floats, Floats]:
+    """Return the sum of the body, and the body's largest value followed by the sorted tail."""
+    n_draws = values.shape[1]
+    n_tail = int(min(n_draws / 5, 3 * np.sqrt(n_draws)))
+    n_body = n_draws - n_tail * (n_tail >= _SHORTEST_TAIL)
+    values.partition(n_body - 1, axis=1)
+    top = np.sort(values[:, n_body - 1 :], axis=1)
+    return values[:, :n_body].sum(axis=1).astype(np.float64), top.astype(np.float64)
+
+
+def _smoothed(body: Floats, top: Floats, n_draws: int) -> tuple[Floats, Floats]:
+    """Take ratios whose largest is 1. The elpd is relative to the lowest log likelihood."""
+    cutoff, tail, pareto_k = top[:, :1], top[:, 1:], np.full(len(top), np.nan)
+    if not (n_tail := tail.shape[1]):
+        return np.log(n_draws / body), pareto_k
     excess, smoothed = tail - cutoff, tail.copy()
     fits = _first_quartile(excess) > excess[:, 0]
     shape, scale = _fit_pareto(excess[fits])
@@ -32,8 +58,7 @@ def smoothed_loo(log_likelihood: Floats) -> tuple[Floats, Floats]:
     pareto_k[fits] = shape[:, 0]
     # A raw ratio times its likelihood is the same for every draw, so only the tail's differ.
     gain = np.divide(smoothed, tail, out=np.ones_like(tail), where=tail > 0).sum(axis=1)
-    total = ratios[:, :n_body].sum(axis=1) + smoothed.sum(axis=1)
-    return lowest + np.log((n_body + gain) / total), pareto_k
+    return np.log((n_draws - n_tail + gain) / (body + smoothed.sum(axis=1))), pareto_k
 
 
 def _first_quartile(ascending: Floats) -> Floats:
@@ -46,9 +71,27 @@ def _fit_pareto(excess: Floats) -> tuple[Floats, Floats]:
     n_grid = 30 + int(np.sqrt(n))
     offsets = 1 - np.sqrt(n_grid / (np.arange(n_grid) + 0.5))
     rates = 1 / excess[:, -1:] + offsets / (3 * _first_quartile(excess)[:, None])
-    shapes = np.log(1 - rates[:, :, None] * excess[:, None, :]).mean(axis=2)
+    shapes = _sum_of_logs(rates, excess) / n
     profile = n * (np.log(-rates / shapes) - shapes - 1)
     weights = np.exp(profile - profile.max(axis=1, keepdims=True))
     rate = (rates * weights).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
     shape = np.log1p(-rate * excess).mean(axis=1, keepdims=True)
     return (n * shape + 5) / (n + 10), -shape / rate
+
+
+def _sum_of_logs(rates: Floats, excess: Floats) -> Floats:
+    """Sum log(1 - rate * excess) over each row's excesses, taking logs of products of many."""
+    n_groups = -(-excess.shape[1] // _FACTORS_A_LOG)
+    columns, falls = np.ascontiguousarray(excess.T), np.ascontiguousarray(-rates.T)
+    products, factors = np.ones((2, n_groups, *falls.shape))
+    # No factor is near enough to 0 for a product to underflow.
+    with np.errstate(over="ignore"):
+        for start in range(0, len(columns), n_groups):
+            some = columns[start : start + n_groups, None]
+            own = np.multiply(some, falls, out=factors[: len(some)])
+            own += 1
+            products[: len(some)] *= own
+    sums = np.log(products).sum(axis=0).T
+    if (heavy := ~np.isfinite(sums).all(axis=1)).any():
+        sums[heavy] = np.log(1 - rates[heavy, :, None] * excess[heavy, None, :]).sum(axis=2)
+    return sums

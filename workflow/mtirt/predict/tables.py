@@ -8,6 +8,8 @@ import pandas as pd
 
 from mtirt.data.dataset import Dataset, Indices
 
+_ROWS_AT_ONCE = 50_000
+
 
 def item_scores(dataset: Dataset) -> Indices:
     """Return [item, category], the user's scores. Entries beyond an item's scale mean nothing."""
@@ -23,4 +25,15 @@ def read_converged(diagnostics: Path) -> bool:
 
 def write_flagged(table: pd.DataFrame, converged: bool, simulated: bool, path: Path) -> None:
     flagged = table.assign(converged=converged, simulated=simulated)
-    flagged.to_csv(path, index=False, float_format="%.10g")
+    # Formatting here gives the same text as pandas' float_format, in much less time.
+    floats = [name for name, dtype in flagged.dtypes.items() if dtype == np.float64]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for start in range(0, max(len(flagged), 1), _ROWS_AT_ONCE):
+            part = flagged.iloc[start : start + _ROWS_AT_ONCE]
+            part = part.assign(**{name: _as_text(part[name]) for name in floats})
+            part.to_csv(file, index=False, header=not start, float_format="%.10g")
+
+
+def _as_text(numbers: pd.Series) -> pd.Series:
+    text = [f"{number:.10g}" if number == number else "" for number in numbers.tolist()]
+    return pd.Series(text, numbers.index, dtype=object)

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 
 from mtirt.data.dataset import Dataset, Indices
 from mtirt.fit.posterior import Posterior
+from mtirt.predict.averages import Averages
 from mtirt.predict.correction import RemoveShift, shares_below, shift_is_removed
+from mtirt.predict.odds import precision_for
 from mtirt.predict.probabilities import Floats, Predictor, chunks
+from mtirt.predict.tiles import tiles
 from mtirt.scores.draws import thin
 
 
@@ -66,10 +69,12 @@ def corrected_ratings(
     """Return `corrected` alone, as in the user's file. With all draws it is that of `predict`."""
     if max_draws is not None:
         posterior = thin(posterior, min(max_draws, posterior.beta.shape[-1]))
-    category = dataset.category.astype(np.float64)
-    for rows, below in _cumulative(dataset, posterior, remove_shift):
-        category[rows] = (len(below) - below.sum(axis=0)).mean(axis=1)
-    return as_ratings(dataset, category)
+    precision = precision_for(len(dataset.ratings), posterior.n_draws)
+    averages = Averages(dataset, precision, criteria=False)
+    for task, removed in enumerate(shift_is_removed(dataset, posterior.model, remove_shift)):
+        for tile in tiles(dataset, posterior, task):
+            averages.add(tile, removed)
+    return as_ratings(dataset, averages.corrected)
 
 
 def as_ratings(dataset: Dataset, categories: NDArray) -> Floats:
