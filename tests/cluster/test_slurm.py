@@ -52,15 +52,22 @@ def cancel_while_sampling(folder, run):
 
 
 @pytest.fixture(scope="module")
-def local(tmp_path_factory):
+def local_run(tmp_path_factory):
+    """It goes on meanwhile, since the runs on Slurm mostly wait."""
     folder = tmp_path_factory.mktemp("local")
-    run = snakemake(folder, TABLE, "--cores", "2", config=QUICK)
-    assert run.jobs["fit"] == 3
+    with ThreadPoolExecutor() as pool:
+        yield folder, pool.submit(snakemake, folder, TABLE, "--cores", "1", config=QUICK)
+
+
+@pytest.fixture(scope="module")
+def local(local_run, cluster):
+    folder, run = local_run
+    assert run.result().jobs["fit"] == 3
     return folder
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory, local):
+def cluster(tmp_path_factory, local_run):
     """Fit one model by separate chains, then the others, of which one is cancelled once."""
     folder = tmp_path_factory.mktemp("cluster")
     posterior = f"results/quick/{SEPARATE}/posterior.nc"

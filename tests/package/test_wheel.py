@@ -32,7 +32,16 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize(
-    "folder", ["stan", "config", "envs", "workflow/rules", "workflow/schemas", "workflow/scripts"]
+    "folder",
+    [
+        "stan",
+        "config",
+        "envs",
+        "workflow/profiles",
+        "workflow/rules",
+        "workflow/schemas",
+        "workflow/scripts",
+    ],
 )
 def test_the_wheel_carries_every_file_of(unpacked, folder):
     assert files_in(unpacked / "mtirt/bundled" / folder) == files_in(ROOT / folder) != set()

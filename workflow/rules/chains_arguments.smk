@@ -5,7 +5,7 @@ WARM_STATE = MODEL / "chains/warm.pickle"
 
 @cache  # The answer must not change while jobs write the files that it rests on.
 def has_separate_chains(name, model):
-    # A finished fit stays with the rule that made it: under the other it would count as changed.
+    # A finished fit stays with the rule that made it. Under the other it would count as changed.
     posterior = SETTINGS.results / name / model / "posterior.nc"
     if posterior.exists():
         return workflow.persistence.rule(IOFile(str(posterior), rules.fit.rule)) == "gather_chains"
