@@ -20,6 +20,7 @@ from mtirt.decide.task_style import TaskStyle, with_fixed_styles, with_own_style
 from mtirt.fit.layout import Floats, Layout
 from mtirt.fit.posterior import Posterior
 from mtirt.predict.correction import RemoveShift, shift_is_removed
+from mtirt.predict.probabilities import keep_freed_memory
 
 # With fewer raters, an item's fitted thresholds hold so much of their style that it seems shared.
 FEWEST_RATERS = 3
@@ -42,6 +43,7 @@ def transfer_test(dataset: Dataset, posterior: Posterior, remove_shift: RemoveSh
     model = posterior.model
     if not model.multitask:
         raise ValueError(f"The transfer test needs a multitask model, and {model.name} is none.")
+    keep_freed_memory()
     layout = Layout.of(dataset, model, posterior.style_weights)
     removed = bool(shift_is_removed(dataset, model, remove_shift).any())
     population = Population.of(layout, posterior, removed)
