@@ -117,8 +117,10 @@ def test_only_large_fits_with_several_chains_are_worth_splitting():
 
 def test_separate_chains_replace_the_fit_and_share_spare_cores(tmp_path):
     study = {"simulate": {"design": "paper", "persons": 500}, "models": ["PCM"]}
-    config = {"studies": {"s": study}, "separate_chains": True}
-    run = snakemake(tmp_path, "results/s/PCM/posterior.nc", "-n", "-c64", config=config)
+    flags = ["--config", "separate_chains=true", "-n", "-c64"]
+    run = snakemake(
+        tmp_path, "results/s/PCM/posterior.nc", *flags, config={"studies": {"s": study}}
+    )
     assert run.jobs["fit"] == 0
     assert threads_of(run, "sample_chain") == [6] * 4
     assert threads_of(run, "warm_up") == threads_of(run, "gather_chains") == [24]

@@ -47,6 +47,8 @@ def resolve_settings(
     that the config was read from. `label_designs` names the designs of label studies.
     """
     config = as_typed(config, files)
+    if config.get("separate_chains") in ("true", "false"):  # as Snakemake's --config gives them
+        config = {**config, "separate_chains": config["separate_chains"] == "true"}
     schema = load_schema(designs, label_designs)
     about_labels = label_study_names(config, schema)
     problems = [
