@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-_INTERVAL = 0.1
+_INTERVAL = 0.2
 
 
 @dataclass
@@ -62,4 +62,5 @@ def watch(runner: subprocess.Popen) -> list[Job]:
         for first in children.get(runner.pid, []):
             jobs.setdefault(first, Job(time.perf_counter())).observe(_family(first, children))
         time.sleep(_INTERVAL)
-    return list(jobs.values())
+    # A child seen only once is one of the runner's own brief commands.
+    return [job for job in jobs.values() if job.name or job.peak]
