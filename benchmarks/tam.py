@@ -15,6 +15,7 @@ from mtirt.data.dataset import Dataset
 from mtirt.locations import cache_folder
 
 NODES = 2000
+_PACKAGES = ("r-tam", "r-mass", "r-sfsmisc")  # the last two make the quasi-Monte Carlo nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ def install_tam() -> Path:
             raise click.ClickException("Installing TAM needs micromamba; or give --rscript.")
         shutil.rmtree(prefix, ignore_errors=True)
         flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-        command = [client, "create", *flags, "--prefix", str(prefix), "r-tam", "r-mass", "r-sfsmisc"]
+        command = [client, "create", *flags, "--prefix", str(prefix), *_PACKAGES]
         subprocess.run(command, check=True, stdout=sys.stderr)
         finished.touch()
     return rscript
