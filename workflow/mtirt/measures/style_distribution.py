@@ -33,19 +33,18 @@ def gamma_distribution(gamma: PersonEstimates, priors: str) -> list[Statistic]:
             row(statistic="gamma_reliability", value=reliability, note=gamma.note),
         ]
 
-    import pingouin  # takes seconds, which the per-model jobs are spared
+    from scipy.stats import ttest_1samp  # takes a second, which the per-model jobs are spared
 
-    test = pingouin.ttest(gamma.mean.to_numpy(), 0.0).iloc[0]
+    test = ttest_1samp(gamma.mean.to_numpy(), 0.0)
     placed = partial(row, note=join_notes(MEAN_CAVEAT, gamma.note))
     return [
         placed(
             statistic="gamma_mean",
             value=gamma.mean.mean(),
             se=gamma.mean.sem(),
-            p_value=test["p_val"],
+            p_value=test.pvalue,
         ),
-        placed(statistic="gamma_t", value=test["T"], p_value=test["p_val"]),
-        # pingouin's d has no sign.
+        placed(statistic="gamma_t", value=test.statistic, p_value=test.pvalue),
         placed(statistic="gamma_d", value=gamma.mean.mean() / gamma.mean.std()),
         sd,
         width(note=join_notes(UNCENTRED, gamma.note)),
