@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mtirt.errors import MtirtError
+from mtirt.errors import InputError, MtirtError
 
 PROGRESS = "mtirt.progress"
 progress = logging.getLogger(PROGRESS)
+tool_versions: dict[str, str] = {}  # of the programs that this job has chosen, for its receipt
 
 
 @contextmanager
 def job_log(path: Path) -> Iterator[None]:
     """Log the block. A failure ends the process, with a traceback only if it is a bug."""
-    file = logging.FileHandler(path, mode="w", encoding="utf-8")
+    file = _LogFile(path, mode="w", encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     terminal = logging.StreamHandler(sys.stderr)
     terminal.addFilter(_for_the_user)
@@ -25,8 +26,13 @@ def job_log(path: Path) -> Iterator[None]:
     logger = logging.getLogger("mtirt")
     try:
         yield
-    except MtirtError as error:
+    except InputError as error:
         logger.error("%s", error)
+        raise SystemExit(1) from None
+    except MtirtError as error:
+        if error.__cause__:
+            logger.info("Behind the failure: %s", error.__cause__)
+        logger.error("%s\nThe log is %s", error, path.absolute())
         raise SystemExit(1) from None
     except Exception:
         logger.exception("an unexpected failure; please report it with the log %s", path)
@@ -34,9 +40,17 @@ def job_log(path: Path) -> Iterator[None]:
 
 
 def _for_the_user(record: logging.LogRecord) -> bool:
-    # CmdStanPy also warns about warm-up windows; the fit gives its own verdict.
-    least = logging.ERROR if record.name == "cmdstanpy" else logging.WARNING
-    return record.name == PROGRESS or record.levelno >= least
+    # CmdStanPy warns about warm-up windows and misnames signals; the fit gives its own verdict.
+    if record.name == "cmdstanpy":
+        return False
+    return record.name == PROGRESS or record.levelno >= logging.WARNING
+
+
+class _LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        # On a full disk, a traceback for each line would bury the cause.
+        if not isinstance(sys.exception(), OSError):
+            super().handleError(record)
 
 
 class _TerminalFormatter(logging.Formatter):

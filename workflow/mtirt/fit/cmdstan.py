@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mtirt.errors import MtirtError
 from mtirt.fit.conda_cmdstan import CMDSTAN_IN_PREFIX, activated, install_pinned
-from mtirt.job_log import progress
+from mtirt.job_log import progress, tool_versions
 
 OLDEST_VERSION = (2, 37)
 OWN_CMDSTAN = "MTIRT_OWN_CMDSTAN"
@@ -36,6 +36,7 @@ def use_cmdstan(explain: bool = False) -> Path:
                 f"Delete {folder.parents[1]}, and run again."
             )
     os.environ.update(variables)
+    tool_versions["cmdstan"] = ".".join(map(str, _version(folder)))
     return folder
 
 

@@ -6,13 +6,15 @@ import os
 import platform
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import cmdstanpy
 from filelock import FileLock
 
 from mtirt.errors import MtirtError
+from mtirt.faults.disk import explained_if_full, says_no_room
+from mtirt.faults.scratch_folders import scratch_folder
+from mtirt.faults.whole_files import whole_files
 from mtirt.fit.cmdstan import OWN_CMDSTAN, use_cmdstan
 from mtirt.job_log import progress
 from mtirt.locations import STAN, cache_folder
@@ -40,19 +42,22 @@ def build_program(name: str) -> Path:
     """Return the executable of stan/<name>.stan, with cpp/<name>.hpp if there is one."""
     use_cmdstan()
     executable = cache_folder() / "stan" / f"{name}-{_build_key(name)}"
+    if executable.exists():
+        return executable
     executable.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(executable.with_suffix(".lock")):
+    # One lock for all programs, since make may also build the parts of CmdStan that they share.
+    with FileLock(executable.with_name("compile.lock")):
         if executable.exists():
             return executable
         progress.info("Compiling the Stan program. This takes a minute or two, once.")
-        # make cannot handle spaces in paths, which the cache's path may have.
-        with tempfile.TemporaryDirectory() as scratch:
-            sources = Path(
-                shutil.copytree(STAN, Path(scratch, "stan"), copy_function=shutil.copyfile)
-            )
-            sources.chmod(0o700)
+        # make writes beside the sources, and cannot handle the spaces that the cache may have.
+        with scratch_folder() as scratch, explained_if_full([scratch, executable.parent]):
+            sources = shutil.copytree(STAN, scratch / "stan", copy_function=shutil.copyfile)
+            for folder in (sources, *filter(Path.is_dir, sources.rglob("*"))):
+                folder.chmod(0o700)
             built = _compile(sources, name)
-            Path(shutil.copy(built, executable.with_suffix(".part"))).replace(executable)
+            with whole_files([executable]) as drafts:
+                shutil.copy(built, drafts[executable])
     return executable
 
 
@@ -65,6 +70,8 @@ def _compile(sources: Path, name: str) -> str:
             cpp_options={"CXXFLAGS_OPTIM": _COLLECT_GARBAGE_OFTEN},
         )
     except ValueError as error:
+        if says_no_room(error):
+            raise
         raise MtirtError(
             f"{error}\nThe CmdStan in {cmdstanpy.cmdstan_path()} could not build the program, "
             f"which needs 2 GB of memory. With {OWN_CMDSTAN}=1, mtirt uses a CmdStan and a "

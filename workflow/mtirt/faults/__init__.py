@@ -1,0 +1,1 @@
+"""What lets the next run finish after a kill or a full disk."""

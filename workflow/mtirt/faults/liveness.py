@@ -1,0 +1,50 @@
+"""Files that show whether their process lives: the kernel frees a lock however a process ends."""
+
+import fcntl
+import os
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def this_host() -> str:
+    """Some network file systems keep locks on each machine, so a lock's owner names its own."""
+    return re.sub(r"[^A-Za-z0-9.]", "_", socket.gethostname())
+
+
+@contextmanager
+def held(path: Path) -> Iterator[None]:
+    """Create and lock the file. It does not appear on a file system that has no locks."""
+    # Under its own name, a file that is not locked yet would pass for that of a dead process.
+    new = path.with_name(f".{path.name}")
+    with new.open("wb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX)
+        except OSError:
+            new.unlink()
+        else:
+            new.replace(path)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def is_abandoned(path: Path) -> bool:
+    """Say whether the file is there, and certainly without an owner."""
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return os.fstat(file.fileno()).st_nlink > 0
+    except OSError:
+        return False
+
+
+def wait_for_release(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return
