@@ -3,15 +3,22 @@
 The function's arguments are the rule's named inputs and outputs, `params.settings`, and `threads`
 if it takes them. Files named `argument.key` are gathered in a dictionary. A trailing underscore,
 as in `items_`, avoids a name that Snakemake reserves. The input `wait_for` is not passed.
+The function writes to drafts, which become the outputs when it has returned.
 """
 
 import inspect
 import os
 import pkgutil
+import tempfile
 from pathlib import Path
 from typing import Any
 
+from mtirt.faults.disk import explained_if_full
+from mtirt.faults.orphans import end_with_the_run
+from mtirt.faults.scratch_folders import scratch_folder
+from mtirt.faults.whole_files import whole_files
 from mtirt.job_log import job_log
+from mtirt.provenance import leave_receipt
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -23,27 +30,46 @@ _THREAD_VARIABLES = (
 )
 
 
-def file_arguments(job: Any) -> dict[str, Any]:
+def file_arguments(job: Any, drafts: dict[Path, Path]) -> dict[str, Any]:
     arguments: dict[str, Any] = {}
     for name, file in [*job.input.items(), *job.output.items()]:
         argument, _, key = name.partition(".")
+        if argument == "wait_for":
+            continue
+        path = drafts.get(Path(file), Path(file))
         if key:
-            arguments.setdefault(argument, {})[key] = Path(file)
-        elif argument != "wait_for":
-            arguments[argument.removesuffix("_")] = Path(file)
+            arguments.setdefault(argument, {})[key] = path
+        else:
+            arguments[argument.removesuffix("_")] = path
     return arguments
+
+
+def call(job: Any, drafts: dict[Path, Path]) -> None:
+    function = pkgutil.resolve_name(job.params.call["function"])
+    takes_threads = "threads" in inspect.signature(function).parameters
+    threads = {"threads": job.threads} if takes_threads else {}
+    function(**file_arguments(job, drafts), **job.params.get("settings", {}), **threads)
 
 
 def run(job: Any) -> None:
     # Threads change the order of sums, so results would depend on --cores. This must come
     # before NumPy is imported.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
-    with job_log(Path(job.log[0])):
-        function = pkgutil.resolve_name(job.params.call["function"])
-        takes_threads = "threads" in inspect.signature(function).parameters
-        threads = {"threads": job.threads} if takes_threads else {}
-        function(**file_arguments(job), **job.params.get("settings", {}), **threads)
+    log, outputs = Path(job.log[0]), [Path(file) for file in job.output]
+    disks = [log.parent.parent, Path(tempfile.gettempdir())]
+    with job_log(log), explained_if_full(disks), scratch_folder() as scratch:
+        # What CmdStanPy and the compiler leave after a kill then goes with the folder.
+        tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
+        end_with_the_run(scratch.parent)
+        # Here the drafts are still on the disk, so it can be told which one is full.
+        with whole_files(outputs) as drafts, explained_if_full(disks):
+            call(job, drafts)
+            leave_receipt(log, outputs)
 
 
 if __name__ == "__main__":
-    run(globals()["snakemake"])
+    try:
+        run(globals()["snakemake"])
+    except SystemExit:
+        # After a failed write HDF5 crashes in Python's shutdown, which would hide the cause.
+        os._exit(1)

@@ -9,6 +9,7 @@ import pandas as pd
 from mtirt.api.model import FitFolder
 from mtirt.api.tables import ResultFolder, UnreliableResultWarning
 from mtirt.errors import InputError
+from mtirt.provenance import PROVENANCE, read_provenance
 from mtirt.spelling import suggest
 
 Fit = TypeVar("Fit", bound=FitFolder)
@@ -34,6 +35,21 @@ class StudyFolder(ResultFolder, Generic[Fit]):
         return self.codebook["simulated"]
 
     @property
+    def provenance(self) -> dict[str, Any]:
+        """The versions, seed, config and input checksums of the runs that made the files."""
+        if record := read_provenance(self.path):
+            return record
+        raise InputError(
+            f"{self.path / PROVENANCE} is missing or damaged. Only a run that makes results "
+            "writes it; `mtirt run --forceall` makes them all anew."
+        )
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The files that a failed, killed or live run has yet to make or to replace."""
+        return [file.relative_to(self.path).as_posix() for file in self._unfinished()]
+
+    @property
     def recommendation(self) -> dict[str, Any]:
         """The model behind the study's result, with the reason for the choice."""
         file = self._file("recommendation.json")
@@ -54,6 +70,8 @@ class StudyFolder(ResultFolder, Generic[Fit]):
 
     def model(self, name: str) -> Fit:
         """Open one model's results, with a warning if they should not be reported."""
+        if f"{name}/diagnostics.json" in self.unfinished:
+            self._file(f"{name}/diagnostics.json")
         if name not in (models := self.models):
             advice = suggest(name, models) if models else "`mtirt run` fits the models."
             raise InputError(f"{self.path}: there is no fit of {name!r}. {advice}")
@@ -75,4 +93,6 @@ class StudyFolder(ResultFolder, Generic[Fit]):
             for name in self.models
         ]
         simulated = " (simulated data)" if self.simulated else ""
-        return f"<mtirt study {self.name}{simulated}: {', '.join(models) or 'no fit yet'}>"
+        unfinished = "; UNFINISHED" if self.unfinished else ""
+        fits = ", ".join(models) or "no fit yet"
+        return f"<mtirt study {self.name}{simulated}: {fits}{unfinished}>"

@@ -7,6 +7,7 @@ from typing import Self, overload
 import pandas as pd
 
 from mtirt.errors import InputError
+from mtirt.provenance import read_provenance
 from mtirt.spelling import suggest
 
 # Columns that hold the user's own names, which may look like numbers or like NA.
@@ -30,6 +31,10 @@ _TEXT_COLUMNS = (
 )
 _FOLDERS = (".", "data", "checks", "cross_validation")
 _PLAIN_RUN = "`mtirt run` writes it."
+_RUN_AGAIN = (
+    "If that run is over, its output or logs/ gives the cause; mend it, and run the same command "
+    "again."
+)
 
 
 class UnreliableResultWarning(UserWarning):
@@ -57,9 +62,25 @@ class ResultFolder:
         return self._read(f"{name}.csv")
 
     def _file(self, name: str, advice: str = _PLAIN_RUN) -> Path:
-        if not (self.path / name).is_file():
-            raise InputError(f"{self.path / name} is not there yet. {advice}")
-        return self.path / name
+        file = self.path / name
+        unfinished = file in self._unfinished()
+        if not file.is_file():
+            advice = f"The last run did not get to it. {_RUN_AGAIN}" if unfinished else advice
+            raise InputError(f"{file} is not there yet. {advice}")
+        if unfinished:
+            warnings.warn(
+                f"{file} is out of date: the last run did not get to replace it. {_RUN_AGAIN}",
+                UnreliableResultWarning,
+                stacklevel=4,
+            )
+        return file
+
+    def _unfinished(self) -> list[Path]:
+        """This folder is a study's or lies in one."""
+        for study in (self.path, self.path.parent):
+            if record := read_provenance(study):
+                return [study / name for name in record["unfinished"]]
+        return []
 
     def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
         table = pd.read_csv(

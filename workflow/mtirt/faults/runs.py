@@ -1,0 +1,51 @@
+"""The runs that work in one folder, each known by a file that it holds."""
+
+import os
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mtirt.faults.liveness import held, is_abandoned, this_host
+
+_PULSE_SECONDS = 20
+SILENT_SECONDS = 300  # after which a run on another machine counts as dead
+
+
+@contextmanager
+def registered_run(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    record = folder.resolve() / f"{this_host()}-{uuid.uuid4().hex}"
+    ended = threading.Event()
+
+    def pulse() -> None:
+        while not ended.wait(_PULSE_SECONDS):
+            with suppress(OSError):
+                os.utime(record)
+
+    with held(record):
+        threading.Thread(target=pulse, daemon=True).start()
+        try:
+            yield record
+        finally:
+            ended.set()
+
+
+def is_on_this_host(record: Path) -> bool:
+    return record.name.rpartition("-")[0] == this_host()
+
+
+def killed_runs(own: Path) -> list[Path]:
+    """Return the records of all other runs, or none if any of them may be alive."""
+    others = [record for record in own.parent.glob("[!.]*") if record != own]
+    return others if all(map(_is_dead, others)) else []
+
+
+def _is_dead(record: Path) -> bool:
+    try:
+        silent = time.time() - record.stat().st_mtime > SILENT_SECONDS
+    except FileNotFoundError:
+        return False
+    return is_abandoned(record) and (is_on_this_host(record) or silent)
