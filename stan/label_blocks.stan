@@ -66,7 +66,8 @@ transformed parameters {
   // Computed here, as the items' effects would otherwise be written out with every draw.
   real log_lik;
   {
-    vector[n_parameters] z = unwhiten(white, spread, directions, stretch);
+    vector[rank] along = extra_along(white, directions, stretch);
+    vector[n_parameters] z = unwhiten(white, along, spread, directions, 1, n_parameters);
     real zero = 0;
     real one = 1;
     real sd_difficulty;

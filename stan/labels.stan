@@ -1,6 +1,8 @@
 // Every annotator model, on the C++ functions of cpp/.
 functions {
-  vector unwhiten(vector white, data vector spread, data matrix directions, data vector stretch);
+  vector extra_along(vector white, data matrix directions, data vector stretch);
+  vector unwhiten(vector white, vector along, data vector spread, data matrix directions, int first,
+                  int n);
   real grid_log_lik(vector log_prevalence, vector base, vector slope, vector factors,
                     data vector log_weight, data array[] int first_label,
                     data array[] int annotator, data array[] int answer, data array[] int known,

@@ -18,8 +18,12 @@ data {
   array[n_items] int<lower=-1, upper=1> item_key;
   array[n_traits] int<lower=1, upper=n_tasks> trait_task;
   array[n_traits] int<lower=1, upper=n_styles> trait_style;
-  array[n_thresholds] int<lower=1, upper=n_items> threshold_item;
   vector[n_thresholds] weight;
+  vector[n_thresholds] reached; // how many answers lie above each threshold
+
+  // The likelihood is summed in runs of items, which a chain's threads share.
+  int<lower=1> n_runs, threads;
+  array[n_runs + 1] int<lower=1, upper=n_items + 1> first_in_run;
 
   // Fixed SDs, or under pooling the scales of the half-normal priors on learned ones.
   real<lower=0> prior_beta, prior_tau, prior_item_location, prior_item_threshold, prior_lkj;
@@ -66,8 +70,7 @@ data {
 }
 transformed data {
   int unpooled = 1 - pooled;
-  array[n_items] int item_task = trait_task[item_trait];
-  array[n_thresholds] int threshold_style = trait_style[item_trait[threshold_item]];
+  array[n_traits] int trait_tau = first_tau[trait_task];
   int n_columns = n_traits + n_styles; // the traits, then the gammas
   array[n_columns] vector[n_persons] members = append_array(theta_member, gamma_member);
   array[n_columns] vector[n_persons] informations = append_array(theta_information, gamma_information);
@@ -82,12 +85,13 @@ transformed data {
                                + pooled * choose(first_trait[c + 1] - first_trait[c] + tutz, 2);
   }
 
-  // Where each part of the parameter vector starts. After the thresholds come the other effects;
-  // then either tau, the SDs, the correlations and the groups' means, or the paper's priors' free
-  // directions.
+  // Where each part of the parameter vector starts, counting from the end of the items' part. First
+  // come the persons' effects; then either tau, the SDs, the correlations and the groups' means, or
+  // the paper's priors' free directions.
+  int n_item_coordinates = n_thresholds + slopes * (n_items - n_traits);
+  int n_others = n_parameters - n_item_coordinates;
   int n_free = n_persons - 1;
-  int at_alpha = n_thresholds + 1;
-  int at_theta = at_alpha + slopes * (n_items - n_traits);
+  int at_theta = 1;
   int at_scale = at_theta + (n_traits + tutz * n_styles) * n_free;
   int at_shift = at_scale + jonas * n_styles * n_free;
   int at_tau = at_shift + jonas * n_styles * n_free;
@@ -119,7 +123,10 @@ transformed parameters {
   array[grouped * n_effects] vector[n_groups] group_mean;
   // Loops, not vector expressions: each kind of those costs the compiler megabytes.
   {
-    vector[n_parameters] z = unwhiten(white, spread, directions, stretch);
+    vector[rank] along = extra_along(white, directions, stretch);
+    vector[n_others] z = unwhiten(white, along, spread, directions, n_item_coordinates + 1, n_others);
+    matrix[8, n_traits] by_trait; // see functions/items.stan
+    vector[n_thresholds + slopes * n_items + 1] items;
     vector[n_taus] task_thresholds = zero_taus;
     vector[n_tasks] location_sd = zero_tasks;
     vector[n_tasks] threshold_sd = unpooled_sd;
@@ -148,31 +155,15 @@ transformed parameters {
           real error = tau_error[r] + tau_location_share[r] * square(location_sd[k])
                        + tau_threshold_share[r] * square(threshold_sd[k]);
           real trust = tau_variance[r] / (tau_variance[r] + error);
-          real along = trust * tau_guess[r] + sqrt(trust * error) * z[at_tau + r - 1];
+          real size = trust * tau_guess[r] + sqrt(trust * error) * z[at_tau + r - 1];
           jacobian += log(trust * error) / 2;
           for (s in first_tau[k] : first_tau[k + 1] - 1) {
-            task_thresholds[s] += tau_basis[at] * along;
+            task_thresholds[s] += tau_basis[at] * size;
             at += 1;
           }
         }
       }
       tau = task_thresholds;
-    }
-
-    // Items.
-    beta = unpack_jacobian(item_thresholds(
-        part(z, 1, n_thresholds), task_thresholds, location_sd, threshold_sd, first_threshold,
-        item_task, first_tau, basis, beta_information, beta_score, location_by_threshold, pooled));
-    for (t in 1 : slopes * n_traits) {
-      int a = first_item[t];
-      int n = first_item[t + 1] - a;
-      real sd = pooled ? sd_log_alpha[trait_task[t]] : prior_alpha;
-      vector[n] effects = unpack_jacobian(centred_effects(
-          part(z, at_alpha + a - t, n - 1), sd, part(alpha_information, a, n),
-          part(alpha_score, a, n), part(item_member, a, n), pooled));
-      for (i in 1 : n) {
-        alpha[a + i - 1] = exp(sd * effects[i]);
-      }
     }
 
     // Persons, one parameter after another, each given those before it.
@@ -292,28 +283,28 @@ transformed parameters {
       }
     }
 
+    for (t in 1 : n_traits) {
+      by_trait[1, t] = location_sd[trait_task[t]];
+      by_trait[2, t] = threshold_sd[trait_task[t]];
+      by_trait[3, t] = pooled && slopes ? sd_log_alpha[trait_task[t]] : prior_alpha;
+      for (r in 4 : 8) {
+        by_trait[r, t] = r == 8;
+      }
+    }
+
     // The paper's priors centre nothing. Move along each direction that the likelihood cannot see.
     if (unpooled) {
-      vector[n_items] item_move;
-      vector[n_styles] tilt;
-      vector[n_styles] stretch_beta;
       for (t in 1 : n_traits) {
         int c = trait_style[t];
         real move = z[at_free[1] + t - 1];
         real log_slope = slopes ? z[at_free[2] + t - 1] : 0;
-        real slope = exp(log_slope);
+        real per_slope = exp(-log_slope);
+        real moved = move * per_slope;
         for (j in 1 : n_persons) {
-          theta[j, t] = (theta[j, t] + (jonas ? move * gamma_scale[j, c] : move)) / slope;
+          theta[j, t] = fma(theta[j, t], per_slope, jonas ? moved * gamma_scale[j, c] : moved);
         }
-        for (i in first_item[t] : first_item[t + 1] - 1) {
-          item_move[i] = item_key[i] * (slopes ? move * alpha[i] : move);
-          if (slopes) {
-            alpha[i] *= slope;
-          }
-          if (jonas) {
-            item_move[i] += z[at_free[5] + c - 1];
-          }
-        }
+        by_trait[4, t] = move;
+        by_trait[5, t] = log_slope;
         jacobian += -n_persons * log_slope;
         if (jonas) {
           jacobian += log(member_sum(gamma_scale, c, theta_member[t]));
@@ -323,23 +314,35 @@ transformed parameters {
         real log_scale = jonas ? z[at_free[4] + c - 1] : 0;
         int n_moved = first_threshold[first_item[first_trait[c + 1]]]
                       - first_threshold[first_item[first_trait[c]]] + n_persons;
-        tilt[c] = tutz ? z[at_free[3] + c - 1] : 0;
-        stretch_beta[c] = exp(-log_scale);
+        real shift = jonas ? z[at_free[5] + c - 1] : 0;
+        real tilt = tutz ? z[at_free[3] + c - 1] : 0;
+        real stretch_beta = exp(-log_scale);
+        for (t in first_trait[c] : first_trait[c + 1] - 1) {
+          by_trait[6, t] = shift;
+          by_trait[7, t] = tilt;
+          by_trait[8, t] = stretch_beta;
+        }
         jacobian += -n_moved * log_scale;
         if (tutz && jonas) {
           jacobian += log(member_sum(gamma_scale, c, gamma_member[c]));
         }
         for (j in 1 : tutz * n_persons) {
-          gamma[j, c] += jonas ? tilt[c] * gamma_scale[j, c] : tilt[c];
+          gamma[j, c] += jonas ? tilt * gamma_scale[j, c] : tilt;
         }
         for (j in 1 : jonas * n_persons) {
-          gamma_scale[j, c] /= stretch_beta[c];
-          gamma_shift[j, c] = (gamma_shift[j, c] + z[at_free[5] + c - 1]) * stretch_beta[c];
+          gamma_scale[j, c] /= stretch_beta;
+          gamma_shift[j, c] = (gamma_shift[j, c] + shift) * stretch_beta;
         }
       }
-      beta = moved_thresholds(beta, item_move, tilt, stretch_beta, threshold_item, threshold_style,
-                              weight);
     }
+
+    items = item_parameters(white, along, spread, directions, task_thresholds, by_trait, slopes,
+                            pooled, prior_beta, prior_alpha, first_item, first_threshold, trait_tau,
+                            item_key, weight, basis, beta_information, beta_score,
+                            location_by_threshold, alpha_information, alpha_score, item_member);
+    beta = part(items, 1, n_thresholds);
+    alpha = part(items, n_thresholds + 1, slopes * n_items);
+    jacobian += items[rows(items)];
   }
 }
 model {
@@ -357,18 +360,17 @@ model {
       partial ~ lkj_partial(first_correlation[c], first_trait[c + 1] - first_trait[c] + tutz, prior_lkj);
     }
   } else {
-    beta ~ zero_normal(prior_beta);
+    // The items took their priors as they were built.
     flat(theta) ~ zero_normal(prior_theta);
     flat(gamma) ~ zero_normal(prior_gamma);
     flat(gamma_shift) ~ zero_normal(prior_shift);
-    alpha ~ unit_lognormal_on_log(prior_alpha);
     flat(gamma_scale) ~ unit_lognormal_on_log(prior_scale);
   }
   // The profile counts gradient evaluations, those of the warm-up included.
   profile("likelihood") {
     target += ratings_log_lik(beta, alpha, theta, gamma, gamma_scale, gamma_shift, person, answer,
                               first_rating, first_threshold, item_trait, item_key, trait_style,
-                              weight);
+                              weight, reached, first_in_run, threads);
   }
 }
 generated quantities {

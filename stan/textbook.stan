@@ -6,5 +6,6 @@ functions {
   #include functions/groups.stan
   #include functions/likelihood.stan
   #include functions/whitening.stan
+  #include functions/items.stan
 }
 #include rating_blocks.stan

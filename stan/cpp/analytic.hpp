@@ -15,17 +15,6 @@ inline const bool kKeepsFreedMemory =
     mallopt(M_TRIM_THRESHOLD, 1 << 28) && mallopt(M_MMAP_THRESHOLD, 1 << 24);
 #endif
 
-// Arguments are copied to Stan's arena, so that they outlive the forward pass.
-template <typename T>
-auto keep(const T& x) {
-  return stan::arena_t<stan::plain_type_t<T>>(x);
-}
-
-template <typename T>
-auto values(const T& x) {
-  return keep(stan::math::value_of(x));
-}
-
 inline stan::arena_t<Eigen::MatrixXd> zeros(Eigen::Index rows, Eigen::Index columns = 1) {
   return Eigen::MatrixXd::Zero(rows, columns);
 }
@@ -39,6 +28,49 @@ template <typename T>
 void add_gradient(const T& x, const double* gradient, double factor = 1) {
   if constexpr (stan::is_var<stan::scalar_type_t<T>>::value) {
     for (Eigen::Index n = 0; n < x.size(); ++n) x.data()[n].vi_->adj_ += factor * gradient[n];
+  }
+}
+
+// A vector or matrix argument, with its values and room for its gradient. All are in Stan's arena,
+// so that they outlive the forward pass.
+template <typename T>
+struct Argument {
+  stan::arena_t<stan::plain_type_t<T>> kept;
+  Vector value, gradient;
+
+  explicit Argument(const T& x) : kept(x), value(x.size()), gradient(Eigen::VectorXd::Zero(x.size())) {
+    for (Eigen::Index n = 0; n < x.size(); ++n) value[n] = stan::math::value_of(kept.data()[n]);
+  }
+  void pass_back(double factor = 1) const { add_gradient(kept, gradient.data(), factor); }
+};
+
+// Beyond this the logits themselves could overflow. The sampler treats the point as impossible.
+template <typename... Vectors>
+bool absurd(const Vectors&... values) {
+  return !((values.cwiseAbs().sum() + ...) < 1e30);
+}
+
+template <typename T>
+T* in_arena(std::size_t size) {
+  return stan::math::ChainableStack::instance_->memalloc_.alloc_array<T>(size);
+}
+
+// Returns the values as a result. `reverse` is later given the derivatives by them, to overwrite.
+template <typename Scalar, typename Reverse>
+Eigen::Matrix<Scalar, Eigen::Dynamic, 1> result_of(const Vector& values, Reverse reverse) {
+  if constexpr (!stan::is_var<Scalar>::value) {
+    return values;
+  } else {
+    const int n = values.size();
+    stan::math::vari* const outputs = in_arena<stan::math::vari>(n);
+    Eigen::Matrix<Scalar, Eigen::Dynamic, 1> result(n);
+    for (int i = 0; i < n; ++i) result[i].vi_ = ::new (outputs + i) stan::math::vari(values[i], false);
+    stan::math::reverse_pass_callback([=]() mutable {
+      double* const by_result = in_arena<double>(n);
+      for (int i = 0; i < n; ++i) by_result[i] = outputs[i].adj_;
+      reverse(by_result);
+    });
+    return result;
   }
 }
 

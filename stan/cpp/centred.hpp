@@ -3,63 +3,104 @@
 
 #include "analytic.hpp"
 
+namespace mtirt {
+
+// The arrays belong to the caller, and must last until the reverse pass.
+class Centred {
+ public:
+  double* effects;
+  double log_density;
+
+  Centred(int n, const double* z, double sd, const double* information, const double* score,
+          const double* member, int with_prior)
+      : effects(in_arena<double>(n)), n_(n), with_prior_(with_prior), sd_(sd), z_(z),
+        information_(information), score_(score), member_(member), shrink_(in_arena<double>(n)) {
+    Eigen::Map<Eigen::ArrayXd>(shrink_, n) =
+        (1 + Eigen::Map<const Eigen::ArrayXd>(information, n) * (sd * sd)).sqrt().inverse();
+    LogProduct shrinks;
+    double squared_size = 0, along_z = 0, along_pull = 0, squares = 0;
+    for (int j = 0; j < n; ++j) {
+      const double lean = member[j] * shrink_[j];
+      shrinks.multiply(shrink_[j]);
+      squared_size += lean * lean;
+      along_z += lean * z_at(j);
+      along_pull += lean * pull(j);
+    }
+    per_size_ = 1 / std::sqrt(squared_size);
+    reflected_ = per_size_ * along_z / (normal(n - 1) + 1);
+    projected_ = per_size_ * along_pull;
+    for (int j = 0; j < n; ++j) {
+      effects[j] = shrink_[j] * free(j);
+      squares += effects[j] * effects[j];
+    }
+    log_density = shrinks.value() + std::log(per_size_) - with_prior * squares / 2;
+  }
+
+  // Overwrites by_effects, fills by_z and whichever of the guide's gradients are not null, and
+  // returns the derivative by the SD.
+  double reverse(double* by_effects, double by_density, double* by_z, double* by_information,
+                 double* by_score) const {
+    const int last = n_ - 1;
+    double by_projected = 0, by_sd = 0;
+    for (int j = 0; j < n_; ++j) {
+      by_effects[j] -= with_prior_ * by_density * effects[j];
+      by_projected -= normal(j) * shrink_[j] * by_effects[j];
+    }
+    const double mirror_end = normal(last) + 1;
+    const double by_reflected = (by_projected - shrink_[last] * by_effects[last]) / mirror_end;
+    // The part of the derivative by the normal that lies along it, which its length cancels.
+    const double radial = by_projected * (reflected_ + 2 * projected_) + by_reflected * reflected_ + by_density;
+    for (int j = 0; j < n_; ++j) {
+      const double by_free = shrink_[j] * by_effects[j], by_pull = by_free + by_projected * normal(j);
+      const double by_normal = by_projected * pull(j) - (reflected_ + projected_) * by_free +
+                               by_reflected * (j < last ? z_[j] : -reflected_);
+      const double by_shrink = free(j) * by_effects[j] + sd_ * score_[j] * by_pull +
+                               member_[j] * per_size_ * (by_normal - radial * normal(j));
+      // The derivative by information * sd^2.
+      const double by_ratio = -0.5 * shrink_[j] * shrink_[j] * (shrink_[j] * by_shrink + by_density);
+      by_sd += shrink_[j] * by_pull * score_[j] + 2 * sd_ * by_ratio * information_[j];
+      if (j < last) by_z[j] = by_free + by_reflected * normal(j);
+      if (by_information) by_information[j] = by_ratio * sd_ * sd_;
+      if (by_score) by_score[j] = shrink_[j] * by_pull * sd_;
+    }
+    return by_sd;
+  }
+
+ private:
+  double z_at(int j) const { return j < n_ - 1 ? z_[j] : 0; }
+  double pull(int j) const { return sd_ * shrink_[j] * score_[j]; }
+  double normal(int j) const { return member_[j] * shrink_[j] * per_size_; }
+  double free(int j) const {
+    return (j < n_ - 1 ? z_[j] : -reflected_) + pull(j) - normal(j) * (reflected_ + projected_);
+  }
+
+  int n_, with_prior_;
+  double sd_, per_size_, reflected_, projected_;
+  const double *z_, *information_, *score_, *member_;
+  double* shrink_;
+};
+
+}  // namespace mtirt
+
 template <typename Z, typename Sd, typename Information, typename Score, typename Member>
 mtirt::VectorFrom<Z, Sd, Information, Score> centred_effects(
-    const Z& z_in, const Sd& sd_in, const Information& information_in, const Score& score_in,
+    const Z& z_in, const Sd& sd, const Information& information_in, const Score& score_in,
     const Member& member_in, int with_prior, std::ostream*) {
   using namespace mtirt;
-  using Result = VectorFrom<Z, Sd, Information, Score>;
-  const auto z_kept = keep(z_in);
-  const auto information_kept = keep(information_in);
-  const auto score_kept = keep(score_in);
-  const Vector member = member_in, information = values(information_kept),
-               score = values(score_kept);
+  Argument<Z> z(z_in);
+  Argument<Information> information(information_in);
+  Argument<Score> score(score_in);
+  const Vector member = member_in;
   const int n = member.size();
-  const double sd = stan::math::value_of(sd_in);
-  Vector z(n), result(n + 1);
-  z << values(z_kept), 0;
-
-  const Vector shrink = (1 + information.array() * sd * sd).sqrt().inverse().matrix();
-  const Vector pull = sd * shrink.cwiseProduct(score);
-  const double size = member.cwiseProduct(shrink).norm();
-  const Vector normal = member.cwiseProduct(shrink) / size;
-  const double mirror_end = normal[n - 1] + 1;
-  const double reflected = normal.dot(z) / mirror_end, projected = normal.dot(pull);
-  Vector free = z + pull - normal * (reflected + projected);
-  free[n - 1] -= reflected;
-  LogProduct shrinks;
-  for (int j = 0; j < n; ++j) shrinks.multiply(shrink[j]);
-  result.head(n) = shrink.cwiseProduct(free);
-  result[n] = shrinks.value() - std::log(size) - with_prior * result.head(n).squaredNorm() / 2;
-
-  if constexpr (!stan::is_var<typename Result::Scalar>::value) {
-    return result;
-  } else {
-    const stan::arena_t<Result> output = result;
-    const stan::math::var sd_kept = sd_in;
-    stan::math::reverse_pass_callback([=] {
-      using Eigen::VectorXd;
-      const double by_density = output[n].adj();
-      const VectorXd by_effects = output.head(n).adj() - with_prior * by_density * result.head(n);
-      const VectorXd by_free = shrink.cwiseProduct(by_effects);
-      const double by_projected = -normal.dot(by_free);
-      const double by_reflected = (by_projected - by_free[n - 1]) / mirror_end;
-      const VectorXd by_z = by_free + by_reflected * normal;
-      const VectorXd by_pull = by_free + by_projected * normal;
-      VectorXd by_normal = by_projected * pull + by_reflected * z - (reflected + projected) * by_free;
-      by_normal[n - 1] -= by_reflected * reflected;
-      const double radial = normal.dot(by_normal) + by_density;
-      const VectorXd by_shrink = free.cwiseProduct(by_effects) + sd * score.cwiseProduct(by_pull) +
-                                 member.cwiseProduct(by_normal - radial * normal) / size;
-      // The derivative by information * sd^2.
-      const VectorXd by_ratio =
-          -0.5 * shrink.array().square() * (shrink.array() * by_shrink.array() + by_density);
-      const VectorXd shrunk_pull = shrink.cwiseProduct(by_pull);
-      add_gradient(z_kept, by_z.data());
-      add_gradient(information_kept, by_ratio.data(), sd * sd);
-      add_gradient(score_kept, shrunk_pull.data(), sd);
-      sd_kept.vi_->adj_ += shrunk_pull.dot(score) + 2 * sd * by_ratio.dot(information);
-    });
-    return output;
-  }
+  const Centred centred(n, z.value.data(), stan::math::value_of(sd), information.value.data(),
+                        score.value.data(), member.data(), with_prior);
+  Vector result(n + 1);
+  std::copy_n(centred.effects, n, result.data());
+  result[n] = centred.log_density;
+  return result_of<stan::return_type_t<Z, Sd, Information, Score>>(result, [=](double* by) mutable {
+    const double by_sd = centred.reverse(by, by[n], z.gradient.data(), information.gradient.data(),
+                                         score.gradient.data());
+    if constexpr (stan::is_var<Sd>::value) sd.vi_->adj_ += by_sd;
+    z.pass_back(), information.pass_back(), score.pass_back();
+  });
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "lanes.hpp"
 
@@ -17,17 +16,6 @@ struct Labels {
 // Values, or gradients in the same layout: annotators, then true classes, then answers.
 struct Annotators {
   double *log_prevalence, *base, *slope;
-};
-
-// Zeroed scratch space. A vector of Lanes would lose their loose alignment.
-class LaneBuffer {
- public:
-  explicit LaneBuffer(std::size_t size) : doubles_(size * kLanes) {}
-  MTIRT_INLINE Lanes* data() { return reinterpret_cast<Lanes*>(doubles_.data()); }
-  MTIRT_INLINE Lanes& operator[](std::size_t at) { return data()[at]; }
-
- private:
-  std::vector<double> doubles_;
 };
 
 // exp(x) for x <= 0. The floor keeps later products clear of slow subnormal numbers.

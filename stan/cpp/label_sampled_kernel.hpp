@@ -3,8 +3,6 @@
 
 #include "label_layout.hpp"
 
-#define MTIRT_UNROLL _Pragma("GCC unroll 4")
-
 namespace mtirt {
 
 // Values, or gradients in the same layout. `expected` is null where there are no predictors.

@@ -7,23 +7,6 @@
 
 namespace mtirt {
 
-// A vector argument, with its values and room for its gradient.
-template <typename T>
-struct Argument {
-  stan::arena_t<stan::plain_type_t<T>> kept;
-  Vector value, gradient;
-
-  explicit Argument(const T& x)
-      : kept(x), value(values(kept)), gradient(Eigen::VectorXd::Zero(x.size())) {}
-  void pass_back(double factor) const { add_gradient(kept, gradient.data(), factor); }
-};
-
-// Beyond this the logits themselves could overflow. The sampler treats the point as impossible.
-template <typename... Vectors>
-bool absurd(const Vectors&... values) {
-  return !((values.cwiseAbs().sum() + ...) < 1e30);
-}
-
 inline Labels labels_of(int n_classes, int n_cells, const std::vector<int>& first_label,
                         const std::vector<int>& annotator, const std::vector<int>& answer,
                         const std::vector<int>& known) {

@@ -3,11 +3,14 @@
 
 #include <cmath>
 #include <cstdint>
-#include <cstring>
+#include <type_traits>
+#include <vector>
 
 // Every function here is inlined into its caller, so no vector crosses a call boundary.
 #pragma GCC diagnostic ignored "-Wpsabi"
 #define MTIRT_INLINE inline __attribute__((always_inline))
+#define MTIRT_INLINE_LAMBDA __attribute__((always_inline))
+#define MTIRT_UNROLL _Pragma("GCC unroll 8")
 
 namespace mtirt {
 
@@ -15,8 +18,12 @@ constexpr int kLanes = 4;
 typedef double Lanes __attribute__((vector_size(32), aligned(8)));
 typedef std::int64_t Mask __attribute__((vector_size(32), aligned(8)));
 typedef std::uint64_t Bits __attribute__((vector_size(32), aligned(8)));
+typedef int Ints __attribute__((vector_size(16), aligned(4)));
 
 MTIRT_INLINE Lanes load(const double* from) { return *reinterpret_cast<const Lanes*>(from); }
+MTIRT_INLINE Lanes load(const int* from) {
+  return __builtin_convertvector(*reinterpret_cast<const Ints*>(from), Lanes);
+}
 MTIRT_INLINE void store(double* to, const Lanes& x) { *reinterpret_cast<Lanes*>(to) = x; }
 MTIRT_INLINE void add_to(double* to, const Lanes& x) { store(to, load(to) + x); }
 MTIRT_INLINE Lanes all(double x) { return Lanes{x, x, x, x}; }
@@ -37,6 +44,31 @@ MTIRT_INLINE void transpose(Lanes& a, Lanes& b, Lanes& c, Lanes& d) {
   b = MTIRT_PICK(ab_odd, cd_odd, 0, 1, 4, 5);
   c = MTIRT_PICK(ab_even, cd_even, 2, 3, 6, 7);
   d = MTIRT_PICK(ab_odd, cd_odd, 2, 3, 6, 7);
+}
+
+// Zeroed scratch space. A vector of Lanes would lose their loose alignment.
+class LaneBuffer {
+ public:
+  explicit LaneBuffer(std::size_t size) : doubles_(size * kLanes) {}
+  MTIRT_INLINE Lanes* data() { return reinterpret_cast<Lanes*>(doubles_.data()); }
+  MTIRT_INLINE Lanes& operator[](std::size_t at) { return data()[at]; }
+
+ private:
+  std::vector<double> doubles_;
+};
+
+// Calls `work` with the number of thresholds as a constant if the scale is a common one, so that its
+// loops unroll, and with 0 otherwise.
+template <typename Work>
+MTIRT_INLINE void with_known_size(int steps, const Work& work) {
+  switch (steps) {
+    case 2: return work(std::integral_constant<int, 2>());
+    case 3: return work(std::integral_constant<int, 3>());
+    case 4: return work(std::integral_constant<int, 4>());
+    case 6: return work(std::integral_constant<int, 6>());
+    case 8: return work(std::integral_constant<int, 8>());
+    default: return work(std::integral_constant<int, 0>());
+  }
 }
 
 // exp(x) for |x| <= 700, with a relative error below 1e-14.

@@ -3,71 +3,99 @@
 
 #include "analytic.hpp"
 #include "ratings_kernel.hpp"
+#include "workers.hpp"
 
-template <typename Beta, typename Alpha, typename Theta, typename Gamma, typename Scale,
-          typename Shift, typename Weight>
-stan::return_type_t<Beta, Alpha, Theta, Gamma, Scale, Shift> ratings_log_lik(
-    const Beta& beta_in, const Alpha& alpha_in, const Theta& theta_in, const Gamma& gamma_in,
-    const Scale& scale_in, const Shift& shift_in, const std::vector<int>& person,
+namespace mtirt {
+
+// Runs of items are summed apart and then in order, so the number of threads cannot change a digit.
+inline double sum_over_runs(const RatingsKernel& whole, const std::vector<int>& first_in_run,
+                            int threads) {
+  const int n_runs = first_in_run.size() - 1, n_values = kTerms * whole.data.n_persons;
+  double* const shared = in_arena<double>(std::size_t(n_runs) * n_values);
+  std::vector<double> log_liks(n_runs);
+  Workers::share(threads, n_runs, [&](int run) {
+    RatingsKernel kernel = whole;
+    kernel.first_item = first_in_run[run] - 1, kernel.end_item = first_in_run[run + 1] - 1;
+    kernel.first_trait_gradient = shared + std::size_t(run) * n_values;
+    std::fill_n(kernel.first_trait_gradient, n_values, 0.0);
+    log_liks[run] = run_on_best_lanes(kernel);
+  });
+  double log_lik = 0;
+  for (int run = 0; run < n_runs; ++run) {
+    const std::size_t trait = whole.data.trait[first_in_run[run] - 1] - 1;
+    Eigen::Map<Eigen::VectorXd>(whole.gradient.persons + trait * n_values, n_values) +=
+        Eigen::Map<Eigen::VectorXd>(shared + std::size_t(run) * n_values, n_values);
+    log_lik += log_liks[run];
+  }
+  return log_lik;
+}
+
+}  // namespace mtirt
+
+template <typename T, typename Persons, typename Data>
+stan::scalar_type_t<T> ratings_log_lik(
+    const T& beta_in, const T& alpha_in, const Persons& theta_in, const Persons& gamma_in,
+    const Persons& scale_in, const Persons& shift_in, const std::vector<int>& person,
     const std::vector<int>& answer, const std::vector<int>& first_rating,
     const std::vector<int>& first_threshold, const std::vector<int>& item_trait,
-    const std::vector<int>& item_key, const std::vector<int>& trait_style, const Weight& weight,
-    std::ostream*) {
+    const std::vector<int>& item_key, const std::vector<int>& trait_style, const Data& weight,
+    const Data& reached, const std::vector<int>& first_in_run, int threads, std::ostream*) {
   using namespace mtirt;
-  const auto beta = keep(beta_in), alpha = keep(alpha_in);
-  const auto theta = keep(theta_in), gamma = keep(gamma_in);
-  const auto scale = keep(scale_in), shift = keep(shift_in);
-  const int n_items = item_trait.size(), n_persons = theta.rows(), n_traits = theta.cols();
-  const bool has_gamma = gamma.size() > 0, has_scale = scale.size() > 0;
+  Argument<T> beta(beta_in), alpha(alpha_in);
+  Argument<Persons> theta(theta_in), gamma(gamma_in), scale(scale_in), shift(shift_in);
+  const int n_items = item_trait.size(), n_persons = theta_in.rows(), n_traits = theta_in.cols();
+  const bool has_slopes = alpha_in.size(), has_gamma = gamma_in.size(), has_scale = scale_in.size();
+  if (absurd(beta.value, alpha.value, theta.value, gamma.value, scale.value, shift.value)) {
+    return -HUGE_VAL;
+  }
 
-  auto beta_value = values(beta);
-  auto alpha_value = alpha.size() ? values(alpha) : keep(Eigen::VectorXd::Ones(n_items));
-  const auto theta_value = values(theta), gamma_value = values(gamma);
-  const auto scale_value = values(scale), shift_value = values(shift);
-  auto rows = zeros(kLanes, n_persons * n_traits);
+  const Vector lift = scale.value.cwiseProduct(shift.value);
+  const Vector exp_minus_gamma = (-gamma.value.head(has_scale ? 0 : gamma_in.size())).array().exp().matrix();
+  auto persons = zeros(n_persons, kTerms * n_traits), by_persons = zeros(n_persons, persons.cols());
+  const auto style_of = [&](auto& values, int t) {
+    return values.segment((trait_style[t] - 1) * n_persons, n_persons);
+  };
   for (int t = 0; t < n_traits; ++t) {
-    for (int j = 0, c = trait_style[t] - 1; j < n_persons; ++j) {
-      rows.col(t * n_persons + j) << theta_value(j, t), has_gamma ? gamma_value(j, c) : 0.0,
-          has_scale ? scale_value(j, c) : 1.0,
-          has_scale ? scale_value(j, c) * shift_value(j, c) : 0.0;
+    auto own = persons.middleCols(kTerms * t, kTerms);
+    own.col(kTheta) = theta.value.segment(t * n_persons, n_persons);
+    if (has_gamma) own.col(kGamma) = style_of(gamma.value, t);
+    if (has_scale) {
+      own.col(kScale) = style_of(scale.value, t), own.col(kLift) = style_of(lift, t);
+    } else if (has_gamma) {
+      own.col(kScale) = style_of(exp_minus_gamma, t);
+    } else {
+      own.col(kScale).setOnes();
     }
   }
-  // Beyond this the logits themselves could overflow. The sampler treats the point as impossible.
-  const double size = rows.cwiseAbs().sum() + beta_value.cwiseAbs().sum() + alpha_value.sum();
-  if (!(size < 1e100)) return -std::numeric_limits<double>::infinity();
+  const auto largest = [](const Vector& x, double if_absent) {
+    return x.size() ? x.cwiseAbs().maxCoeff() : if_absent;
+  };
 
-  auto by_beta = zeros(beta.size()), by_alpha = zeros(n_items), by_rows = zeros(kLanes, rows.cols());
-  const Ratings data{n_items,           n_persons,       n_traits,
-                     person.data(),     answer.data(),   first_rating.data(),
-                     first_threshold.data(), item_trait.data(), item_key.data(),
-                     weight.data()};
-  const double log_lik = run_on_best_lanes(
-      RatingsKernel(data, {beta_value.data(), alpha_value.data(), rows.data()},
-                    {by_beta.data(), by_alpha.data(), by_rows.data()}, has_scale));
+  Vector ones = Eigen::VectorXd::Ones(has_slopes ? 0 : n_items), unused(ones.size());
+  const double log_lik = sum_over_runs(
+      {{n_items, n_persons, person.data(), answer.data(), first_rating.data(),
+        first_threshold.data(), item_trait.data(), item_key.data(), weight.data(), reached.data()},
+       {beta.value.data(), (has_slopes ? alpha.value : ones).data(), persons.data()},
+       {beta.gradient.data(), (has_slopes ? alpha.gradient : unused).data(), by_persons.data()},
+       has_scale,
+       {largest(theta.value, 0), largest(gamma.value, 0), largest(scale.value, 1), largest(lift, 0)}},
+      first_in_run, threads);
 
-  if constexpr (std::is_same_v<stan::return_type_t<Beta, Theta>, double>) {
+  if constexpr (!stan::is_var<stan::scalar_type_t<T>>::value) {
     return log_lik;
   } else {
-    auto by_theta = zeros(n_persons, n_traits), by_gamma = zeros(n_persons, gamma.cols());
-    auto by_scale = zeros(n_persons, scale.cols()), by_shift = zeros(n_persons, shift.cols());
     for (int t = 0; t < n_traits; ++t) {
-      for (int j = 0, c = trait_style[t] - 1; j < n_persons; ++j) {
-        const double* by = &by_rows.coeffRef(0, t * n_persons + j);
-        by_theta(j, t) = by[0];
-        if (has_gamma) by_gamma(j, c) += by[1];
-        if (has_scale) {
-          by_scale(j, c) += by[2] + shift_value(j, c) * by[3];
-          by_shift(j, c) += scale_value(j, c) * by[3];
-        }
+      const auto by = by_persons.middleCols(kTerms * t, kTerms);
+      theta.gradient.segment(t * n_persons, n_persons) = by.col(kTheta);
+      if (has_gamma) style_of(gamma.gradient, t) += by.col(kGamma);
+      if (has_scale) {
+        style_of(scale.gradient, t) += by.col(kScale) + style_of(shift.value, t).cwiseProduct(by.col(kLift));
+        style_of(shift.gradient, t) += style_of(scale.value, t).cwiseProduct(by.col(kLift));
       }
     }
     return stan::math::make_callback_var(log_lik, [=](auto& result) {
-      add_gradient(beta, by_beta.data(), result.adj());
-      add_gradient(alpha, by_alpha.data(), result.adj());
-      add_gradient(theta, by_theta.data(), result.adj());
-      add_gradient(gamma, by_gamma.data(), result.adj());
-      add_gradient(scale, by_scale.data(), result.adj());
-      add_gradient(shift, by_shift.data(), result.adj());
+      for (const auto* each : {&beta, &alpha}) each->pass_back(result.adj());
+      for (const auto* each : {&theta, &gamma, &scale, &shift}) each->pass_back(result.adj());
     });
   }
 }

@@ -1,135 +1,129 @@
-// item_thresholds of functions/guided.stan, with its gradient.
+// item_thresholds of functions/guided.stan for the items of one trait, with its gradient.
 #pragma once
 
-#include <numeric>
-
 #include "analytic.hpp"
+#include "lanes.hpp"
 
 namespace mtirt {
 
-// One guided effect, sd * standardised, with what its reverse pass needs.
-struct Guided {
-  double shrink, score, standardised;
+// Every array starts at the trait's first item. They must last until the reverse pass.
+struct Thresholds {
+  int n_items, n_steps, with_prior;
+  double sd_location, sd_threshold;
+  const double *z, *tau, *basis, *information, *score, *location_by_threshold;
+  double *shrink, *left, *standard;  // kept for the reverse pass
 
-  static Guided from(double z, double sd, double information, double score) {
-    const double shrink = 1 / std::sqrt(1 + information * sd * sd);
-    return {shrink, score, shrink * (z + sd * shrink * score)};
+  struct BySds {
+    double location, threshold;
+  };
+
+  // Fills beta, and returns the log density.
+  double build(double* beta) {
+    const int n = n_items * n_steps;
+    shrink = in_arena<double>(n), left = in_arena<double>(n), standard = in_arena<double>(n);
+    return run_on_best_lanes([&]() MTIRT_INLINE_LAMBDA {
+      const double log_shrinks = find_shrinks(n);
+      double squares = 0;
+      with_known_size(n_steps, [&](auto steps) MTIRT_INLINE_LAMBDA { squares = forward<steps>(beta); });
+      return log_shrinks - with_prior * squares / 2;
+    });
   }
 
-  struct Gradient {
-    double z, sd, score;
-  };
-  Gradient reverse(double sd, double information, double by_effect, double by_density,
-                   int with_prior) const {
-    const double by_standardised = sd * by_effect - with_prior * by_density * standardised;
-    const double squared = shrink * shrink;
-    const double by_log_shrink = by_standardised * (standardised + sd * squared * score) + by_density;
-    return {shrink * by_standardised,
-            standardised * by_effect + squared * (by_standardised * score - by_log_shrink * information * sd),
-            sd * squared * by_standardised};
+  // Overwrites by_beta, fills by_z, and adds to by_tau.
+  BySds reverse(double* by_beta, double by_density, double* by_z, double* by_tau) const {
+    BySds by;
+    run_on_best_lanes([&]() MTIRT_INLINE_LAMBDA {
+      with_known_size(n_steps, [&](auto steps) MTIRT_INLINE_LAMBDA {
+        by = backward<steps>(by_beta, by_density, by_z, by_tau);
+      });
+      return 0.0;
+    });
+    const double per_sd = by.location / sd_joint();
+    return {per_sd * sd_location, by.threshold + per_sd * sd_threshold / n_steps};
+  }
+
+ private:
+  // The deviations' own mean is indistinguishable from the location, and counts toward it.
+  MTIRT_INLINE double sd_joint() const {
+    return std::sqrt(sd_location * sd_location + sd_threshold * sd_threshold / n_steps);
+  }
+
+  MTIRT_INLINE double find_shrinks(int n) const {
+    const double joint = sd_joint() * sd_joint(), own = sd_threshold * sd_threshold;
+    for (int r = 0; r < n; ++r) shrink[r] = 1 + information[r] * own;
+    for (int r = 0; r < n; r += n_steps) shrink[r] = 1 + information[r] * joint;
+    LogSum logs;
+    double rest = 1;
+    int r = 0;
+    for (; r + kLanes <= n; r += kLanes) logs.add_log_of(load(shrink + r));
+    for (; r < n; ++r) rest *= shrink[r];
+    Eigen::Map<Eigen::ArrayXd> all(shrink, n);
+    all = all.sqrt().inverse();
+    return -(logs.value() + std::log(rest)) / 2;
+  }
+
+  template <int Steps>
+  MTIRT_INLINE double forward(double* __restrict beta) const {
+    const int steps = Steps ? Steps : n_steps;
+    const double joint = sd_joint(), own = sd_threshold, *direction = basis;
+    double squares = 0;
+    const auto effect = [&](int r, double sd, double pull) MTIRT_INLINE_LAMBDA {
+      const double value = shrink[r] * (z[r] + sd * shrink[r] * pull);
+      left[r] = pull, standard[r] = value, squares += value * value;
+      return sd * value;
+    };
+    for (int a = 0; a < n_items * steps; a += steps) {
+      double* const built = beta + a;
+      MTIRT_UNROLL for (int s = 0; s < steps; ++s) built[s] = tau[s];
+      MTIRT_UNROLL for (int d = 1; d < steps; ++d, direction += steps) {
+        double mean = 0;
+        MTIRT_UNROLL for (int s = 0; s < steps; ++s) mean += direction[s] * tau[s];
+        const double deviation = effect(a + d, own, score[a + d] - information[a + d] * mean);
+        MTIRT_UNROLL for (int s = 0; s < steps; ++s) built[s] += deviation * direction[s];
+      }
+      double pull = score[a];
+      MTIRT_UNROLL for (int s = 0; s < steps; ++s) pull -= location_by_threshold[a + s] * built[s];
+      const double location = effect(a, joint, pull);
+      MTIRT_UNROLL for (int s = 0; s < steps; ++s) built[s] += location;
+    }
+    return squares;
+  }
+
+  // `location` is here the derivative by the joint SD.
+  template <int Steps>
+  MTIRT_INLINE BySds backward(double* __restrict by_beta, double by_density, double* __restrict by_z,
+                              double* __restrict by_tau) const {
+    const int steps = Steps ? Steps : n_steps;
+    const double joint = sd_joint(), own = sd_threshold, *direction = basis;
+    const double by_squares = with_prior * by_density;
+    BySds by{0, 0};
+    // Returns the derivative by the pull.
+    const auto effect = [&](int r, double sd, double by_effect, double& by_sd) MTIRT_INLINE_LAMBDA {
+      const double by_standard = sd * by_effect - by_squares * standard[r];
+      const double squared = shrink[r] * shrink[r];
+      const double by_log_shrink = by_standard * (standard[r] + sd * squared * left[r]) + by_density;
+      by_z[r] = shrink[r] * by_standard;
+      by_sd += standard[r] * by_effect +
+               squared * (by_standard * left[r] - by_log_shrink * information[r] * sd);
+      return sd * squared * by_standard;
+    };
+    for (int a = 0; a < n_items * steps; a += steps) {
+      double* const by_built = by_beta + a;
+      double by_location = 0;
+      MTIRT_UNROLL for (int s = 0; s < steps; ++s) by_location += by_built[s];
+      const double by_pull = effect(a, joint, by_location, by.location);
+      MTIRT_UNROLL for (int s = 0; s < steps; ++s) {
+        by_tau[s] += by_built[s] -= by_pull * location_by_threshold[a + s];
+      }
+      MTIRT_UNROLL for (int d = 1; d < steps; ++d, direction += steps) {
+        double by_deviation = 0;
+        MTIRT_UNROLL for (int s = 0; s < steps; ++s) by_deviation += direction[s] * by_built[s];
+        const double by_mean = -information[a + d] * effect(a + d, own, by_deviation, by.threshold);
+        MTIRT_UNROLL for (int s = 0; s < steps; ++s) by_tau[s] += by_mean * direction[s];
+      }
+    }
+    return by;
   }
 };
 
-inline double dot(const double* a, const double* b, int n) {
-  return std::inner_product(a, a + n, b, 0.0);
-}
-
-inline void add_scaled(double* to, const double* x, double factor, int n) {
-  for (int s = 0; s < n; ++s) to[s] += factor * x[s];
-}
-
 }  // namespace mtirt
-
-// The `data` arguments belong to the model, which outlives the reverse pass.
-template <typename Z, typename Tau, typename Location, typename Threshold, typename Data>
-mtirt::VectorFrom<Z, Tau, Location, Threshold> item_thresholds(
-    const Z& z_in, const Tau& tau_in, const Location& location_in, const Threshold& threshold_in,
-    const std::vector<int>& first_threshold_in, const std::vector<int>& item_task_in,
-    const std::vector<int>& first_tau_in, const Data& basis_in, const Data& information_in,
-    const Data& score_in, const Data& location_by_threshold_in, int with_prior, std::ostream*) {
-  using namespace mtirt;
-  using Result = VectorFrom<Z, Tau, Location, Threshold>;
-  const auto z_kept = keep(z_in);
-  const auto tau_kept = keep(tau_in);
-  const auto location_kept = keep(location_in);
-  const auto threshold_kept = keep(threshold_in);
-  const Vector z = values(z_kept), tau = values(tau_kept);
-  const Vector sd_location = values(location_kept), sd_threshold = values(threshold_kept);
-  const int *first_threshold = first_threshold_in.data(), *item_task = item_task_in.data(),
-            *first_tau = first_tau_in.data();
-  const double *basis = basis_in.data(), *information = information_in.data(),
-               *score = score_in.data(), *location_by_threshold = location_by_threshold_in.data();
-  const int n = z.size(), n_items = item_task_in.size(), n_tasks = sd_location.size();
-
-  Vector sd_joint(n_tasks), result(n + 1);
-  for (int k = 0; k < n_tasks; ++k) {
-    const int steps = first_tau[k + 1] - first_tau[k];
-    sd_joint[k] = std::hypot(sd_location[k], sd_threshold[k] / std::sqrt(steps));
-  }
-  Guided* const effects = stan::math::ChainableStack::instance_->memalloc_.alloc_array<Guided>(n);
-  const double* direction = basis;
-  for (int i = 0; i < n_items; ++i) {
-    const int k = item_task[i] - 1, a = first_threshold[i] - 1;
-    const int steps = first_threshold[i + 1] - first_threshold[i];
-    const double* mean = tau.data() + first_tau[k] - 1;
-    double* built = result.data() + a;
-    std::copy_n(mean, steps, built);
-    for (int r = a + 1; r < a + steps; ++r, direction += steps) {
-      const double left = score[r] - information[r] * dot(direction, mean, steps);
-      effects[r] = Guided::from(z[r], sd_threshold[k], information[r], left);
-      add_scaled(built, direction, sd_threshold[k] * effects[r].standardised, steps);
-    }
-    const double left = score[a] - dot(location_by_threshold + a, built, steps);
-    effects[a] = Guided::from(z[a], sd_joint[k], information[a], left);
-    for (int s = 0; s < steps; ++s) built[s] += sd_joint[k] * effects[a].standardised;
-  }
-  LogProduct shrinks;
-  double squares = 0;
-  for (int r = 0; r < n; ++r) {
-    shrinks.multiply(effects[r].shrink);
-    squares += effects[r].standardised * effects[r].standardised;
-  }
-  result[n] = shrinks.value() - with_prior * squares / 2;
-
-  if constexpr (!stan::is_var<typename Result::Scalar>::value) {
-    return result;
-  } else {
-    const stan::arena_t<Result> output = result;
-    stan::math::reverse_pass_callback([=] {
-      using Eigen::VectorXd;
-      VectorXd by_beta = output.adj(), by_z(n), by_tau = VectorXd::Zero(tau.size());
-      VectorXd by_joint = VectorXd::Zero(n_tasks), by_threshold = VectorXd::Zero(n_tasks);
-      const double by_density = by_beta[n];
-      const double* direction = basis;
-      for (int i = 0; i < n_items; ++i) {
-        const int k = item_task[i] - 1, a = first_threshold[i] - 1;
-        const int steps = first_threshold[i + 1] - first_threshold[i];
-        double *by_built = by_beta.data() + a, *by_mean = by_tau.data() + first_tau[k] - 1;
-        const double by_location = std::accumulate(by_built, by_built + steps, 0.0);
-        auto by = effects[a].reverse(sd_joint[k], information[a], by_location, by_density, with_prior);
-        by_z[a] = by.z;
-        by_joint[k] += by.sd;
-        add_scaled(by_built, location_by_threshold + a, -by.score, steps);
-        add_scaled(by_mean, by_built, 1, steps);
-        for (int r = a + 1; r < a + steps; ++r, direction += steps) {
-          by = effects[r].reverse(sd_threshold[k], information[r], dot(direction, by_built, steps),
-                                  by_density, with_prior);
-          by_z[r] = by.z;
-          by_threshold[k] += by.sd;
-          add_scaled(by_mean, direction, -information[r] * by.score, steps);
-        }
-      }
-      VectorXd by_sd_location(n_tasks);
-      for (int k = 0; k < n_tasks; ++k) {
-        const double per_sd = by_joint[k] / sd_joint[k];
-        by_sd_location[k] = per_sd * sd_location[k];
-        by_threshold[k] += per_sd * sd_threshold[k] / (first_tau[k + 1] - first_tau[k]);
-      }
-      add_gradient(z_kept, by_z.data());
-      add_gradient(tau_kept, by_tau.data());
-      add_gradient(location_kept, by_sd_location.data());
-      add_gradient(threshold_kept, by_threshold.data());
-    });
-    return output;
-  }
-}

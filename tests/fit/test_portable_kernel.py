@@ -14,13 +14,14 @@ int main() {
   using namespace mtirt;
   const int person[] = {1, 2, 1, 2, 2}, answer[] = {0, 2, 1, 1, 2};
   const int first_rating[] = {1, 6}, first_threshold[] = {1, 3}, one[] = {1};
-  const double weight[] = {0.5, -0.5};
+  const double weight[] = {0.5, -0.5}, reached[] = {4, 2};
   for (bool has_scale : {false, true}) {
-    double beta[] = {-0.4, 0.9}, alpha[] = {1.3}, rows[] = {0.2, -0.7, 1, 0, -1.1, 0.5, 1, 0};
+    double beta[] = {-0.4, 0.9}, alpha[] = {1.3}, rows[] = {0.2, -1.1, -0.7, 0.5, 1, 1, 0, 0};
     double by_beta[2], by_alpha[1], by_rows[8] = {};
-    const Ratings data{1, 2, 1, person, answer, first_rating, first_threshold, one, one, weight};
-    const double value = run_on_best_lanes(
-        RatingsKernel(data, {beta, alpha, rows}, {by_beta, by_alpha, by_rows}, has_scale));
+    if (!has_scale) rows[4] = std::exp(-rows[2]), rows[5] = std::exp(-rows[3]);
+    const Ratings data{1, 2, person, answer, first_rating, first_threshold, one, one, weight, reached};
+    const double value = run_on_best_lanes(RatingsKernel{
+        data, {beta, alpha, rows}, {by_beta, by_alpha, by_rows}, has_scale, {2, 1, 1, 0}, 0, 1, by_rows});
     std::printf("%.17g %.17g %.17g\n", value, by_beta[0], by_beta[1]);
   }
 }
@@ -29,7 +30,7 @@ int main() {
 
 def test_the_kernel_without_avx2_matches_a_softmax(tmp_path):
     (tmp_path / "driver.cpp").write_text(DRIVER)
-    flags = ["-std=c++17", "-O2", "-DMTIRT_PORTABLE", "-I", STAN / "cpp"]
+    flags = ["-std=c++17", "-O1", "-DMTIRT_PORTABLE", "-I", STAN / "cpp"]
     subprocess.run([os.getenv("CXX", "c++"), *flags, "driver.cpp"], cwd=tmp_path, check=True)
     printed = np.loadtxt(subprocess.check_output(tmp_path / "a.out", text=True).splitlines())
 

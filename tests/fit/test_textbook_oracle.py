@@ -109,3 +109,17 @@ def test_a_point_beyond_floating_point_is_impossible_and_not_nan():
     problem = problem_for(complete_dataset(), ALL_TERMS, "paper")
     point = stretched_start(problem, np.random.default_rng(4), 1e120)
     assert density_and_gradient("ratings", unwhitened_data(problem), point)[0] == -np.inf
+
+
+@pytest.mark.parametrize("name", ["mtGPCM_RSt", "GPCM_RSj"])
+def test_runs_of_items_match_the_textbook_and_threads_change_no_digit(name, monkeypatch):
+    monkeypatch.setattr("mtirt.fit.problem._RATINGS_IN_A_RUN", 100)
+    # Every size of scale that the kernel unrolls, and runs that start within a trait.
+    dataset = complete_dataset(persons=21, tasks=[(size, 9) for size in (3, 4, 5, 6, 7, 9)])
+    problem = problem_for(dataset, MODELS[name], "pooled")
+    data, point = unwhitened_data(problem), problem.start(np.random.default_rng(1))
+    assert not set(data["first_in_run"]) <= set(data["first_item"])
+    assert_programs_agree(data | {"threads": 3}, point)
+    one, three = (density_and_gradient("ratings", data | {"threads": n}, point) for n in (1, 3))
+    assert one[0] == three[0]
+    assert np.array_equal(one[1], three[1])

@@ -49,13 +49,17 @@ def sample_and_judge(
     label: str,
     simulated: bool,
     extensions: int = 0,
+    first: Callable[[], Run] | None = None,
 ) -> Fit:
     """`problem` is given the failed run, if any. `judged` names the draws, and may drop chains.
 
     After the retry, sound chains are extended up to `extensions` times, if that could suffice.
+    `first` replaces the first attempt.
     """
     settings, attempts, evaluations, seconds = sampler, 1, 0, 0.0
-    run = run_nuts(executable, problem(None), settings, wanted, threads, label)
+    run = (
+        first() if first else run_nuts(executable, problem(None), settings, wanted, threads, label)
+    )
     draws, convergence = judged(run)
     if convergence.faults:
         progress.info("%s: %s. Trying once more, for longer.", label, "; ".join(convergence.faults))
@@ -101,6 +105,7 @@ def sample_and_judge(
         "at_max_treedepth": int((run.statistics["tree_depth"] >= settings.max_treedepth).sum()),
         "sampler": asdict(settings),
         "thin": run.thin,
+        "depth_limit": run.chains.state.depth if run.chains else settings.max_treedepth,
         "simulated": simulated,
     }
     return Fit(tree, diagnostics)

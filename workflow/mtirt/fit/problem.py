@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mtirt.data.dataset import Indices
 from mtirt.fit.group_means import group_data
 from mtirt.fit.guide import build_guide
 from mtirt.fit.layout import Floats, Layout
@@ -12,6 +13,7 @@ from mtirt.fit.mode import Mode, find_mode
 from mtirt.fit.sd_coordinates import SdCoordinates, sd_coordinates
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
+_RATINGS_IN_A_RUN, _MOST_RUNS = 20_000, 32
 # Guessed means and SDs, in the order of the Stan program's parameter vector.
 Coordinates = dict[str, tuple[Floats, Floats]]
 
@@ -22,6 +24,7 @@ class Problem:
     # A guess at each sampled parameter's posterior mean and SD.
     centre: Floats
     spread: Floats
+    may_shorten_paths: bool = False  # if the warm-up finds the posterior round
 
     def start(self, rng: np.random.Generator) -> Floats:
         """Draw a starting point that is more dispersed than the posterior is expected to be."""
@@ -66,11 +69,17 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_shift": priors.gamma_shift,
     }
     centre, spread = map(np.concatenate, zip(*coordinates.values(), strict=True))
-    return Problem(data, centre, spread)
+    return Problem(data, centre, spread, may_shorten_paths=True)
 
 
 def _structure(layout: Layout) -> dict[str, Any]:
     first_threshold = np.cumulative_sum(layout.task_steps[layout.item_task], include_initial=True)
+    runs = _runs_of_items(layout)
+    # Each answer starts a run of ones at its item's first threshold.
+    starts, size = first_threshold[layout.item], first_threshold[-1] + 1
+    changes = np.bincount(starts, minlength=size) - np.bincount(
+        starts + layout.answer, minlength=size
+    )
     counted_from_one = {
         "person": layout.person,
         "first_rating": layout.first_rating,
@@ -81,7 +90,7 @@ def _structure(layout: Layout) -> dict[str, Any]:
         "item_trait": layout.item_trait,
         "trait_task": layout.trait_task,
         "trait_style": layout.trait_style,
-        "threshold_item": layout.threshold_item,
+        "first_in_run": runs,
     }
     sizes = ("n_persons", "n_items", "n_tasks", "n_traits", "n_styles")
     return {
@@ -92,10 +101,21 @@ def _structure(layout: Layout) -> dict[str, Any]:
         "n_ratings": len(layout.answer),
         "n_thresholds": int(first_threshold[-1]),
         "n_taus": int(layout.task_steps.sum()),
+        "n_runs": len(runs) - 1,
+        "threads": 1,
+        "reached": np.cumsum(changes)[:-1],
         "answer": layout.answer,
         "item_key": layout.item_key,
         "weight": np.concatenate([layout.task_weights[task] for task in layout.item_task]),
     }
+
+
+def _runs_of_items(layout: Layout) -> Indices:
+    """Cut the items into runs of similar cost. Each run has its own copy of a row of persons."""
+    n_ratings = len(layout.answer)
+    wanted = np.clip(n_ratings // max(_RATINGS_IN_A_RUN, 8 * layout.n_persons), 1, _MOST_RUNS)
+    cuts = np.searchsorted(layout.first_rating, np.arange(wanted) * n_ratings / wanted)
+    return np.union1d(cuts, [layout.n_items])
 
 
 def _standard(size: int) -> tuple[Floats, Floats]:

@@ -60,12 +60,13 @@ def read_last_point(fit: CmdStanMCMC, size: int) -> Floats:
     return np.array(points, dtype=np.float64)
 
 
-def read_trace(fit: CmdStanMCMC, size: int) -> tuple[Floats, Floats]:
-    """Return the sampled parameters and the log density's gradients, by chain and draw."""
+def read_trace(fit: CmdStanMCMC, size: int) -> tuple[Floats, Floats, float]:
+    """Return the sampled parameters and the gradients by chain and draw, and the mean step size."""
     first = len(_STATISTICS)
     wanted = [*range(first, first + size), *range(first + 2 * size, first + 3 * size)]
+    wanted.append(list(_STATISTICS).index("stepsize__"))
     table = np.stack([_columns(file, wanted) for file in fit.diagnostic_files or ()])
-    return table[..., :size], -table[..., size:]
+    return table[..., :size], -table[..., size:-1], float(table[..., -1].mean())
 
 
 def read_cost(fit: CmdStanMCMC) -> tuple[int, float]:
