@@ -35,7 +35,7 @@ class Layout:
     def of(cls, dataset: Dataset, model: Model, style_weights: str) -> "Layout":
         rows = np.flatnonzero(dataset.category >= 0)
         rows = rows[np.lexsort((dataset.person_index[rows], dataset.item_index[rows]))]
-        # An item's repeats follow its first trials, since the kernel is quickest on runs of persons.
+        # Repeats follow an item's first trials, since the kernel is quickest on runs of persons.
         cells = dataset.item_index[rows] * len(dataset.persons) + dataset.person_index[rows]
         repeat = np.arange(len(rows)) - np.searchsorted(cells, cells)
         rows = rows[np.lexsort((repeat, dataset.item_index[rows]))]
