@@ -36,7 +36,7 @@ vector item_parameters(vector white, vector along, data vector spread, data matr
       int s = first_threshold[i];
       vector[steps + 1] built = item_thresholds(
           part(z, s, steps), part(tau, trait_tau[t], steps), by_trait[1, t], by_trait[2, t],
-          part(basis, at_basis, steps * (steps - 1)), part(beta_information, s, steps),
+          basis[at_basis : at_basis + steps * (steps - 1) - 1], part(beta_information, s, steps),
           part(beta_score, s, steps), part(location_by_threshold, s, steps), pooled);
       vector[steps] thresholds = built[1 : steps];
       if (!pooled) {
