@@ -106,8 +106,11 @@ parameters {
   vector[n_parameters] white;
 }
 transformed parameters {
-  vector[n_thresholds] beta;
-  vector[slopes * n_items] alpha;
+  // What the items' parameters are built from; see functions/items.stan.
+  vector[rank] along = extra_along(white, directions, stretch);
+  vector[n_taus] task_thresholds = zero_taus;
+  matrix[8, n_traits] by_trait;
+
   matrix[n_persons, n_traits] theta;
   matrix[n_persons, tutz * n_styles] gamma;
   matrix[n_persons, jonas * n_styles] gamma_scale, gamma_shift;
@@ -123,11 +126,7 @@ transformed parameters {
   array[grouped * n_effects] vector[n_groups] group_mean;
   // Loops, not vector expressions: each kind of those costs the compiler megabytes.
   {
-    vector[rank] along = extra_along(white, directions, stretch);
     vector[n_others] z = unwhiten(white, along, spread, directions, n_item_coordinates + 1, n_others);
-    matrix[8, n_traits] by_trait; // see functions/items.stan
-    vector[n_thresholds + slopes * n_items + 1] items;
-    vector[n_taus] task_thresholds = zero_taus;
     vector[n_tasks] location_sd = zero_tasks;
     vector[n_tasks] threshold_sd = unpooled_sd;
     if (pooled) {
@@ -204,9 +203,9 @@ transformed parameters {
         for (t in first_trait[c] : first_trait[c + 1] - 1) {
           real precision = inv_square(pooled ? sd_theta[t] : prior_theta);
           for (j in 1 : n_persons) {
-            real taken = theta_by_shift[t, j] / (precision + theta_information[t, j]);
-            information[j] -= taken * theta_by_shift[t, j];
-            score[j] -= taken * (theta_score[t, j] - theta_by_scale[t, j] * gamma_scale[j, c]);
+            real taken = -theta_by_shift[t, j] / (precision + theta_information[t, j]);
+            information[j] = fma(taken, theta_by_shift[t, j], information[j]);
+            score[j] = fma(taken, fma(-theta_by_scale[t, j], gamma_scale[j, c], theta_score[t, j]), score[j]);
           }
         }
         for (j in 1 : n_persons) {
@@ -240,7 +239,7 @@ transformed parameters {
         vector[n_persons] expected;
         score = scores[n];
         for (j in 1 : jonas * n_persons) {
-          score[j] -= by_scale[n, j] * gamma_scale[j, c] + by_shift[n, j] * lift[j];
+          score[j] = fma(-by_scale[n, j], gamma_scale[j, c], fma(-by_shift[n, j], lift[j], score[j]));
         }
         for (u in first_trait[c] : (is_trait ? 0 : t - 1)) {
           for (j in 1 : n_persons) {
@@ -335,14 +334,6 @@ transformed parameters {
         }
       }
     }
-
-    items = item_parameters(white, along, spread, directions, task_thresholds, by_trait, slopes,
-                            pooled, prior_beta, prior_alpha, first_item, first_threshold, trait_tau,
-                            item_key, weight, basis, beta_information, beta_score,
-                            location_by_threshold, alpha_information, alpha_score, item_member);
-    beta = part(items, 1, n_thresholds);
-    alpha = part(items, n_thresholds + 1, slopes * n_items);
-    jacobian += items[rows(items)];
   }
 }
 model {
@@ -360,7 +351,7 @@ model {
       partial ~ lkj_partial(first_correlation[c], first_trait[c + 1] - first_trait[c] + tutz, prior_lkj);
     }
   } else {
-    // The items took their priors as they were built.
+    // The items take their priors with the likelihood.
     flat(theta) ~ zero_normal(prior_theta);
     flat(gamma) ~ zero_normal(prior_gamma);
     flat(gamma_shift) ~ zero_normal(prior_shift);
@@ -368,12 +359,27 @@ model {
   }
   // The profile counts gradient evaluations, those of the warm-up included.
   profile("likelihood") {
-    target += ratings_log_lik(beta, alpha, theta, gamma, gamma_scale, gamma_shift, person, answer,
-                              first_rating, first_threshold, item_trait, item_key, trait_style,
-                              weight, reached, first_in_run, threads);
+    target += ratings_log_density(
+        theta, gamma, gamma_scale, gamma_shift, person, answer, first_rating, first_threshold,
+        item_trait, item_key, trait_style, weight, reached, first_in_run, threads,
+        white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
+        prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
+        beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
+        item_member);
   }
 }
 generated quantities {
+  vector[n_thresholds] beta;
+  vector[slopes * n_items] alpha;
+  {
+    vector[n_thresholds + slopes * n_items + 1] items = item_parameters(
+        white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
+        prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
+        beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
+        item_member);
+    beta = part(items, 1, n_thresholds);
+    alpha = part(items, n_thresholds + 1, slopes * n_items);
+  }
   // Below the diagonal, row by row, for each style column's traits and gamma.
   vector[n_correlations] correlation;
   for (c in 1 : pooled * n_styles) {

@@ -7,20 +7,24 @@ functions {
                   int n);
   vector centred_effects(vector z, real sd, vector information, vector score, data vector member,
                          data int with_prior);
-  vector item_parameters(vector white, vector along, data vector spread, data matrix directions,
-                         vector tau, matrix by_trait, data int slopes, data int pooled,
-                         data real prior_beta, data real prior_alpha, data array[] int first_item,
-                         data array[] int first_threshold, data array[] int trait_tau,
-                         data array[] int item_key, data vector weight, data vector basis,
-                         data vector beta_information, data vector beta_score,
-                         data vector location_by_threshold, data vector alpha_information,
-                         data vector alpha_score, data vector item_member);
-  real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matrix scale,
-                       matrix shift, data array[] int person, data array[] int answer,
-                       data array[] int first_rating, data array[] int first_threshold,
-                       data array[] int item_trait, data array[] int item_key,
-                       data array[] int trait_style, data vector weight, data vector reached,
-                       data array[] int first_in_run, data int threads);
+  vector item_parameters(
+      vector white, vector along, vector tau, matrix by_trait, data vector spread,
+      data matrix directions, data int slopes, data int pooled, data real prior_beta,
+      data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
+      data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
+      data vector beta_information, data vector beta_score, data vector location_by_threshold,
+      data vector alpha_information, data vector alpha_score, data vector item_member);
+  real ratings_log_density(
+      matrix theta, matrix gamma, matrix scale, matrix shift, data array[] int person,
+      data array[] int answer, data array[] int first_rating, data array[] int first_beta,
+      data array[] int item_trait, data array[] int key, data array[] int trait_style,
+      data vector gamma_weight, data vector reached, data array[] int first_in_run, data int threads,
+      vector white, vector along, vector tau, matrix by_trait, data vector spread,
+      data matrix directions, data int slopes, data int pooled, data real prior_beta,
+      data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
+      data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
+      data vector beta_information, data vector beta_score, data vector location_by_threshold,
+      data vector alpha_information, data vector alpha_score, data vector item_member);
   #include functions/groups.stan
 }
 #include rating_blocks.stan

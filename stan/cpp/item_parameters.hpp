@@ -86,57 +86,78 @@ struct TraitItems {
   }
 };
 
-}  // namespace mtirt
+// All items. The `data` arguments belong to the model, which outlives the reverse pass.
+template <typename White, typename T, typename Terms>
+class Items {
+ public:
+  Vector result;  // the thresholds, any slopes, and the log density
 
-// The `data` arguments belong to the model, which outlives the reverse pass.
-template <typename White, typename T, typename Terms, typename Data, typename Matrix>
-mtirt::VectorFrom<White> item_parameters(
-    const White& white, const T& along, const Data& spread, const Matrix& directions, const T& tau_in,
-    const Terms& by_trait, int slopes, int pooled, double prior_beta, double prior_alpha,
-    const std::vector<int>& first_item, const std::vector<int>& first_threshold,
-    const std::vector<int>& trait_tau, const std::vector<int>& item_key, const Data& weight,
-    const Data& basis, const Data& beta_information, const Data& beta_score,
-    const Data& location_by_threshold, const Data& alpha_information, const Data& alpha_score,
-    const Data& item_member, std::ostream*) {
-  using namespace mtirt;
-  const int n_traits = trait_tau.size(), n_items = item_key.size(), n_thresholds = weight.size();
-  const int n_results = n_thresholds + slopes * n_items;
-  Unwhitened z(white, along, spread, directions, 0, n_results - slopes * n_traits);
-  Argument<T> tau(tau_in);
-  Argument<Terms> terms(by_trait);
-  Vector result(n_results + 1);
-  result[n_results] = 0;
-
-  TraitItems* const traits = in_arena<TraitItems>(n_traits);
-  const double* next_basis = basis.data();
-  for (int t = 0; t < n_traits; ++t) {
-    const int i = first_item[t] - 1, n = first_item[t + 1] - 1 - i;
-    const int s = first_threshold[i] - 1, steps = first_threshold[i + 1] - 1 - s;
-    const int at_slope_z = n_thresholds + i - t, at_tau = trait_tau[t] - 1;
-    const TraitTerms* const own = reinterpret_cast<const TraitTerms*>(terms.value.data()) + t;
-    const Centred* const centred =
-        !slopes ? nullptr
-                : ::new (in_arena<Centred>(1))
-                      Centred(n, z.value.data() + at_slope_z, own->sd_slope, alpha_information.data() + i,
-                              alpha_score.data() + i, item_member.data() + i, pooled);
-    traits[t] = {{n, steps, pooled, own->sd_location, own->sd_threshold, z.value.data() + s,
-                  tau.value.data() + at_tau, next_basis, beta_information.data() + s,
-                  beta_score.data() + s, location_by_threshold.data() + s},
-                 own, item_key.data() + i, weight.data() + s,
-                 pooled ? 0 : 1 / (prior_beta * prior_beta), pooled ? 0 : 1 / (prior_alpha * prior_alpha),
-                 result.data() + s, result.data() + n_thresholds + slopes * i, centred,
-                 s, slopes * i, at_slope_z, at_tau};
-    next_basis += std::ptrdiff_t{n} * steps * (steps - 1);
-    result[n_results] += traits[t].build();
+  template <typename Data, typename Matrix>
+  Items(const White& white, const T& along, const T& tau, const Terms& by_trait, const Data& spread,
+        const Matrix& directions, int slopes, int pooled, double prior_beta, double prior_alpha,
+        const std::vector<int>& first_item, const std::vector<int>& first_threshold,
+        const std::vector<int>& trait_tau, const std::vector<int>& item_key, const Data& weight,
+        const Data& basis, const Data& beta_information, const Data& beta_score,
+        const Data& location_by_threshold, const Data& alpha_information, const Data& alpha_score,
+        const Data& item_member, std::ostream*)
+      : result(weight.size() + slopes * item_key.size() + 1),
+        n_traits_(trait_tau.size()),
+        n_thresholds_(weight.size()),
+        z_(white, along, spread, directions, 0, result.size() - 1 - slopes * n_traits_),
+        tau_(tau),
+        terms_(by_trait),
+        traits_(in_arena<TraitItems>(n_traits_)) {
+    const double beta_precision = pooled ? 0 : 1 / (prior_beta * prior_beta);
+    const double alpha_precision = pooled ? 0 : 1 / (prior_alpha * prior_alpha);
+    const double *next_basis = basis.data(), *const z = z_.value.data();
+    double log_density = 0;
+    for (int t = 0; t < n_traits_; ++t) {
+      const int i = first_item[t] - 1, n = first_item[t + 1] - 1 - i;
+      const int s = first_threshold[i] - 1, steps = first_threshold[i + 1] - 1 - s;
+      const int at_slope_z = n_thresholds_ + i - t, at_tau = trait_tau[t] - 1;
+      const TraitTerms* const own = reinterpret_cast<const TraitTerms*>(terms_.value.data()) + t;
+      const Centred* centred = nullptr;
+      if (slopes) {
+        centred = ::new (in_arena<Centred>(1))
+            Centred(n, z + at_slope_z, own->sd_slope, alpha_information.data() + i,
+                    alpha_score.data() + i, item_member.data() + i, pooled);
+      }
+      traits_[t] = {{n, steps, pooled, own->sd_location, own->sd_threshold, z + s,
+                     tau_.value.data() + at_tau, next_basis, beta_information.data() + s,
+                     beta_score.data() + s, location_by_threshold.data() + s},
+                    own, item_key.data() + i, weight.data() + s, beta_precision, alpha_precision,
+                    result.data() + s, result.data() + n_thresholds_ + slopes * i, centred,
+                    s, slopes * i, at_slope_z, at_tau};
+      next_basis += std::ptrdiff_t{n} * steps * (steps - 1);
+      log_density += traits_[t].build();
+    }
+    result[result.size() - 1] = log_density;
   }
 
-  return result_of<stan::scalar_type_t<White>>(result, [=](double* by) mutable {
-    double* const by_z = in_arena<double>(z.value.size());
-    for (int t = 0; t < n_traits; ++t) {
-      reinterpret_cast<TraitTerms*>(terms.gradient.data())[t] =
-          traits[t].reverse(by + traits[t].at_threshold, by + n_thresholds + traits[t].at_item,
-                            by[n_results], by_z, tau.gradient.data());
+  // Overwrites the derivatives by the result.
+  void pass_back(double* by) {
+    double* const by_z = in_arena<double>(z_.value.size());
+    for (int t = 0; t < n_traits_; ++t) {
+      const TraitItems& own = traits_[t];
+      reinterpret_cast<TraitTerms*>(terms_.gradient.data())[t] =
+          own.reverse(by + own.at_threshold, by + n_thresholds_ + own.at_item,
+                      by[result.size() - 1], by_z, tau_.gradient.data());
     }
-    z.pass_back(by_z), tau.pass_back(), terms.pass_back();
-  });
+    z_.pass_back(by_z), tau_.pass_back(), terms_.pass_back();
+  }
+
+ private:
+  int n_traits_, n_thresholds_;
+  Unwhitened<White, T> z_;
+  Argument<T> tau_;
+  Argument<Terms> terms_;
+  TraitItems* traits_;
+};
+
+}  // namespace mtirt
+
+// For generated quantities, so it has no gradient.
+template <typename... Arguments>
+Eigen::VectorXd item_parameters(const Arguments&... arguments) {
+  return mtirt::Items(arguments...).result;
 }

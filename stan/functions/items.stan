@@ -4,14 +4,13 @@
 // `by_trait` has a column for each trait. Its rows are the SDs of locations, of threshold deviations
 // and of log slopes; then, for the paper's priors alone, the moves that the likelihood cannot see:
 // of the trait, the log slopes and the shift, the tilt by gamma, and the stretch by the scale.
-vector item_parameters(vector white, vector along, data vector spread, data matrix directions,
-                       vector tau, matrix by_trait, data int slopes, data int pooled,
-                       data real prior_beta, data real prior_alpha, data array[] int first_item,
-                       data array[] int first_threshold, data array[] int trait_tau,
-                       data array[] int item_key, data vector weight, data vector basis,
-                       data vector beta_information, data vector beta_score,
-                       data vector location_by_threshold, data vector alpha_information,
-                       data vector alpha_score, data vector item_member) {
+vector item_parameters(
+    vector white, vector along, vector tau, matrix by_trait, data vector spread,
+    data matrix directions, data int slopes, data int pooled, data real prior_beta,
+    data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
+    data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
+    data vector beta_information, data vector beta_score, data vector location_by_threshold,
+    data vector alpha_information, data vector alpha_score, data vector item_member) {
   int n_thresholds = rows(weight);
   int n_items = size(item_key);
   vector[n_thresholds + slopes * (n_items - size(trait_tau))] z;
@@ -54,4 +53,29 @@ vector item_parameters(vector white, vector along, data vector spread, data matr
     log_density += unit_lognormal_on_log_lpdf(part(alpha, 1, slopes * n_items) | prior_alpha);
   }
   return append_row(append_row(beta, part(alpha, 1, slopes * n_items)), log_density);
+}
+
+// The items' log density plus the log likelihood. The arguments from `white` on are those of
+// item_parameters, and the three before them serve only the tuned twin.
+real ratings_log_density(
+    matrix theta, matrix gamma, matrix scale, matrix shift, data array[] int person,
+    data array[] int answer, data array[] int first_rating, data array[] int first_beta,
+    data array[] int item_trait, data array[] int key, data array[] int trait_style,
+    data vector gamma_weight, data vector reached, data array[] int first_in_run, data int threads,
+    vector white, vector along, vector tau, matrix by_trait, data vector spread,
+    data matrix directions, data int slopes, data int pooled, data real prior_beta,
+    data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
+    data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
+    data vector beta_information, data vector beta_score, data vector location_by_threshold,
+    data vector alpha_information, data vector alpha_score, data vector item_member) {
+  int n = rows(weight);
+  vector[n + slopes * size(key) + 1] items = item_parameters(
+      white, along, tau, by_trait, spread, directions, slopes, pooled, prior_beta,
+      prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
+      beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
+      item_member);
+  return items[rows(items)]
+         + ratings_log_lik(part(items, 1, n), part(items, n + 1, slopes * size(key)), theta, gamma,
+                           scale, shift, person, answer, first_rating, first_beta, item_trait, key,
+                           trait_style, gamma_weight);
 }

@@ -1,11 +1,9 @@
-// The likelihood as a textbook would write it: one call for each rating. The last three
-// arguments serve only its tuned twin.
+// The likelihood as a textbook would write it: one call for each rating.
 real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matrix scale,
                      matrix shift, data array[] int person, data array[] int answer,
                      data array[] int first_rating, data array[] int first_threshold,
                      data array[] int item_trait, data array[] int item_key,
-                     data array[] int trait_style, data vector weight, data vector reached,
-                     data array[] int first_in_run, data int threads) {
+                     data array[] int trait_style, data vector weight) {
   real total = 0;
   for (i in 1 : size(item_trait)) {
     int t = item_trait[i];

@@ -1,7 +1,7 @@
-// Stan's view of the ratings kernel. functions/likelihood.stan states the same function plainly.
+// Stan's view of the ratings kernel. functions/items.stan states the same function plainly.
 #pragma once
 
-#include "analytic.hpp"
+#include "item_parameters.hpp"
 #include "ratings_kernel.hpp"
 #include "workers.hpp"
 
@@ -32,20 +32,23 @@ inline double sum_over_runs(const RatingsKernel& whole, const std::vector<int>& 
 
 }  // namespace mtirt
 
-template <typename T, typename Persons, typename Data>
-stan::scalar_type_t<T> ratings_log_lik(
-    const T& beta_in, const T& alpha_in, const Persons& theta_in, const Persons& gamma_in,
-    const Persons& scale_in, const Persons& shift_in, const std::vector<int>& person,
-    const std::vector<int>& answer, const std::vector<int>& first_rating,
-    const std::vector<int>& first_threshold, const std::vector<int>& item_trait,
-    const std::vector<int>& item_key, const std::vector<int>& trait_style, const Data& weight,
-    const Data& reached, const std::vector<int>& first_in_run, int threads, std::ostream*) {
+// The items' parameters pass from their coordinates to the kernel and back as plain numbers.
+template <typename Persons, typename Data, typename... ItemArguments>
+stan::scalar_type_t<Persons> ratings_log_density(
+    const Persons& theta_in, const Persons& gamma_in, const Persons& scale_in, const Persons& shift_in,
+    const std::vector<int>& person, const std::vector<int>& answer,
+    const std::vector<int>& first_rating, const std::vector<int>& first_threshold,
+    const std::vector<int>& item_trait, const std::vector<int>& item_key,
+    const std::vector<int>& trait_style, const Data& weight, const Data& reached,
+    const std::vector<int>& first_in_run, int threads, const ItemArguments&... item_arguments) {
   using namespace mtirt;
-  Argument<T> beta(beta_in), alpha(alpha_in);
+  Items items(item_arguments...);
   Argument<Persons> theta(theta_in), gamma(gamma_in), scale(scale_in), shift(shift_in);
   const int n_items = item_trait.size(), n_persons = theta_in.rows(), n_traits = theta_in.cols();
-  const bool has_slopes = alpha_in.size(), has_gamma = gamma_in.size(), has_scale = scale_in.size();
-  if (absurd(beta.value, alpha.value, theta.value, gamma.value, scale.value, shift.value)) {
+  const int n_thresholds = weight.size(), n_values = items.result.size() - 1;
+  const bool has_slopes = n_values > n_thresholds;
+  const bool has_gamma = gamma_in.size(), has_scale = scale_in.size();
+  if (absurd(items.result.head(n_values), theta.value, gamma.value, scale.value, shift.value)) {
     return -HUGE_VAL;
   }
 
@@ -71,18 +74,19 @@ stan::scalar_type_t<T> ratings_log_lik(
     return x.size() ? x.cwiseAbs().maxCoeff() : if_absent;
   };
 
-  Vector ones = Eigen::VectorXd::Ones(has_slopes ? 0 : n_items), unused(ones.size());
-  const double log_lik = sum_over_runs(
+  Vector ones = Eigen::VectorXd::Ones(has_slopes ? 0 : n_items), by_items(n_thresholds + n_items + 1);
+  double* const beta = items.result.data();
+  const double log_density = beta[n_values] + sum_over_runs(
       {{n_items, n_persons, person.data(), answer.data(), first_rating.data(),
         first_threshold.data(), item_trait.data(), item_key.data(), weight.data(), reached.data()},
-       {beta.value.data(), (has_slopes ? alpha.value : ones).data(), persons.data()},
-       {beta.gradient.data(), (has_slopes ? alpha.gradient : unused).data(), by_persons.data()},
+       {beta, has_slopes ? beta + n_thresholds : ones.data(), persons.data()},
+       {by_items.data(), by_items.data() + n_thresholds, by_persons.data()},
        has_scale,
        {largest(theta.value, 0), largest(gamma.value, 0), largest(scale.value, 1), largest(lift, 0)}},
       first_in_run, threads);
 
-  if constexpr (!stan::is_var<stan::scalar_type_t<T>>::value) {
-    return log_lik;
+  if constexpr (!stan::is_var<stan::scalar_type_t<Persons>>::value) {
+    return log_density;
   } else {
     for (int t = 0; t < n_traits; ++t) {
       const auto by = by_persons.middleCols(kTerms * t, kTerms);
@@ -93,8 +97,10 @@ stan::scalar_type_t<T> ratings_log_lik(
         style_of(shift.gradient, t) += style_of(scale.value, t).cwiseProduct(by.col(kLift));
       }
     }
-    return stan::math::make_callback_var(log_lik, [=](auto& result) {
-      for (const auto* each : {&beta, &alpha}) each->pass_back(result.adj());
+    return stan::math::make_callback_var(log_density, [=](auto& result) mutable {
+      by_items[n_values] = 1;
+      by_items *= result.adj();
+      items.pass_back(by_items.data());
       for (const auto* each : {&theta, &gamma, &scale, &shift}) each->pass_back(result.adj());
     });
   }
