@@ -22,9 +22,21 @@ def lasting_outputs(jobs):
     return {Path(file) for job in jobs for file in job.output if not file.flags.get("temp")}
 
 
-def note_study_progress(folders, ended):
+def behind_checkpoints(to_do):
+    """A two-class model has no jobs until the classes are read anew, but it may have old files."""
+    studies = [file.parents[1] for file in to_do if file.name == "applicable_models.json"]
+    folders = [study / model for study in studies for model in TWO_CLASS_MODELS]
+    return {file for folder in folders for file in folder.glob("[!.]*")}
+
+
+def files_to_do_and_current():
     to_do = lasting_outputs(workflow.dag.needrun_jobs())
-    current = lasting_outputs(workflow.dag.jobs) - to_do
+    to_do |= behind_checkpoints(to_do)
+    return to_do, lasting_outputs(workflow.dag.jobs) - to_do
+
+
+def note_study_progress(folders, ended):
+    to_do, current = files_to_do_and_current()
     for folder in folders:
         note_progress(folder, to_do, current, ended)
 
@@ -41,14 +53,14 @@ def studies_of(jobs):
 
 def report_unfinished():
     for folder in studies_of(workflow.dag.needrun_jobs()):
-        to_do = lasting_outputs(workflow.dag.needrun_jobs())
+        to_do, current = files_to_do_and_current()
         failed = [
             job
             for group in workflow.scheduler.failed
             for job in (group.jobs if group.is_group() else [group])
         ]
         logs = [Path(log) for job in failed for log in job.log]
-        logger.error(unfinished_message(folder, to_do, logs))
+        logger.error(unfinished_message(folder, to_do, current, logs))
 
 
 @contextmanager

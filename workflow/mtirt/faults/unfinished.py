@@ -9,14 +9,16 @@ from mtirt.provenance import PROVENANCE
 _MOST_NAMED = 12
 
 
-def unfinished_message(study: Path, to_do: Collection[Path], logs: Collection[Path]) -> str:
+def unfinished_message(
+    study: Path, to_do: Collection[Path], current: Collection[Path], logs: Collection[Path]
+) -> str:
     """`logs` are those of the jobs that failed. Other studies' files are passed over."""
     files = [file for file in to_do if file.is_relative_to(study)]
     fits = sorted(file.parent.name for file in files if file.name == "posterior.nc")
     done = sorted(
         fit.parent.name
         for fit in study.glob("*/posterior.nc")
-        if not any(file.parent == fit.parent for file in files)
+        if fit in current and not any(file.parent == fit.parent for file in files)
     )
     rest = [file for file in files if file.parent.name not in fits]
     parts = {
