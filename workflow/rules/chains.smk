@@ -1,7 +1,9 @@
 # A fit in parts, which gives the numbers of the rule `fit`. `separate_chains` chooses between them.
 
+# A workflow that uses this one as a module may leave either out.
+if all(map(workflow.modifier.avail_rulename, ("fit", "gather_chains"))):
 
-ruleorder: fit > gather_chains
+    ruleorder: fit > gather_chains
 
 
 rule warm_up:

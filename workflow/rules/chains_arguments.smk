@@ -8,7 +8,8 @@ def has_separate_chains(name, model):
     # A finished fit stays with the rule that made it. Under the other it would count as changed.
     posterior = SETTINGS.results / name / model / "posterior.nc"
     if posterior.exists():
-        return workflow.persistence.rule(IOFile(str(posterior), rules.fit.rule)) == "gather_chains"
+        made_by = workflow.persistence.rule(IOFile(str(posterior), rules.fit.rule))
+        return made_by == rules.gather_chains.rule.name  # a module may have renamed it
     if SETTINGS.separate_chains != "auto":
         return SETTINGS.separate_chains
     study = STUDIES[name]

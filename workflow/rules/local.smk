@@ -1,23 +1,25 @@
 # On a cluster these take less time than a submission. Downloads are here because compute nodes
 # often have no internet.
 
-
-localrules:
-    download,
-    check_reference_group,
-    table3,
-    fig2,
-    fig3,
-    compare_published,
-    explain_decision,
-    group_figure,
-    draw_checks,
-    summarise_checks,
-    calibration_summary,
-    calibration_report,
-    planner_grid,
-    planner_report,
-    find_label_models,
-    check_classes,
-    draw_gold_calibration,
-    explain_labels,
+LOCAL_RULES = (
+    "download",
+    "check_reference_group",
+    "table3",
+    "fig2",
+    "fig3",
+    "compare_published",
+    "explain_decision",
+    "group_figure",
+    "draw_checks",
+    "summarise_checks",
+    "calibration_summary",
+    "calibration_report",
+    "planner_grid",
+    "planner_report",
+    "find_label_models",
+    "check_classes",
+    "draw_gold_calibration",
+    "explain_labels",
+)
+# The directive `localrules` would not follow a module's renaming.
+workflow.localrules(*filter(None, map(workflow.modifier.avail_rulename, LOCAL_RULES)))
