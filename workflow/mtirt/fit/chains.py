@@ -46,7 +46,7 @@ class Chains:
         state, n_chains = self.state, len(self.active)
         inits = [{"white": w} for w in state.whitening.white(state.positions)[self.active]]
         within_chain = {"threads": max(1, self._threads // n_chains)}
-        with sampler_scratch(self.console) as scratch:
+        with sampler_scratch(self.console, self.active[0] + 1) as scratch:
             with contextlib.redirect_stdout(self.console):
                 fit = self._program.sample(
                     state.data | state.whitening.stan_data() | within_chain,

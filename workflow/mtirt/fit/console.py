@@ -30,9 +30,7 @@ class Console(io.TextIOBase):
 
     def last_words(self, chain: int) -> list[str]:
         """Return what a chain, counted from 1, has said since its last iteration."""
-        # A chain that runs alone keeps the number that it has in its fit.
-        lines = next(iter(self._said.values())) if len(self._said) == 1 else self._said[chain]
-        return list(lines)
+        return list(self._said[chain])
 
     def write(self, text: str) -> int:
         if found := re.match(r"Chain \[(\d+)\] Iteration: *(\d+)", text):

@@ -20,8 +20,8 @@ from mtirt.settings.fitting import Sampler
 _WINDOWS = (0.25, 0.5)
 _SHORTEST_WINDOW = 30
 _DRAWS_FOR_METRIC = 320
-# In a round posterior a path of this length gives nearly independent draws. NUTS doubles its path
-# until it passes pi, and so often takes twice the steps.
+# In a round posterior, paths of this length give ample ESS for the convergence rule. NUTS doubles
+# its path until it passes pi, and so often takes twice the steps.
 _PATH_THAT_SUFFICES = 2.0
 _WIDEST_IF_ROUND = 2.5
 

@@ -17,7 +17,7 @@ _TAIL_BYTES = 1000
 
 
 @contextlib.contextmanager
-def sampler_scratch(console: Console) -> Iterator[Path]:
+def sampler_scratch(console: Console, first_chain: int = 1) -> Iterator[Path]:
     """The block runs the chains and reads their files."""
     with scratch_folder() as scratch:
         try:
@@ -25,7 +25,7 @@ def sampler_scratch(console: Console) -> Iterator[Path]:
         except MtirtError:
             raise
         except Exception as error:
-            if cause := _cause(error, scratch, console):
+            if cause := _cause(error, scratch, console, first_chain):
                 raise MtirtError(f"{console.label}: the sampler failed. {cause}") from error
             raise
         # CmdStan ignores failed writes and exits with 0, and a file that was cut may still parse.
@@ -33,10 +33,10 @@ def sampler_scratch(console: Console) -> Iterator[Path]:
             raise MtirtError(f"{console.label}: the sampler failed. {_no_room(scratch)}")
 
 
-def _cause(error: Exception, scratch: Path, console: Console) -> str | None:
+def _cause(error: Exception, scratch: Path, console: Console, first: int) -> str | None:
     listed = re.search(r"retcodes=\[(.*?)\]", str(error))
     codes = [int(code) for code in re.findall(r"-?\d+", listed[1] if listed else "")]
-    ended = {at: code for at, code in enumerate(codes, 1) if code not in (0, _NOT_FINISHED)}
+    ended = {at: code for at, code in enumerate(codes, first) if code not in (0, _NOT_FINISHED)}
     if says_no_room(error) or is_full(scratch) or (not ended and _has_cut_file(scratch)):
         return _no_room(scratch)
     if ended:
