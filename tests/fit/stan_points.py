@@ -79,4 +79,7 @@ def natural_values(data, points):
         sig_figs=18,
         show_progress=False,
     )
-    return {name: values for name, values in fit.stan_variables().items() if values.size}
+    variables = fit.stan_variables()
+    for name in ("along", "task_thresholds", "by_trait"):  # steps on the way to the parameters
+        variables.pop(name, None)
+    return {name: values for name, values in variables.items() if values.size}

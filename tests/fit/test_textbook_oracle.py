@@ -115,7 +115,7 @@ def test_a_point_beyond_floating_point_is_impossible_and_not_nan():
 def test_runs_of_items_match_the_textbook_and_threads_change_no_digit(name, monkeypatch):
     monkeypatch.setattr("mtirt.fit.problem._RATINGS_IN_A_RUN", 100)
     # Every size of scale that the kernel unrolls, and runs that start within a trait.
-    dataset = complete_dataset(persons=21, tasks=[(size, 9) for size in (3, 4, 5, 6, 7, 9)])
+    dataset = complete_dataset(persons=21, tasks=[(n, 2 * n) for n in (3, 4, 5, 6, 7, 9)])
     problem = problem_for(dataset, MODELS[name], "pooled")
     data, point = unwhitened_data(problem), problem.start(np.random.default_rng(1))
     assert not set(data["first_in_run"]) <= set(data["first_item"])
