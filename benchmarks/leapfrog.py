@@ -27,7 +27,7 @@ from mtirt.report.markdown import markdown_table
 from mtirt.report.number_format import fixed
 from mtirt.settings.fitting import PaperPriors
 
-ROUNDS = 11
+ROUNDS = 5
 COMPARED = ("mtGPCM_RSt", "mtGPCM_RSj")
 _DEPTH = 5
 
