@@ -95,7 +95,7 @@ def _annotators(data: LabelData) -> Iterator[str]:
             f"There is only one annotator, {names[0]!r}, so errors cannot be told from the truth. "
             "Accuracy and probabilities rest on the priors, and on any repeated or `known` labels."
         )
-    counts = np.bincount(data.annotator, minlength=len(names))
+    counts = data.labels_by_annotator
     if (few := counts < _FEW_LABELS).any():
         yield (
             f"Annotators with fewer than {_FEW_LABELS} labels: {_some(names, few)}. Their "

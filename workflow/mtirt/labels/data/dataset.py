@@ -58,6 +58,10 @@ class LabelData:
         centred = self.predictors - self.predictors.mean(axis=0)
         return np.divide(centred, centred.std(axis=0), out=np.zeros_like(centred), where=varies)
 
+    @property
+    def labels_by_annotator(self) -> Indices:
+        return np.bincount(self.annotator, minlength=len(self.annotators))
+
     @cached_property
     def votes(self) -> Indices:
         """The number of labels by item and class."""

@@ -77,7 +77,7 @@ def write_simulation(
     drawn, parameters = simulate_design(design, seed)
     data = drawn.data
     data.write(labels, codebook)
-    n_labels = np.bincount(data.annotator, minlength=len(data.annotators))
+    n_labels = data.labels_by_annotator
     correct = _chances_of_truth(parameters, drawn)
     truth = {"item": data.items, "truth": np.array(data.classes)[drawn.truth]}
     difficulty = 1 - np.average(correct, axis=0, weights=n_labels)

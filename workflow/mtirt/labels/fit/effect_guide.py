@@ -11,7 +11,7 @@ from mtirt.labels.parameters import Floats, Parameters
 
 
 def annotator_shares(data: LabelData) -> Floats:
-    return np.bincount(data.annotator, minlength=len(data.annotators)) / len(data.annotator)
+    return data.labels_by_annotator / len(data.annotator)
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def annotator_tables(
 def leading_annotator_columns(data: LabelData, accuracy: Floats) -> dict[str, object]:
     return {
         "annotator": data.annotators,
-        "n_labels": np.bincount(data.annotator, minlength=len(data.annotators)),
+        "n_labels": data.labels_by_annotator,
         **named_interval("accuracy", accuracy),
     }
 

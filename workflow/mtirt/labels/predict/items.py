@@ -48,7 +48,7 @@ def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> Item
     else:
         draws = stack(list(posterior.thinned(n_draws)))
         integrals = _without_effects(draws, patterns)
-    next_label = NextLabel(draws, np.bincount(data.annotator, minlength=len(data.annotators)), rng)
+    next_label = NextLabel(draws, data.labels_by_annotator, rng)
     log_prevalence = np.log(np.maximum(draws.prevalence, np.finfo(float).tiny))
 
     n_items, n_classes = len(data.items), len(data.classes)
