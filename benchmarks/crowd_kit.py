@@ -9,13 +9,13 @@ truth). Finished results in RESULTS are reused.
 import json
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import click
 import numpy as np
 import pandas as pd
 import yaml
+from peer_environment import install_peer
 
 from mtirt.labels.data.dataset import positions, read_text_csv
 from mtirt.labels.decide.recommendation import LabelRecommendation
@@ -28,7 +28,7 @@ from mtirt.labels.decide.scores import (
 )
 from mtirt.labels.decide.tables import class_probabilities, read_items
 from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
-from mtirt.locations import ROOT, cache_folder
+from mtirt.locations import ROOT
 from mtirt.report.markdown import markdown_table
 from mtirt.report.number_format import ABSENT, fixed
 
@@ -55,17 +55,6 @@ def run_workflow(data: Path, names: tuple[str, ...], results: Path, cores: str) 
     config.write_text(yaml.safe_dump({"results": str(results), "studies": studies}), "utf-8")
     flags = ["--configfile", str(config), "--directory", str(results), "--cores", cores]
     subprocess.run([sys.executable, "-m", "mtirt", "run", *flags], check=True, stdout=sys.stderr)
-
-
-def install_crowd_kit() -> Path:
-    folder = cache_folder() / f"crowd-kit-{VERSION}"
-    python, finished = folder / "bin" / "python", folder / "finished"
-    if not (finished.exists() and python.exists()):
-        venv.create(folder, clear=True, symlinks=True, with_pip=True)
-        install = [str(python), "-I", "-m", "pip", "install", f"crowd-kit=={VERSION}"]
-        subprocess.run(install, check=True, stdout=sys.stderr)
-        finished.touch()
-    return python
 
 
 def fit_crowd_kit(python: Path, labels: Path) -> tuple[pd.DataFrame, float]:
@@ -160,7 +149,7 @@ def main(
     files = [f"{name}{end}.csv" for name in names for end in ("", "_gold")]
     if absent := [file for file in files if not (data / file).is_file()]:
         raise click.ClickException(f"{data} lacks {', '.join(absent)}. Set --data to their folder.")
-    python = python.absolute() if python else install_crowd_kit()
+    python = python.absolute() if python else install_peer("crowd-kit", VERSION)
     if run:
         run_workflow(data, names, results, cores)
     rows = [row for name in names for row in benchmark(name, data, results, python)]

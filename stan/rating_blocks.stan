@@ -60,7 +60,9 @@ data {
   vector[n_taus] tau_guess, tau_error, tau_location_share, tau_threshold_share, tau_variance;
 
   int<lower=0> n_sds;
-  vector<lower=0>[n_sds] knee;
+  vector<lower=0>[n_sds] knee, sd_limit; // a limit of 0 is none
+  // 1 where a style column's shift has no SD of its own, but that of the column's first trait.
+  array[jonas * n_styles] int<lower=0, upper=1> shift_tied;
 
   // The metric (see functions/whitening.stan).
   int<lower=0> n_parameters, rank;
@@ -98,8 +100,8 @@ transformed data {
   int at_tau = at_shift + jonas * n_styles * n_free;
   int grouped = n_groups > 0;
   int at_group = at_tau + n_taus + n_sds + n_correlations;
-  array[8] int at_sd = cumulative_sum({1, n_tasks, n_tasks, slopes * n_tasks, n_traits,
-                                       tutz * n_styles, jonas * n_styles, jonas * n_styles});
+  array[7] int at_sd = cumulative_sum({1, n_tasks, n_tasks, slopes * n_tasks, n_traits,
+                                       tutz * n_styles, jonas * n_styles});
   array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits, tutz * n_styles,
                                          jonas * n_styles, jonas * n_styles});
 }
@@ -139,6 +141,10 @@ transformed parameters {
       for (n in 1 : n_sds) {
         sds[n] = knee[n] * log1p_exp(z[at_tau + n_taus + n - 1]);
         jacobian += -log1p_exp(-z[at_tau + n_taus + n - 1]);
+        if (sd_limit[n] > 0) {
+          jacobian += -2 * log(cosh(sds[n] / sd_limit[n]));
+          sds[n] = sd_limit[n] * tanh(sds[n] / sd_limit[n]);
+        }
       }
       sd_item_location = part(sds, at_sd[1], n_tasks);
       sd_item_threshold = part(sds, at_sd[2], n_tasks);
@@ -146,7 +152,10 @@ transformed parameters {
       sd_theta = part(sds, at_sd[4], n_traits);
       sd_gamma = part(sds, at_sd[5], tutz * n_styles);
       sd_log_gamma_scale = part(sds, at_sd[6], jonas * n_styles);
-      sd_gamma_shift = part(sds, at_sd[7], jonas * n_styles);
+      for (c in 1 : jonas * n_styles) {
+        sd_gamma_shift[c] = shift_tied[c] ? sd_theta[first_trait[c]]
+                                          : sds[at_sd[7] + c - 1 - sum(shift_tied[1 : c])];
+      }
       partial = part(z, at_tau + n_taus + n_sds, n_correlations);
       location_sd = sd_item_location;
       threshold_sd = sd_item_threshold;
@@ -180,6 +189,7 @@ transformed parameters {
       if (jonas) {
         real scale_sd = pooled ? sd_log_gamma_scale[c] : prior_scale;
         real shift_sd = pooled ? sd_gamma_shift[c] : prior_shift;
+        real together = pooled ? mean_row_sum(factor, size - tutz) : 1;
         int e = n_traits + tutz * n_styles + c;
         vector[n_persons] information = scale_information[c];
         vector[n_persons] effects;
@@ -201,9 +211,10 @@ transformed parameters {
           information[j] = shift_information[c, j];
           score[j] = shift_score[c, j] - shift_by_scale[c, j] * gamma_scale[j, c];
         }
-        // The traits can do most of the shift's work, so its guide leaves them free.
+        // The traits can do most of the shift's work, the more so the more they correlate, so its
+        // guide leaves them free.
         for (t in first_trait[c] : first_trait[c + 1] - 1) {
-          real precision = inv_square(pooled ? sd_theta[t] : prior_theta);
+          real precision = inv_square(pooled ? sd_theta[t] : prior_theta) / together;
           for (j in 1 : n_persons) {
             real taken = -theta_by_shift[t, j] / (precision + theta_information[t, j]);
             information[j] = fma(taken, theta_by_shift[t, j], information[j]);
@@ -350,8 +361,10 @@ model {
     sd_theta ~ zero_normal(prior_theta);
     sd_gamma ~ zero_normal(prior_gamma);
     sd_log_gamma_scale ~ zero_normal(prior_scale);
-    sd_gamma_shift ~ zero_normal(prior_shift);
     for (c in 1 : n_styles) {
+      if (jonas && !shift_tied[c]) {
+        target += -square(sd_gamma_shift[c] / prior_shift) / 2;
+      }
       partial ~ lkj_partial(first_correlation[c], first_trait[c + 1] - first_trait[c] + tutz,
                             prior_lkj);
     }

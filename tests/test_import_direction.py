@@ -27,6 +27,7 @@ STAGES = (
     "fit",
     "predict",
     "measures",
+    "norms",
     "decide",
     "scores",
     "checks",

@@ -16,6 +16,19 @@ array[,] real correlation_factor(vector partial, int first, int size) {
   return factor;
 }
 
+// Of the correlations among the first n variables: 1 if they are independent, and n if they are one.
+real mean_row_sum(array[,] real factor, int n) {
+  real total = 0;
+  for (c in 1 : n) {
+    real column = 0;
+    for (r in c : n) {
+      column += factor[r, c];
+    }
+    total += square(column);
+  }
+  return total / n;
+}
+
 // The LKJ density in these coordinates, up to a constant.
 real lkj_partial_lpdf(vector partial, int first, int size, real shape) {
   real total = 0;

@@ -81,8 +81,9 @@ def run(folder, dataset, converged, correct_with="auto", priors="pooled"):
         files["pointwise"][model] = own / "pointwise.csv"
         predict(dataset, posterior, "auto", 1).pointwise.to_csv(own / "pointwise.csv")
     comparison, transfer, reliability, decision, page = (folder / name for name in "ctrdp")
-    outputs = comparison, transfer, reliability, decision
-    decide(*data, *files.values(), correct_with, "auto", "study", *outputs)
+    outputs = comparison, transfer, reliability, folder / "held_out.csv", decision
+    choices = correct_with, "auto", "auto", priors, {}, "centred", 1, "study"
+    decide(*data, *files.values(), *choices, *outputs)
     write_recommendation_page(*data, decision, comparison, transfer, priors, page)
     return Recommendation.read(decision), read_own_csv(transfer), page.read_text(encoding="utf-8")
 

@@ -23,7 +23,7 @@ from mtirt.predict.probabilities import log_likelihood
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
 
 
-def paper_prior(v, _):
+def paper_prior(v, *_):
     """Return the free values and their log density."""
     priors = {
         "beta": stats.norm(0, 3),
@@ -38,7 +38,7 @@ def paper_prior(v, _):
     return free, sum(priors[name].logpdf(v[name]).sum() for name in present)
 
 
-def pooled_prior(v, model):
+def pooled_prior(v, model, keyed):
     free, density = [], []
 
     def add(values, log_density):
@@ -59,8 +59,14 @@ def pooled_prior(v, model):
 
     scales = {"location": 1, "theta": 1, "gamma": 1}
     sd = {name.rpartition("_")[2]: value for name, value in v.items() if name.startswith("sd_")}
+    limits = {"alpha": 0.4, "scale": 0.6}
     for name, value in sd.items():
+        if name == "shift" and not keyed and not model.multitask:
+            np.testing.assert_allclose(value, sd["theta"])
+            continue
+        assert (value < limits.get(name, np.inf)).all()
         add(value, stats.halfnorm(0, scales.get(name, 0.5)).logpdf(value))
+    shape = 30 if model.multitask and model.jonas and not keyed else 2
     add(v["tau"], stats.norm(0, 2).logpdf(v["tau"]))
     for k, (beta, tau) in enumerate(
         zip(np.split(v["beta"], [4]), np.split(v["tau"], [2]), strict=True)
@@ -78,7 +84,7 @@ def pooled_prior(v, model):
         matrix = np.eye(len(spread))
         for row, column in zip(*np.tril_indices(len(spread), -1), strict=True):
             matrix[row, column] = matrix[column, row] = correlations.pop(0)
-        add(matrix[np.tril_indices(len(spread), -1)], (2 - 1) * np.log(np.linalg.det(matrix)))
+        add(matrix[np.tril_indices(len(spread), -1)], (shape - 1) * np.log(np.linalg.det(matrix)))
         add_centred(values, matrix * np.outer(spread, spread), traits + [2 + c] * model.tutz)
         if model.jonas:
             scale = 2 + model.tutz * n_styles + c
@@ -88,15 +94,21 @@ def pooled_prior(v, model):
 
 
 @pytest.mark.parametrize(
-    ("priors", "groups"),
-    [("paper", {}), ("pooled", {}), ("pooled", {"p0": "a", "p1": "a", "p2": "b"})],
-    ids=["paper", "pooled", "groups"],
+    ("priors", "groups", "keyed"),
+    [
+        ("paper", {}, True),
+        ("pooled", {}, False),
+        ("pooled", {"p0": "a", "p1": "a", "p2": "b"}, True),
+    ],
+    ids=["paper", "pooled and keyed one way", "groups"],
 )
 @pytest.mark.parametrize(
     "model", [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS], ids=lambda model: model.name
 )
-def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups):
+def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups, keyed):
     dataset = replace(complete_dataset(persons=3), groups=groups)
+    if not keyed:
+        dataset = replace(dataset, tasks=[replace(task, reversed=[]) for task in dataset.tasks])
     rng, step = np.random.default_rng(5), 1e-7
     problem = problem_for(dataset, model, priors)
     data, prior = unwhitened_data(problem), {"paper": paper_prior, "pooled": pooled_prior}[priors]
@@ -105,11 +117,11 @@ def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups)
         point = problem.start(rng)
         values = natural_values(data, [point, *(point + step * np.eye(len(point)))])
         rows = [{name: value[n] for name, value in values.items()} for n in range(len(point) + 1)]
-        free = np.array([prior(row, model)[0] for row in rows])
+        free = np.array([prior(row, model, keyed)[0] for row in rows])
         log_jacobian = np.linalg.slogdet((free[1:] - free[0]) / step).logabsdet
         draws = {name: rows[0][name][..., None] for name in PARAMETERS if name in values}
         likelihood = log_likelihood(dataset, Posterior(model, priors, "centred", 1, **draws)).sum()
-        expected = likelihood + prior(rows[0], model)[1] + log_jacobian
+        expected = likelihood + prior(rows[0], model, keyed)[1] + log_jacobian
         constants.append(density_and_gradient("ratings", data, point)[0] - expected)
     assert np.ptp(constants) < 1e-4
 

@@ -1,10 +1,12 @@
 """The few tables behind a report's opening answers, with numbers chosen by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from mtirt.data.dataset import Dataset, Task
-from mtirt.decide.rule import candidate, recommend
+from mtirt.decide.rule import candidate, recommend, withhold
 from mtirt.report.ratings.results import Results
 from mtirt.report.shared.study_files import StudyFiles
 
@@ -49,8 +51,13 @@ def answer_results(
     contrasts=(),
     priors="pooled",
     labels=(),
+    withheld=(),
+    held_out=(),
 ):
-    """`correlation` and each of `contrasts` hold a raw and a corrected (estimate, low, high)."""
+    """`correlation` and each of `contrasts` hold a raw and a corrected (estimate, low, high).
+
+    `held_out` has the gains of `corrected` and `estimate` in the first task, whose raw r is 0.7.
+    """
     cells = pd.MultiIndex.from_product([list("pqrs"), tasks, list("abc")])
     ratings = cells.to_frame(index=False, name=["person", "task", "item"]).assign(rating=1)
     for name in ("data", "checks"):
@@ -72,9 +79,13 @@ def answer_results(
         own_gain_per_answer=lambda table: table["own_gain"] / 1000,
         harmed=[False] * len(tasks) + [harmed],
     )[: None if candidate(ranked) else 0]
-    recommend(ranked, transfer, len(tasks), correct_with, False).write(
-        folder / "recommendation.json"
-    )
+    decision = recommend(ranked, transfer, len(tasks), correct_with, False)
+    decision = replace(decision, stimuli=list(tasks) if withheld or held_out else [])
+    withhold(decision, list(withheld), len(tasks)).write(folder / "recommendation.json")
+    validity = pd.DataFrame(
+        zip(["raw", "corrected", "estimate"], [0, *held_out], strict=True) if held_out else [],
+        columns=["version", "gain"],
+    ).assign(level="item", task=tasks[0], criterion="held-out raters", gain_se=0.01, n=40)
     comparison = pd.DataFrame(ranking.values(), columns=["elpd_diff", "se_diff"]).assign(
         task="",
         model=list(ranking),
@@ -89,6 +100,7 @@ def answer_results(
     ends = [f"{version}{end}" for version in ("raw", "corrected") for end in ("", "_low", "_high")]
     tables = {
         "transfer": transfer,
+        "validity": validity.assign(r=0.7 + validity["gain"], converged=True),
         "checks/person_rates": pd.DataFrame(
             {"model": "mtGPCM_RSt", "rate": "extreme", "outside": np.arange(100) < outside}
         ),
@@ -97,7 +109,7 @@ def answer_results(
         "model_comparison": comparison,
         "correction_summary": pd.DataFrame(MOVEMENT | (movement or {})).assign(task=TASKS),
         "item_means": means.assign(task="joy"),
-        "scale_scores": means.assign(scale="joy", corrected=means["raw"] / 2),
+        "scale_scores": means.assign(scale="joy", task="joy", corrected=means["raw"] / 2),
         "scale_correlations": pd.DataFrame([np.ravel(correlation)], columns=ends).assign(
             scale=TASKS[0], other_scale=TASKS[1]
         ),

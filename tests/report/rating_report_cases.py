@@ -1,35 +1,49 @@
 """A study with invented draws, taken through every stage that a report reads. Nothing is drawn."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import xarray as xr
 from PIL import Image
 
 from mtirt.checks.category_curves import write_category_curves
 from mtirt.checks.job import check_fit
+from mtirt.checks.person_table import write_persons
 from mtirt.checks.sensitivity import check_priors
+from mtirt.data.criterion import write_criterion
 from mtirt.decide.job import decide
+from mtirt.decide.recommendation import Recommendation
 from mtirt.fit.posterior import write_posterior
 from mtirt.measures.job import describe_ratings, measure_model
 from mtirt.models import MODELS
+from mtirt.plan.rating_files import SCORE_TABLES
 from mtirt.predict.job import predict_model
 from mtirt.predict.parameters import summarise_parameters
 from mtirt.report.check_summary import write_summary
 from mtirt.report.job import write_table3
 from mtirt.scores.group_job import write_group_contrasts
 from mtirt.scores.job import write_scores
+from mtirt.scores.validity import write_validity
 from mtirt.settings.fitting import PaperPriors, Sampler
 from mtirt.settings.study import Simulation, Study
 from predict.predict_cases import random_posterior, write_inputs
 
-SCORES = "corrected plausible item_means scale_scores scale_correlations correction_summary"
 CHECKS = "category_shares person_rates person_fit item_fit prior_sensitivity"
 FIGURES = "category_shares person_rates groups category_curves raw_corrected model_comparison"
+FIGURES += " validity"
 SCALES = asdict(PaperPriors())
 
 
-def whole_study(folder, dataset, models, correct_with="auto", converged=True):
+def whole_study(
+    folder,
+    dataset,
+    models,
+    correct_with="auto",
+    converged=True,
+    stimuli="auto",
+    criterion=None,
+    withheld=(),
+):
     """Return the arguments `files` and `study` of the report's job."""
     for name in ("data", "checks", "figures", *models):
         (folder / name).mkdir()
@@ -46,14 +60,26 @@ def whole_study(folder, dataset, models, correct_with="auto", converged=True):
         _fit(folder / model, dataset, data, converged)
     fits, records = each("fit.nc"), each("diagnostics.json")
     decided = at("model_comparison.csv transfer.csv style_reliability.csv recommendation.json")
-    decide(*data, each("pointwise.csv"), records, fits, correct_with, "auto", "", *decided)
+    decided.insert(-1, folder / "checks/held_out_raters.csv")
+    choices = correct_with, "auto", stimuli, "paper", SCALES, "centred", 1, ""
+    decide(*data, each("pointwise.csv"), records, fits, *choices, *decided)
+    if withheld:
+        advice = Recommendation.read(decided[-1])
+        replace(advice, forced=False, verdict="shared", withheld=withheld).write(decided[-1])
     given = *data, decided[-1], fits
     scored = *given, each("ratings.csv"), records, "auto", 1
-    write_scores(*scored, dict(zip(SCORES.split(), at(SCORES, "{}.csv"), strict=True)))
+    write_scores(*scored, {name: folder / f"{name}.csv" for name in SCORE_TABLES})
+    means, scores, validity, persons = at("item_means scale_scores validity persons", "{}.csv")
+    if criterion is not None:
+        criterion.to_csv(folder / "outside.csv", index=False)
+        write_criterion(*data, str(folder / "outside.csv"), {}, folder / "data/criterion.csv")
+    outside = None if criterion is None else folder / "data/criterion.csv"
+    write_validity(decided[-1], decided[-2], means, scores, validity, outside)
     if dataset.groups:
         write_group_contrasts(*scored, None, folder / "group_contrasts.csv")
     checks = at(CHECKS, "checks/{}.csv")
     check_fit(*given, records, 1, *checks[:4])
+    write_persons(*data, decided[-1], scores, checks[2], each("persons.csv"), persons)
     check_priors(*given, records, "auto", None, checks[4])
     write_summary(*checks, folder / "checks/summary.md")
     write_category_curves(*given, records, folder / "category_curves.csv", decided[0])

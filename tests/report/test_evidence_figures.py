@@ -15,6 +15,7 @@ from mtirt.report.evidence_figures import draw_evidence
 from mtirt.report.figure_names import figure_names, stand_in_note
 from mtirt.report.figure_style import new_figure, print_style
 from mtirt.report.movement_figure import movement_figure
+from mtirt.report.validity_figure import MOST_ROWS, VERSION_NAMES, validity_figure
 from predict.predict_cases import random_posterior, small_dataset
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -120,25 +121,44 @@ def test_with_nothing_to_show_each_figure_says_so():
         assert not figure.axes and layout_faults(figure) == []
 
 
+def validity(tasks):
+    rows = pd.MultiIndex.from_product([tasks, VERSION_NAMES], names=["task", "version"])
+    table = rows.to_frame(index=False).assign(criterion="held-out raters", **FLAGS)
+    return table.assign(r=0.5 + table.index / 1000, low=0.2, high=0.8)
+
+
+@pytest.mark.parametrize("n_tasks", [1, 30])
+def test_the_validity_figure_draws_each_r_and_fits(n_tasks):
+    table = validity([f"A rather long name of a task, {n}" for n in range(n_tasks)])
+    with print_style():
+        figure = validity_figure(table, True)
+        assert layout_faults(figure) == []
+    drawn = sorted(x for line in figure.axes[0].lines for x in line.get_xdata())
+    assert drawn == list(table["r"].head(5 * MOST_ROWS))
+
+
 def test_the_job_gives_the_same_bytes_for_the_same_numbers(tmp_path):
     dataset = small_dataset([Task("NA", 1, 3)])
-    codebook, *paths = (tmp_path / name for name in ("book.json", "a.csv", "b.csv", "c.csv"))
+    codebook, *paths = (
+        tmp_path / name for name in ("book.json", "a.csv", "b.csv", "v.csv", "c.csv")
+    )
     dataset.write(tmp_path / "ratings.csv", codebook)
     tables = (
         category_curves(dataset, random_posterior(dataset, MODELS["PCM_RSt"])).assign(**FLAGS),
         dataset.ratings.assign(corrected=dataset.ratings["rating"] / 2, model="PCM_RSt", **FLAGS),
+        validity(["NA"]),
         pd.concat([comparison(task=""), comparison(task="NA")]),
     )
     for table, path in zip(tables, paths, strict=True):
         table.to_csv(path, index=False)
-    names = ("category_curves", "raw_corrected", "model_comparison")
+    names = ("validity", "category_curves", "raw_corrected", "model_comparison")
     files = {f"{n}_{kind}": tmp_path / f"{n}.{kind}" for n in names for kind in ("pdf", "png")}
     written = []
     for _ in range(2):
         draw_evidence(codebook, *paths, files)
         written.append([path.read_bytes() for path in files.values()])
     assert written[0] == written[1]
-    assert [content[:4] for content in written[0]] == [b"%PDF", b"\x89PNG"] * 3
+    assert [content[:4] for content in written[0]] == [b"%PDF", b"\x89PNG"] * 4
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

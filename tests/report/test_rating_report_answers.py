@@ -8,9 +8,10 @@ import pytest
 from mtirt.decide.caveats import caveats
 from mtirt.report.page.blocks import plain
 from mtirt.report.ratings.change_answer import change_answer, change_findings
-from mtirt.report.ratings.file_answer import file_answer
+from mtirt.report.ratings.file_answer import file_answer, removal_answer
 from mtirt.report.ratings.model_answer import model_answer
 from mtirt.report.ratings.style_answer import style_answer
+from mtirt.report.ratings.validity import validity_answers
 from report.rating_answer_cases import answer_results
 
 NULL, SPECIFIC, UNTESTED = "too small to matter", "task-specific", "not tested"
@@ -221,21 +222,53 @@ CHANGE = {
         [],
         ["significan"],
     ),
-    "null": ({"verdict": NULL}, "neutral", ["Nothing changed"], ["moved"]),
+    "null": ({"verdict": NULL}, "neutral", ["No rating changed"], ["moved"]),
     "not converged": (FORCED_FAILURE, "bad", ["cannot be trusted"], ["significan"]),
 }
+JARGON = ["R-hat", "elpd", "PCM"]
 FILE = {
-    "shared": ({}, "good", ["Use corrected.csv", "plausible.csv"], ["raw"]),
-    "misfit": ({"outside": 30}, "caution", ["report the raw results too", "reservations"], []),
+    "a survey": ({}, "good", ["of persons.csv", "plausible.csv"], ["item_means", *JARGON]),
+    "stimuli": ({"held_out": (0, 0.1)}, "good", ["estimate column of item_means.csv"], JARGON),
     "flags": ({"flagged": 2}, "good", ["2 persons that the checks flag"], []),
-    "harmed": ({"harmed": True}, "caution", ["may distort “<b>fear</b>”"], []),
-    "null": ({"verdict": NULL}, "neutral", ["Use the raw ratings."], ["plausible"]),
-    "specific": ({"verdict": SPECIFIC}, "neutral", ["Use the raw ratings."], ["plausible"]),
-    "forced": ({"correct_with": "GPCM_RSt"}, "caution", ["report the raw results too"], []),
-    "forced none": ({"correct_with": "none"}, "caution", ["keep the style"], []),
-    "untested for now": (NO_MULTITASK_FIT, "caution", ["raw ratings for now"], []),
-    "not converged": (FORCED_FAILURE, "bad", ["Do not use corrected.csv"], ["Use corrected"]),
+    "null": ({"verdict": NULL}, "good", ["of persons.csv"], ["plausible"]),
+    "not converged": (FORCED_FAILURE, "bad", ["Do not use the corrected"], ["Use the", *JARGON]),
 }
+REMOVAL = {
+    "shared": ({}, "good", ["Response style was removed."], ["raw", *JARGON]),
+    "misfit": ({"outside": 30}, "caution", ["report the raw results too", "reservations"], []),
+    "harmed": ({"harmed": True}, "caution", ["may distort “<b>fear</b>”"], []),
+    "withheld in one": (
+        {"withheld": ["<b>fear</b>"], "harmed": True},
+        "good",
+        ["in 1 of 2 tasks", "In “<b>fear</b>” the corrected means agreed less"],
+        ["may distort", *JARGON],
+    ),
+    "withheld in all": ({"withheld": ["joy", "<b>fear</b>"]}, "neutral", ["means worse"], JARGON),
+    "null": ({"verdict": NULL}, "neutral", ["not removed, because the persons hardly"], JARGON),
+    "specific": ({"verdict": SPECIFIC}, "neutral", ["differs from task to task"], []),
+    "forced": ({"correct_with": "GPCM_RSt"}, "caution", ["report the raw results too"], []),
+    "forced despite harm": (
+        {"correct_with": "mtGPCM_RSt", "held_out": (-0.05, 0.1)},
+        "caution",
+        ["In “joy” the corrected means agreed less"],
+        [],
+    ),
+    "forced none": ({"correct_with": "none"}, "caution", ["found but not removed"], []),
+    "untested for now": (NO_MULTITASK_FIT, "caution", ["may change"], JARGON),
+    "not converged": (FORCED_FAILURE, "bad", ["did not converge"], []),
+}
+VALIDITY = {
+    "better": ({"held_out": (0, 0.1)}, "good", ["better with other", "0.80 against 0.70"], []),
+    "within noise": ({"held_out": (0, 0.015)}, "neutral", ["about as well"], ["better with"]),
+    "worse": ({"held_out": (0, -0.1)}, "caution", ["agree less", "worse in “joy”"], []),
+}
+
+
+def validity_answer(results):
+    (answer,) = validity_answers(results)
+    return answer
+
+
 CASES = [
     pytest.param(answer, *case, id=f"{answer.__name__}: {name}")
     for answer, cases in (
@@ -243,6 +276,8 @@ CASES = [
         (model_answer, MODEL),
         (change_answer, CHANGE),
         (file_answer, FILE),
+        (removal_answer, REMOVAL),
+        (validity_answer, VALIDITY),
     )
     for name, case in cases.items()
 ]

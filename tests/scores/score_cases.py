@@ -7,10 +7,10 @@ import xarray as xr
 from mtirt.decide.recommendation import Recommendation
 from mtirt.fit.posterior import open_posterior, write_posterior
 from mtirt.models import MODELS
+from mtirt.plan.rating_files import SCORE_TABLES
 from mtirt.predict.job import predict_model
 from mtirt.scores.group_job import write_group_contrasts
 from mtirt.scores.job import write_scores
-from mtirt.scores.workbook import SHEETS
 from predict.predict_cases import random_posterior, write_inputs
 
 TEXT = ("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference")
@@ -55,7 +55,7 @@ def run_jobs(dataset, folder, model, models=("mtGPCM_RStj",), reference=None, **
             files[kind][name] = path
     advice = folder / "recommendation.json"
     Recommendation(model, models[-1], "shared", False, "=Because.", converged, True).write(advice)
-    tables = {name: folder / f"{name}.csv" for name in SHEETS}
+    tables = {name: folder / f"{name}.csv" for name in (*SCORE_TABLES, "group_contrasts")}
     arguments = (*inputs[:2], advice, *files.values(), "auto", 1)
     write_scores(*arguments, tables)
     write_group_contrasts(*arguments, reference, tables["group_contrasts"])

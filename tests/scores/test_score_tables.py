@@ -12,7 +12,7 @@ from score_cases import read, run_jobs
 
 from mtirt.data.dataset import Dataset, Task
 from mtirt.icc import icc21
-from mtirt.scores.baseline import z_scores
+from mtirt.measures.z_scores import z_scores
 from mtirt.scores.correlations import correlate
 from mtirt.scores.means import item_means, person_scores, scale_scores
 from mtirt.scores.pooling import pool
@@ -49,7 +49,7 @@ def test_corrected_is_the_models_own_and_every_table_is_flagged(study):
     sets = study["plausible"].filter(like="plausible_")
     assert sets.shape[1] == 20
     assert sets.isna().eq(corrected["rating"].isna(), axis=0).all(axis=None)
-    for name in set(study) - {"group_contrasts"}:
+    for name in set(study) - {"group_contrasts", "norm_correlations"}:
         assert study[name].iloc[:, -2:].drop_duplicates().to_dict("records") == [
             {"converged": False, "simulated": True}
         ]

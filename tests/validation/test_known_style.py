@@ -17,8 +17,8 @@ from mtirt.decide.recommendation import Recommendation
 from mtirt.decide.transfer import transfer_test
 from mtirt.fit.compile import build_program
 from mtirt.fit.job import fit_model
+from mtirt.measures.z_scores import z_scores
 from mtirt.predict.job import predict_model
-from mtirt.scores.baseline import z_scores
 from mtirt.settings.fitting import Sampler
 
 pytestmark = pytest.mark.long
@@ -46,10 +46,13 @@ def recommendation(folder, models):
     data = folder / "ratings.csv", folder / "codebook.json"
     files = ("pointwise.csv", "diagnostics.json", "posterior.nc")
     inputs = ({model: folder / model / file for model in models} for file in files)
-    outputs = [folder / name for name in ("loo.csv", "transfer.csv", "reliability.csv", "r.json")]
-    decide(*data, *inputs, "auto", "auto", folder.name, *outputs)
+    outputs = [folder / name for name in ("loo", "transfer", "reliability", "held_out", "advice")]
+    decide(
+        *data, *inputs, "auto", "auto", "auto", "pooled", {}, "centred", 1, folder.name, *outputs
+    )
     print(f"\n{folder.name}", read_own_csv(outputs[0]).head(len(models)).to_string(), sep="\n")
     print(read_own_csv(outputs[1]).to_string())
+    print(read_own_csv(outputs[3]).to_string())
     return Recommendation.read(outputs[-1])
 
 

@@ -16,7 +16,7 @@ def test_the_default_target_is_the_whole_paper_study(tmp_path, snakefile):
     once = (
         "simulate compile describe measure_style table3 fig2 fig3 compare_published decide "
         "explain_decision score workbook check_fit check_priors draw_checks summarise_checks "
-        "category_curves draw_evidence write_report"
+        "category_curves draw_evidence judge_scores tabulate_persons write_report"
     )
     per_model = ["fit", "predict", "summarise", "measure"]
     assert run.jobs == dict.fromkeys(once.split(), 1) | dict.fromkeys(per_model, 9)

@@ -24,6 +24,8 @@ STUDIES = {
         "missing": ["</script>"],
         "group": "site",
         "correct_with": "mtGPCM_RSt",
+        "stimuli": ["気分"],
+        "criterion": "outside.csv",
     },
     "other": {"simulate": {"design": "quick", "persons": 8}, "models": ["PCM"], "priors": "paper"},
 }
@@ -43,6 +45,9 @@ def folder(tmp_path_factory):
     ratings["rating"] = ratings["rating"].astype("Int64").mask(ratings.index == 5)
     ratings["site"] = np.where(ratings["person"].str.startswith("p"), "01", "=a")
     ratings.to_csv(folder / "my data.csv", index=False)
+    outside = ratings[["person"]].drop_duplicates().assign(**{"<b>x</b>": np.arange(9)})
+    outside.to_csv(folder / "outside.csv", index=False)
+    shutil.copy(folder / "outside.csv", folder / "another.csv")
     return folder
 
 
@@ -75,7 +80,14 @@ def test_the_outputs_hold_the_users_rows_and_flag_the_short_chains(folder, resul
     assert np.isfinite(table[["waic", "loo", "{a} $b_kappa", "気分_mae"]]).all(axis=None)
     assert not table[["converged", "simulated"]].any(axis=None)
     assert pd.read_csv(results / "other/table3.csv")["simulated"].all()
-    for figure in ("fig2", "fig3", "category_curves", "raw_corrected", "model_comparison"):
+    for figure in (
+        "validity",
+        "fig2",
+        "fig3",
+        "category_curves",
+        "raw_corrected",
+        "model_comparison",
+    ):
         assert (results / f"own/figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -118,7 +130,7 @@ def test_snakemakes_own_report_shows_every_figure_and_says_what_is_simulated(
 ):
     shown = shown_by_snakemake(folder, config)
     of_both = {"report.html", "table3.csv", "model_comparison.csv", "transfer.csv"}
-    of_both.add("correction_summary.csv")
+    of_both |= {"correction_summary.csv", "validity.csv"}
     assert shown == {
         "own": of_both | figures_in(results / "own") | {"group_contrasts.csv"},
         "other (simulated data)": of_both | figures_in(results / "other"),
@@ -137,7 +149,8 @@ STYLE = {"measure_style", "fig2", "fig3"}
 GROUPS = {"contrast_groups", "group_figure", "workbook"}
 CHECKS = {"check_fit", "check_priors", "draw_checks", "summarise_checks"}
 EVIDENCE = {"category_curves", "draw_evidence"}
-DECISION = {"decide", "explain_decision", "score", *GROUPS, *CHECKS, *EVIDENCE}
+SCORES = {"score", "judge_scores", "tabulate_persons"}
+DECISION = {"decide", "explain_decision", *SCORES, *GROUPS, *CHECKS, *EVIDENCE}
 AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
 
 
@@ -147,11 +160,21 @@ AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
     [
         ({"tasks": {**TASKS, "気分": {"scale": [0, 3], "main": True}}}, {"measure", "table3"}, 0),
         ({"correct_with": "none"}, DECISION, 0),
+        ({"stimuli": []}, DECISION, 0),
+        (
+            {"criterion": "another.csv"},
+            {"read_criterion", "judge_scores", "draw_evidence", "workbook"},
+            0,
+        ),
         ({"remove_shift": True}, AFTER_FIT, 0),
         ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, {"table3", *STYLE}, 0),
         ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"fit", *AFTER_FIT}, 1),
         ({"prior_scales": {"gamma": 2}}, {"fit", *AFTER_FIT}, 2),
-        ({"missing": [99]}, {"ingest", "describe", "compile", "fit", *AFTER_FIT}, 2),
+        (
+            {"missing": [99]},
+            {"ingest", "read_criterion", "describe", "compile", "fit", *AFTER_FIT},
+            2,
+        ),
     ],
 )
 def test_a_change_reruns_only_what_depends_on_it(folder, config, change, rules, fits):

@@ -171,6 +171,13 @@ $defs:
         type: string
         advice: Give auto, none, or one of the study's models that has a style.
       reference_group: {$ref: "#/$defs/name"}
+      stimuli:
+        if: {type: array}
+        then: {items: {$ref: "#/$defs/name"}}
+        else:
+          const: auto
+          advice: Give auto, or a list of tasks such as [valence, arousal], or [] for none.
+      criterion: {$ref: "#/$defs/file"}
       folds:
         type: integer
         minimum: 2

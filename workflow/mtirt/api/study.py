@@ -32,10 +32,13 @@ class StudyResults(StudyFolder[ModelResults]):
         "Set `folds` in the study, and run again.",
     )
 
+    persons = Table("persons.csv", "One row a person: scores, style, weight and flags.")
+    validity = Table("validity.csv", "Each version of the scores, judged from outside.")
     corrected = Table("corrected.csv", "Every answer, corrected as `recommendation` says.")
     plausible = Table("plausible.csv", "Plausible style-free data sets.")
-    item_means = Table("item_means.csv", "Each item's mean, raw and corrected.")
-    scale_scores = Table("scale_scores.csv", "Each person's scale scores, raw and corrected.")
+    item_means = Table("item_means.csv", "Each item's estimate, and its raw and corrected mean.")
+    norm_correlations = Table("norm_correlations.csv", "Correlations between the tasks' norms.")
+    scale_scores = Table("scale_scores.csv", "Each person's estimate, raw and corrected score.")
     scale_correlations = Table("scale_correlations.csv", "Correlations between scale scores.")
     correction_summary = Table("correction_summary.csv", "How far the ratings moved.")
     group_contrasts = Table(

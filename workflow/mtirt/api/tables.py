@@ -29,6 +29,7 @@ _TEXT_COLUMNS = (
     "of",
     "versus",
     "run_task",
+    "criterion",
 )
 _FOLDERS = (".", "data", "checks", "cross_validation")
 _PLAIN_RUN = "`mtirt run` writes it."

@@ -5,7 +5,7 @@ Nothing here is shared with the fit, since a shared mistake would pass the calib
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
+from scipy.special import log_softmax, ndtr, ndtri
 
 from mtirt.arrays import Floats
 from mtirt.data.dataset import Dataset, Indices, Task
@@ -41,8 +41,10 @@ def _centred(rng: np.random.Generator, count: int, columns: int) -> Floats:
     return values - values.mean(axis=0)
 
 
-def _half_normal(rng: np.random.Generator, scale: float, count: int) -> Floats:
-    return np.abs(rng.normal(0, scale, count))
+def _half_normal(
+    rng: np.random.Generator, scale: float, count: int, limit: float = np.inf
+) -> Floats:
+    return scale * ndtri(rng.uniform(0.5, ndtr(limit / scale), count))
 
 
 def draw_parameters(rng: np.random.Generator, model: Model, priors: PooledPriors) -> Parameters:
@@ -65,7 +67,7 @@ def _draw_items(rng: np.random.Generator, model: Model, priors: PooledPriors) ->
         "sd_item_threshold": threshold,
     }
     if model.slopes:
-        sd = drawn["sd_log_alpha"] = _half_normal(rng, priors.alpha, _TASKS)
+        sd = drawn["sd_log_alpha"] = _half_normal(rng, priors.alpha, _TASKS, priors.alpha_limit)
         drawn["alpha"] = np.exp(sd * _centred(rng, ITEMS, _TASKS)).T.ravel()
     return drawn
 
@@ -85,9 +87,13 @@ def _draw_persons(rng: np.random.Generator, model: Model, priors: PooledPriors) 
         sd = drawn["sd_gamma"] = _half_normal(rng, priors.gamma, styles)
         drawn["gamma"] = sd * np.hstack([each[:, traits:] for each in scores])
     if model.jonas:
-        sd = drawn["sd_log_gamma_scale"] = _half_normal(rng, priors.gamma_scale, styles)
+        sd = drawn["sd_log_gamma_scale"] = _half_normal(
+            rng, priors.gamma_scale, styles, priors.gamma_scale_limit
+        )
         drawn["gamma_scale"] = np.exp(sd * _centred(rng, PERSONS, styles))
         sd = drawn["sd_gamma_shift"] = _half_normal(rng, priors.gamma_shift, styles)
+        if not model.multitask:  # the second task is keyed one way
+            sd[1] = drawn["sd_theta"][1]
         drawn["gamma_shift"] = sd * _centred(rng, PERSONS, styles)
     return drawn
 

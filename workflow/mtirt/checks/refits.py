@@ -16,11 +16,13 @@ from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged, write_flagged
 from mtirt.settings.fitting import PRIOR_PRESETS
 
+_NO_SCALES = ("lkj", "lkj_unkeyed", "alpha_limit", "gamma_scale_limit")
+
 
 def multiplied_scales(priors: str, scales: dict[str, float], factor: float) -> dict[str, float]:
-    """Multiply every scale, the defaults too. `lkj` is a shape, and stays."""
+    """Multiply every scale, the defaults too. The shapes and the limits stay."""
     every = asdict(PRIOR_PRESETS[priors](**scales))
-    return {name: value if name == "lkj" else factor * value for name, value in every.items()}
+    return {name: value * (1 if name in _NO_SCALES else factor) for name, value in every.items()}
 
 
 def refit(

@@ -92,9 +92,11 @@ def _report(name: str, check_study: Callable[[Any], list[str]], study: object) -
 
 
 def _check_ratings(study: Study) -> list[str]:
+    from mtirt.data.criterion import read_criterion
     from mtirt.data.design_summary import design_summary
     from mtirt.data.ingest import read_study
     from mtirt.data.reference_group import check_reference_group
+    from mtirt.norms.stimuli import stimulus_tasks
 
     cautions: list[str] = []
     if isinstance(study.source, Simulation):
@@ -105,6 +107,10 @@ def _check_ratings(study: Study) -> list[str]:
             check_reference_group(reading.dataset.groups, study.reference_group, study.name)
         click.echo(design_summary(reading.dataset))
         cautions = reading.cautions
+        if study.criterion is not None:
+            cautions += read_criterion(study.criterion, reading.dataset, study.source.columns)[1]
+        stimuli = stimulus_tasks(reading.dataset, study.stimuli)
+        click.echo(f"Tasks of stimuli, whose raters are weighted: {', '.join(stimuli) or 'none'}")
     click.echo(f"Models: {', '.join(study.models)}")
     return cautions
 

@@ -14,6 +14,14 @@ def near_misses(ids: Iterable[str]) -> list[tuple[str, ...]]:
     return [tuple(names) for names in alike.values() if len(names) > 1]
 
 
+def mistyped_ids(ids: Iterable[str], known: Iterable[str]) -> list[tuple[str, ...]]:
+    """Return the ids that are not known, each with a known one that it resembles and replaces."""
+    present, ours = set(ids), dict.fromkeys(known)
+    strangers = present - ours.keys()
+    alike = near_misses([*sorted(strangers), *(name for name in ours if name not in present)])
+    return [names for names in alike if names[0] in strangers and names[-1] not in strangers]
+
+
 def left_behind(headers: Sequence[str], taken: Collection[int], used: Collection[int]) -> list[str]:
     """Return the unused headers that differ from a taken one only in their numbers."""
     stems = [re.sub(r"\d+", "0", fold(header)) for header in headers]

@@ -1,5 +1,6 @@
 """Entry point of the decide stage."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -7,11 +8,15 @@ import pandas as pd
 from mtirt.data.dataset import Dataset, read_own_csv
 from mtirt.decide.comparison import compare_models, ranked_models
 from mtirt.decide.population import read_for_transfer
-from mtirt.decide.rule import candidate, recommend
+from mtirt.decide.rule import candidate, harmed_tasks, recommend, withhold
 from mtirt.decide.transfer import Transfer, transfer_test
 from mtirt.job_log import progress
+from mtirt.models import MODELS
+from mtirt.norms.held_out import Correction, held_out_validity, without_correction
+from mtirt.norms.stimuli import Stimuli, stimulus_tasks
 from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged, write_flagged
+from mtirt.settings.fitting import PRIOR_PRESETS
 
 
 def decide(
@@ -22,13 +27,19 @@ def decide(
     posterior: dict[str, Path],
     correct_with: str,
     remove_shift: RemoveShift,
+    stimuli: Stimuli,
+    priors: str,
+    prior_scales: dict[str, float],
+    style_weights: str,
+    seed: int,
     label: str,
     comparison: Path,
     transfer: Path,
     reliability: Path,
+    held_out: Path,
     recommendation: Path,
 ) -> None:
-    """Compare the models, run the transfer test on the best multitask one, and recommend."""
+    """Compare the models, test the best multitask one, and try it on held-out raters."""
     dataset = Dataset.read(ratings, codebook)
     compared = compare_models(
         {model: _read_pointwise(pointwise[model]) for model in sorted(pointwise)},
@@ -43,6 +54,16 @@ def decide(
     n_tasks = len(set(dataset.task_index[dataset.category >= 0]))
     decision = recommend(ranked, tested.table, n_tasks, correct_with, dataset.simulated)
 
+    decision, correction = replace(decision, stimuli=stimulus_tasks(dataset, stimuli)), None
+    if decision.model:
+        scales = PRIOR_PRESETS[priors](**prior_scales)
+        correction = Correction(MODELS[decision.model], scales, style_weights, remove_shift)
+    validity = held_out_validity(dataset, decision.stimuli, correction, seed)
+    decision = withhold(decision, harmed_tasks(validity), n_tasks)
+
+    write_flagged(
+        without_correction(validity, decision.withheld), True, dataset.simulated, held_out
+    )
     compared.assign(simulated=dataset.simulated).to_csv(
         comparison, index=False, float_format="%.10g"
     )

@@ -1,7 +1,7 @@
 """The decision that later stages act on."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 SHARED = "shared"
@@ -19,6 +19,12 @@ class Recommendation:
     reason: str
     converged: bool  # of `examined`
     simulated: bool
+    stimuli: list[str] = field(default_factory=list)  # the tasks whose items get norms
+    withheld: list[str] = field(default_factory=list)  # tasks that the correction would harm
+
+    def model_of(self, task: str) -> str:
+        """Name the model that corrects a task, as the tables do."""
+        return self.model if self.model and task not in self.withheld else "none"
 
     def write(self, path: Path) -> None:
         text = json.dumps(asdict(self), indent=2, ensure_ascii=False)

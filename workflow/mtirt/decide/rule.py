@@ -1,5 +1,7 @@
 """The rule that turns the evidence into a recommendation, with its reason."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from mtirt.decide.recommendation import (
@@ -12,6 +14,12 @@ from mtirt.decide.recommendation import (
 from mtirt.decide.transfer import FEWEST_RATERS
 from mtirt.errors import InputError
 from mtirt.models import MODELS
+from mtirt.norms.validity import HELD_OUT
+from mtirt.spelling import list_some
+
+# The loss in r with held-out raters that a correction may cost. Half a panel shows about twice
+# the loss of a whole one.
+TOLERATED_LOSS = 0.005
 
 _FINDINGS = {
     SHARED: "style learned on the other tasks improves the prediction of a task, so it is shared",
@@ -71,6 +79,35 @@ def recommend(
         reason += f" {model} did not converge, so do not rely on the corrected ratings."
     forced = correct_with != "auto"
     return Recommendation(model, examined, verdict, forced, reason, ranked[examined], simulated)
+
+
+def harmed_tasks(validity: pd.DataFrame) -> list[str]:
+    """Return the tasks in which the corrected means agree less with held-out raters than raw ones.
+
+    No test of significance is asked: a correction that may well do harm has to be left out.
+    """
+    rows = validity[(validity["criterion"] == HELD_OUT) & (validity["version"] == "corrected")]
+    return list(rows.loc[rows["gain"] < -TOLERATED_LOSS, "task"])
+
+
+def withhold(decision: Recommendation, harmed: list[str], n_tasks: int) -> Recommendation:
+    """Leave the harmed tasks unchanged, unless the user has chosen the correction."""
+    if not harmed:
+        return decision
+    harm = "the stimuli's means agree less with those of other raters"
+    if decision.forced:
+        return replace(
+            decision, reason=f"{decision.reason} In {list_some(harmed)} it makes {harm}."
+        )
+    force = f"To correct them all the same, set correct_with: {decision.model}."
+    if len(harmed) < n_tasks:
+        reason = f"{decision.reason} It is withheld in {list_some(harmed)}, where it makes {harm}."
+        return replace(decision, withheld=harmed, reason=f"{reason} {force}")
+    reason = (
+        "The ratings are left unchanged. Style is shared, but in every task removing it with "
+        f"{decision.model} makes {harm}. {force}"
+    )
+    return replace(decision, model=None, withheld=harmed, reason=reason)
 
 
 def _missing(ranked: dict[str, bool], transfer: pd.DataFrame, n_tasks: int) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from mtirt.arrays import Floats
+from mtirt.arrays import Floats, Mask
 from mtirt.data.dataset import Dataset, Indices
 from mtirt.models import Model, threshold_weights
 
@@ -106,6 +106,18 @@ class Layout:
     def by_style(self, by_trait: NDArray) -> Floats:
         """Sum an array's first axis over the traits that share a style."""
         return np.add.reduceat(by_trait, self.first_trait[:-1], axis=0, dtype=np.float64)
+
+    @property
+    def unkeyed_shift(self) -> Mask:
+        """For each style: has it a shift that no trait with items keyed both ways identifies?"""
+        rated = np.diff(self.first_rating) > 0
+        up, down = (np.bincount(self.item_trait, rated & (self.item_key == k)) for k in (1, -1))
+        return self.model.jonas & (self.by_style(up * down) == 0)
+
+    @property
+    def shift_tied(self) -> Mask:
+        """For each style: does its shift do the very work of its only trait?"""
+        return self.unkeyed_shift & (np.diff(self.first_trait) == 1)
 
     def members(self) -> dict[str, Floats]:
         """Mark with 1 the items, and for each parameter the persons, that have data."""

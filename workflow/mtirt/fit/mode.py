@@ -1,6 +1,7 @@
 """A rough posterior mode, by Fisher scoring with EM steps for the SDs.
 
-It only shapes the sampler's coordinates and starting points. No reported number comes from it.
+It shapes the sampler's coordinates and starting points, and stands in for a fit to half of the
+raters. No reported parameter comes from it.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from mtirt.fit.curvature import (
     threshold_curvature,
 )
 from mtirt.fit.layout import Layout
+from mtirt.fit.posterior import Posterior
+from mtirt.models import Model
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
 _MOST_ROUNDS = 60
@@ -31,6 +34,24 @@ class Mode:
     point: Point
     # By task: location, threshold, unpooled, alpha. By trait: theta. By style: scale, shift, gamma.
     sd: dict[str, Floats]
+    # In a product, each factor is fitted to the other's noise. So each is updated as if the other
+    # were integrated out, or the rounds would run off to huge values that explain nothing.
+    n_thresholds: Floats  # by task: the effective number that were fitted
+    n_thetas: Floats  # the same by trait
+    slope_error: Floats  # by trait: the mean posterior variance of log alpha
+
+    def as_draw(self, model: Model, style_weights: str) -> Posterior:
+        point = self.point
+        effects = {
+            "beta": (True, np.concatenate(point.beta, axis=None)),
+            "theta": (True, point.theta.T),
+            "alpha": (model.slopes, point.alpha),
+            "gamma": (model.tutz, point.gamma.T),
+            "gamma_scale": (model.jonas, point.scale.T),
+            "gamma_shift": (model.jonas, (point.lift / point.scale).T),
+        }
+        draw = {name: values[..., None] for name, (present, values) in effects.items() if present}
+        return Posterior(model, "pooled", style_weights, 1, **draw)
 
 
 def find_mode(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
@@ -43,10 +64,21 @@ def find_mode(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
         # Slopes mean nothing until the traits have settled.
         if layout.model.slopes and done >= 2:
             _update_slopes(layout, mode, members["item"], learn=isinstance(priors, PooledPriors))
+        if isinstance(priors, PooledPriors):
+            _restrict_sds(layout, mode.sd, priors)
         if done > 5 and np.abs(_person_values(mode.point) - before).max() < _SETTLED:
             break
     _update_thresholds(layout, mode, priors)
     return mode
+
+
+def _restrict_sds(layout: Layout, sd: dict[str, Floats], priors: PooledPriors) -> None:
+    sd["alpha"] = np.minimum(sd["alpha"], priors.alpha_limit)
+    sd["scale"] = np.minimum(sd["scale"], priors.gamma_scale_limit)
+    tied = layout.shift_tied
+    trait = layout.first_trait[:-1][tied]
+    common = np.hypot(sd["shift"][tied], sd["theta"][trait]) / np.sqrt(2)
+    sd["shift"][tied] = sd["theta"][trait] = common
 
 
 def _person_values(point: Point) -> Floats:
@@ -73,12 +105,13 @@ def _start(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
         "threshold": np.full(layout.n_tasks, 0.3),
         "unpooled": np.full(layout.n_tasks, priors.beta if isinstance(priors, PaperPriors) else 1),
     }
-    return Mode(point, {name: values.astype(float) for name, values in sd.items()})
+    sd = {name: values.astype(float) for name, values in sd.items()}
+    return Mode(point, sd, np.zeros(layout.n_tasks), *np.zeros((2, layout.n_traits)))
 
 
-def _limited(step: Floats, most: float = 1.0) -> Floats:
+def _limited(step: Floats) -> Floats:
     """Shorten steps along the last axis, since a full one can overshoot far from the mode."""
-    return step / np.maximum(1, np.abs(step).max(axis=-1, keepdims=True) / most)
+    return step / np.maximum(1, np.abs(step).max(axis=-1, keepdims=True))
 
 
 def _learned_sd(mean_square: Floats | float) -> Floats:
@@ -96,6 +129,7 @@ def _update_thresholds(layout: Layout, mode: Mode, priors: PaperPriors | PooledP
             prior = mode.sd["threshold"][task] ** 2 * identity + mode.sd["location"][task] ** 2
         precision = np.linalg.inv(prior)
         covariance = np.linalg.inv(information + precision)
+        mode.n_thresholds[task] = np.vdot(information, covariance)
         free = np.matvec(covariance, gradient + np.matvec(information, beta))
         if isinstance(priors, PooledPriors):
             # tau and the items are solved together; in turns they would creep.
@@ -119,46 +153,71 @@ def _member_mean(values: Floats, member: Floats) -> Floats:
     return (values * member).sum(axis=-1) / member.sum(axis=-1)
 
 
-def _centred(values: Floats, member: Floats) -> Floats:
-    return member * (values - _member_mean(values, member)[..., None])
-
-
 def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], learn: bool) -> None:
-    """Take one joint step in each person's traits, log scale, lift and gamma."""
+    """Take one joint step in each person's traits, log scale, shift and gamma."""
     point, sd, model, style = mode.point, mode.sd, layout.model, layout.trait_style
     gradient, information = person_curvature(layout, point)
-    chain = np.ones_like(gradient)
-    chain[..., SCALE] = point.scale[style]
-    gradient, information = gradient * chain, information * chain[..., None] * chain[..., None, :]
+    chain = np.tile(np.eye(4), (*point.scale.shape, 1, 1))
+    chain[..., SCALE, SCALE] = chain[..., LIFT, LIFT] = point.scale
+    chain[..., SCALE, LIFT] = point.lift
+    gradient = np.matvec(chain[style], gradient)
+    information = chain[style] @ information @ chain[style].mT
+    part = information[..., LIFT, LIFT]
+    whole = np.bincount(layout.trait_task, part.sum(axis=1)).clip(1e-12)
+    overfit = part * (mode.n_thresholds / whole)[layout.trait_task, None]
+    gradient[..., SCALE] -= overfit
+    information[..., SCALE, SCALE] += 2 * overfit
+    blur = information[..., THETA, THETA] * mode.slope_error[:, None]
+    gradient[..., THETA] -= blur * point.theta
+    information[..., THETA, THETA] += blur
 
-    values = np.stack([np.log(point.scale), point.lift, point.gamma], axis=-1)
+    values = np.stack([np.log(point.scale), point.lift / point.scale, point.gamma], axis=-1)
     precision = np.stack([sd["scale"], sd["shift"], sd["gamma"]], axis=-1)[:, None] ** -2.0
     precision = np.where([model.jonas, model.jonas, model.tutz], precision, _ABSENT)
-    precision = precision * np.ones_like(values)
-    precision[..., LIFT - 1] /= point.scale**2
 
     # Traits do not meet each other, so they are eliminated first.
     theta_precision = information[..., THETA, THETA] + sd["theta"][:, None] ** -2.0
     theta_gradient = gradient[..., THETA] - point.theta / sd["theta"][:, None] ** 2
+    mode.n_thetas = (information[..., THETA, THETA] / theta_precision).sum(axis=1)
     slope = information[..., THETA, 1:] / theta_precision[..., None]
     left = information[..., 1:, 1:] - slope[..., None] * information[..., THETA, None, 1:]
     covariance = np.linalg.inv(layout.by_style(left) + precision[..., None] * np.eye(3))
     pull = layout.by_style(gradient[..., 1:] - slope * theta_gradient[..., None])
-    step = _limited(np.matvec(covariance, pull - precision * values), 0.5)
+    step = np.matvec(covariance, pull - precision * values)
     theta_step = theta_gradient / theta_precision - np.vecdot(slope, step[style])
-    log_scale, lift, gamma = np.moveaxis(values + step, -1, 0)
 
-    point.theta = _centred(point.theta + np.clip(theta_step, -1, 1), members["theta"])
-    point.gamma = _centred(gamma, members["gamma"])
-    point.scale = np.exp(_centred(log_scale, members["style"]))
-    point.lift = point.scale * _centred(lift / point.scale, members["style"])
+    # Each effect must sum to zero. Those who say least about it give way most: moving everyone
+    # alike would undo the fit of the others, and the rounds would drift away.
+    counted = np.stack([members["style"], members["style"], members["gamma"]], -1)
+    for column, traits in enumerate(map(slice, layout.first_trait, layout.first_trait[1:])):
+        rated, own = members["theta"][traits], counted[column]
+        # How each constraint's sum, traits first, responds to a push on a person's style.
+        reach = np.concatenate([-slope[traits] * rated[..., None], own * np.eye(3)[:, None]])
+        yielding = np.matvec(covariance[column], reach)
+        alone = rated / theta_precision[traits]
+        system = np.tensordot(reach, yielding, [(1, 2), (1, 2)])
+        system += np.diag([*alone.sum(axis=1), 0, 0, 0])
+        excess = [
+            *np.vecdot(rated, (point.theta + theta_step)[traits]),
+            *np.vecdot(own, (values + step)[column], axis=0),
+        ]
+        force = np.linalg.solve(system, excess)
+        back = np.tensordot(force, yielding, 1)
+        step[column] -= back
+        theta_step[traits] += np.vecdot(slope[traits], back) - force[:-3, None] * alone
+
+    shortened = 0.5 / np.maximum(np.abs(step).max(axis=-1), 0.5)
+    log_scale, shift, point.gamma = np.moveaxis(values + step * shortened[..., None], -1, 0)
+    point.theta = point.theta + np.clip(theta_step * shortened[style], -1, 1)
+    point.scale = np.exp(log_scale)
+    point.lift = point.scale * shift
     if learn:
         variance = np.moveaxis(np.diagonal(covariance, axis1=-2, axis2=-1), -1, 0)
         theta_variance = 1 / theta_precision + np.vecdot(slope, np.matvec(covariance[style], slope))
         for name, square, member in (
             ("theta", point.theta**2 + theta_variance, "theta"),
-            ("scale", np.log(point.scale) ** 2 + variance[0], "style"),
-            ("shift", (point.lift**2 + variance[1]) / point.scale**2, "style"),
+            ("scale", log_scale**2 + variance[0], "style"),
+            ("shift", shift**2 + variance[1], "style"),
             ("gamma", point.gamma**2 + variance[2], "gamma"),
         ):
             sd[name] = _learned_sd(_member_mean(square, members[member]))
@@ -168,14 +227,15 @@ def _update_slopes(layout: Layout, mode: Mode, member: Floats, learn: bool) -> N
     gradient, information = slope_curvature(layout, mode.point)
     precision = mode.sd["alpha"][layout.item_task] ** -2.0
     log_alpha = np.log(mode.point.alpha)
-    log_alpha += np.clip((gradient - precision * log_alpha) / (information + precision), -0.3, 0.3)
-    means = np.bincount(layout.item_trait, log_alpha * member) / np.bincount(
-        layout.item_trait, member
-    )
-    log_alpha = member * (log_alpha - means[layout.item_trait])
+    trait = layout.item_trait
+    overfit = information * (mode.n_thetas / np.bincount(trait, information).clip(1e-12))[trait]
+    information = information + 2 * overfit
+    variance = member / (information + precision)
+    step = variance * (gradient - overfit - precision * log_alpha)
+    step -= variance * (np.bincount(trait, log_alpha + step) / np.bincount(trait, variance))[trait]
+    log_alpha += np.clip(step, -0.3, 0.3)
     mode.point.alpha = np.exp(log_alpha)
-    mode.point.theta *= np.exp(means)[:, None]
+    mode.slope_error = np.bincount(trait, variance) / np.bincount(trait, member)
     if learn:
         squares = np.bincount(layout.item_task, log_alpha**2 + 1 / (information + precision))
-        # A joint mode overfits slopes when traits are noisy, so their SD is capped.
-        mode.sd["alpha"] = np.minimum(_learned_sd(squares / np.bincount(layout.item_task)), 1)
+        mode.sd["alpha"] = _learned_sd(squares / np.bincount(layout.item_task))

@@ -82,8 +82,8 @@ def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
     run.chains.console.add_iterations(draws * thin)
     run.chains.state.depth = run.chains.state.sampler.max_treedepth
     step_size = run.statistics["step_size"][:, -1].tolist()
-    options: dict[str, Any] = {"step_size": step_size, "adapt_engaged": False, "thin": thin}
-    more = _draw(run.chains, 0, draws * thin, list(run.draws), **options)
+    options: dict[str, Any] = {"step_size": step_size, "adapt_engaged": False}
+    more = _draw(run.chains, 0, draws * thin, list(run.draws), thin, **options)
     return replace(
         more,
         draws=_joined(run.draws, more.draws, thin // run.thin),
@@ -121,10 +121,13 @@ def _depth_that_suffices(state: ChainState, bold_step_size: float) -> int:
     return math.ceil(math.log2(1 + _PATH_THAT_SUFFICES / step_size))
 
 
-def _draw(chains: Chains, tuning: int, draws: int, wanted: Collection[str], **options: Any) -> Run:
+def _draw(
+    chains: Chains, tuning: int, draws: int, wanted: Collection[str], thin: int = 1, **options: Any
+) -> Run:
+    """CmdStan is not asked to thin, since it would then hide the divergences that it skips."""
     state = chains.state
     with chains.advance(tuning, draws, **options) as fit:
-        values, statistics = read_draws(fit, wanted)
+        values, statistics = read_draws(fit, wanted, thin)
         last = read_last_point(fit, state.positions.shape[1])
     # One chain at a time, so that rounding does not depend on how many ran together.
     for chain, white in zip(chains.active, last, strict=True):

@@ -27,10 +27,10 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         sds = sd_coordinates(layout, mode, guide, priors)
         coordinates |= _pooled_coordinates(layout, sds)
         coordinates["z_group"] = standard_part(groups["n_effects"] * max(groups["n_groups"] - 1, 0))
-        knee = sds.knee
+        knee, limit = sds.knee, sds.limit
     else:
         coordinates |= _paper_coordinates(layout, mode, priors)
-        knee = np.empty(0)
+        knee = limit = np.empty(0)
     data = {
         **_structure(layout),
         **guide,
@@ -40,13 +40,15 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
         "n_sds": len(knee),
         "knee": knee,
+        "sd_limit": limit,
+        "shift_tied": layout.shift_tied.astype(int) if layout.model.jonas else [],
         "unpooled_sd": mode.sd["unpooled"],
         "pooled": int(isinstance(priors, PooledPriors)),
         "prior_beta": priors.beta if isinstance(priors, PaperPriors) else 0,
         "prior_tau": pooled.task_threshold,
         "prior_item_location": pooled.item_location,
         "prior_item_threshold": pooled.item_threshold,
-        "prior_lkj": pooled.lkj,
+        "prior_lkj": pooled.lkj_shape(layout.model.multitask and all(layout.unkeyed_shift)),
         "prior_group": pooled.group,
         "prior_alpha": priors.alpha,
         "prior_theta": priors.theta,

@@ -1,4 +1,7 @@
-"""The sampler's coordinate for each learned SD: sd = knee * log(1 + exp(coordinate))."""
+"""The sampler's coordinate for each learned SD: sd = knee * log(1 + exp(coordinate)).
+
+An SD with a limit is then bent below it, to limit * tanh(sd / limit).
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,15 +13,20 @@ from mtirt.fit.layout import Layout
 from mtirt.fit.mode import Mode
 from mtirt.settings.fitting import PooledPriors
 
+_NEAR_THE_LIMIT = 0.95
+
 
 @dataclass(frozen=True, eq=False)
 class SdCoordinates:
     knee: Floats
     centre: Floats
     spread: Floats
+    limit: Floats  # 0 for none
 
 
-def _one_sd(sd: float, information: Floats, blur: float, prior: float) -> tuple[float, ...]:
+def _one_sd(
+    sd: float, information: Floats, blur: float, prior: float, limit: float
+) -> tuple[float, ...]:
     """`blur` is the variance of another term that does the same work as these effects."""
 
     def error_of_variance(variance: float) -> float:
@@ -26,9 +34,12 @@ def _one_sd(sd: float, information: Floats, blur: float, prior: float) -> tuple[
         return (fisher + prior**-4) ** -0.5
 
     knee = np.sqrt(error_of_variance(0)) / 2  # about the smallest SD that the data could detect
-    slope = -np.expm1(-sd / knee)
     error = np.sqrt(sd**2 + error_of_variance(sd**2)) - sd
-    return knee, sd / knee + np.log(slope), error / (knee * max(slope, 0.5))
+    if limit:
+        share = min(sd / limit, _NEAR_THE_LIMIT)
+        sd, error = limit * np.arctanh(share), min(error / (1 - share**2), limit / 2)
+    slope = -np.expm1(-sd / knee)
+    return knee, sd / knee + np.log(slope), error / (knee * max(slope, 0.5)), limit
 
 
 def sd_coordinates(
@@ -56,10 +67,18 @@ def sd_coordinates(
         "scale": (model.jonas, guide["scale_information"], priors.gamma_scale),
         "shift": (model.jonas, guide["shift_information"], priors.gamma_shift),
     }
+    limits = {"alpha": priors.alpha_limit, "scale": priors.gamma_scale_limit}
     rows = [
-        _one_sd(sd[name][index], amounts, blur[name][index] if name in blur else 0, prior)
+        _one_sd(
+            sd[name][index],
+            amounts,
+            blur[name][index] if name in blur else 0,
+            prior,
+            limits.get(name, 0),
+        )
         for name, (present, information, prior) in families.items()
         if present
         for index, amounts in enumerate(information)
+        if not (name == "shift" and layout.shift_tied[index])
     ]
     return SdCoordinates(*np.array(rows).T)

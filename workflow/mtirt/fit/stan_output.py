@@ -23,6 +23,7 @@ _STATISTICS = {
     "divergent__": "diverging",
     "energy__": "energy",
 }
+_DIVERGING = list(_STATISTICS).index("divergent__")
 
 
 def _columns(file: str, wanted: Iterable[int]) -> Floats:
@@ -30,18 +31,23 @@ def _columns(file: str, wanted: Iterable[int]) -> Floats:
 
 
 def read_draws(
-    fit: CmdStanMCMC, wanted: Collection[str]
+    fit: CmdStanMCMC, wanted: Collection[str], thin: int = 1
 ) -> tuple[dict[str, NDArray[np.float32]], dict[str, Floats]]:
-    """Return the wanted variables and the sampler's statistics, by chain and draw."""
+    """Return the wanted variables and the sampler's statistics, by chain and draw.
+
+    Of every `thin` iterations the last is kept, and its `diverging` counts those of them all.
+    """
     variables = {name: v for name, v in fit.metadata.stan_vars.items() if name in wanted}
-    shape = (fit.chains, fit.num_draws_sampling)
+    shape = (fit.chains, fit.num_draws_sampling // thin)
     draws = {name: np.empty((*shape, *v.dimensions), np.float32) for name, v in variables.items()}
     columns = [fit.column_names.index(name) for name in _STATISTICS]
     columns += [c for v in variables.values() for c in range(v.start_idx, v.end_idx)]
     statistics = np.empty((len(_STATISTICS), *shape))
     for chain, file in enumerate(fit.csv_files):
         table = _columns(file, columns)
-        at = len(_STATISTICS)
+        diverged = table[:, _DIVERGING].reshape(-1, thin).sum(axis=1)
+        table, at = table[thin - 1 :: thin], len(_STATISTICS)
+        table[:, _DIVERGING] = diverged
         statistics[:, chain] = table[:, :at].T
         for name, variable in variables.items():
             flat = table[:, at : at + variable.end_idx - variable.start_idx]

@@ -11,6 +11,7 @@ from mtirt.plan.studies import AnyStudy, is_simulated
 # The key is the file's name without its suffix, after `label_` in a label study.
 TITLES = {
     "report": "The report",
+    "validity": "The scores, judged from outside",
     "table3": "Table III",
     "model_comparison": "Model comparison",
     "transfer": "Whether style is shared",

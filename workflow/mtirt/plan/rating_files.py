@@ -8,14 +8,16 @@ from mtirt.plan.common_files import REPORT, SUMMARY, figures, for_report, in_fol
 from mtirt.settings.study import DEFAULT_FOLDS, Study
 
 REFERENCE_CHECKED = "data/.reference_group_checked"
+CRITERION = "data/criterion.csv"
 PRIOR_CHANGES = ("halved", "doubled")
-EVIDENCE_FIGURES = ("category_curves", "raw_corrected", "model_comparison")
+EVIDENCE_FIGURES = ("validity", "category_curves", "raw_corrected", "model_comparison")
 SCORE_TABLES = (
     "corrected",
     "plausible",
     "item_means",
     "scale_scores",
     "scale_correlations",
+    "norm_correlations",
     "correction_summary",
 )
 _OF_EACH_MODEL = ("posterior.nc", "diagnostics.json", "ratings.csv", "persons.csv", "items.csv")
@@ -32,6 +34,8 @@ _OF_EVERY_STUDY = (
     "recommendation.json",
     "recommendation.md",
     *(f"{name}.csv" for name in SCORE_TABLES),
+    "persons.csv",
+    "validity.csv",
     "corrected.xlsx",
     *(f"checks/{name}.csv" for name in _CHECKS),
     "checks/summary.md",
@@ -46,6 +50,7 @@ _ONLY_IF = {
     studies.has_fig2: [*figures("fig2").values()],
     studies.has_fig3: [*figures("fig3").values()],
     studies.has_groups: ["group_contrasts.csv", *figures("groups").values()],
+    studies.has_criterion: [CRITERION],
 }
 
 
@@ -80,13 +85,17 @@ def true_persons(study: Study) -> dict[str, str]:
     return {"true_persons": "data/true_persons.csv"} if studies.is_simulated(study) else {}
 
 
+def criterion(study: Study) -> dict[str, str]:
+    return {"criterion": CRITERION} if studies.has_criterion(study) else {}
+
+
 def chains(study: Study, model: str) -> dict[str, str]:
     numbers = range(1, study.sampler.chains + 1)
     return {f"chains.{chain}": f"{model}/chains/chain{chain}.pickle" for chain in numbers}
 
 
 def workbook_tables(study: Study) -> dict[str, str]:
-    names = [*SCORE_TABLES, *(["group_contrasts"] if studies.has_groups(study) else [])]
+    names = ["persons", "validity", *SCORE_TABLES, *["group_contrasts"] * studies.has_groups(study)]
     return {f"tables.{name}": f"{name}.csv" for name in names}
 
 

@@ -31,6 +31,11 @@ def check_reference_group(study: Study) -> dict[str, Any]:
     return {"reference_group": study.reference_group, "study": study.name}
 
 
+def read_criterion(study: Study) -> dict[str, Any]:
+    assert isinstance(study.source, RatingsFile)
+    return TagFree(file=study.criterion, columns=study.source.columns)
+
+
 def sample_chain(chain: str) -> dict[str, Any]:
     return {"chain": int(chain)}
 
@@ -57,11 +62,15 @@ def model_order(study: Study) -> list[str]:
 
 
 def decide(study: Study) -> dict[str, Any]:
-    return {
-        "correct_with": study.correct_with,
-        "remove_shift": study.remove_shift,
-        "label": study.name,
-    }
+    return TagFree(
+        predict(study),
+        correct_with=study.correct_with,
+        stimuli=study.stimuli,
+        priors=study.priors,
+        prior_scales=study.prior_scales,
+        style_weights=study.style_weights,
+        label=study.name,
+    )
 
 
 def explain_decision(study: Study) -> dict[str, Any]:

@@ -37,6 +37,10 @@ def has_groups(study: Study) -> bool:
     return any("group" in source.columns for source in rating_sources(study))
 
 
+def has_criterion(study: Study) -> bool:
+    return study.criterion is not None
+
+
 def has_fig2(study: Study) -> bool:
     return has_fig3(study) and "GPCM_RSt" in study.models
 

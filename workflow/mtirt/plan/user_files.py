@@ -46,7 +46,9 @@ def _data_files(study: AnyStudy) -> list[str]:
 
 
 def _gold_files(study: AnyStudy) -> list[str]:
-    return [study.gold] if isinstance(study, LabelStudy) and study.gold else []
+    """A rating study's criterion, like gold, only judges."""
+    file = study.gold if isinstance(study, LabelStudy) else study.criterion
+    return [file] if file else []
 
 
 def _trackable(files: Iterable[str]) -> list[str]:

@@ -38,7 +38,7 @@ def group_figure(table: pd.DataFrame, simulated: bool) -> Figure:
     scales = figure_names(list(lines["scale"]), list(scores["scale"].unique()), "Scale", 16)
     every_group = [*scores["group"].unique(), reference]
     groups = figure_names([*lines["group"], reference], every_group, "Group", 12)
-    notes = _notes(scores["model"].dropna().iloc[0], len(contrasts))
+    notes = _notes(set(scores["model"].dropna()), len(contrasts))
 
     figure = new_figure(1 + 0.26 * len(lines), flags, notes + stand_in_note(scales, groups))
     axes = figure.subplots()
@@ -53,11 +53,14 @@ def group_figure(table: pd.DataFrame, simulated: bool) -> Figure:
     return figure
 
 
-def _notes(model: str, n_contrasts: int) -> list[str]:
+def _notes(models: set[str], n_contrasts: int) -> list[str]:
+    model = max(models - {"none"}, default="none")
     notes = [
         "Means with 95% intervals. Items are assumed to work alike in all groups.",
         "The ratings were left unchanged." if model == "none" else f"Corrected with {model}.",
     ]
+    if len(models) > 1:
+        notes.append("In some tasks the correction was withheld, and the two are equal.")
     if model != "none" and MODELS[model].jonas:
         notes.append("In this model, contrasts depend on the centring.")
     if n_contrasts > MAX_CONTRASTS:

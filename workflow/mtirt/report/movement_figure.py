@@ -20,12 +20,13 @@ _NO_CHANGE = 1e-6
 
 def movement_figure(corrected: pd.DataFrame, tasks: list[Task]) -> Figure:
     """Draw from corrected.csv. Quantiles keep the figure the same size for any number of rows."""
-    model = corrected["model"].iloc[0]
-    if model == "none":
+    applied = corrected[corrected["model"] != "none"]
+    if applied.empty:
         statement = "No correction was applied: every corrected rating equals the raw one."
         return statement_figure(statement, corrected)
 
-    answers = corrected.dropna(subset=["rating", "corrected"])
+    model = applied["model"].iloc[0]
+    answers = applied.dropna(subset=["rating", "corrected"])
     answered = set(answers["task"].unique())
     shown = [task for task in tasks if task.name in answered][:MOST_TASKS]
     n_columns = min(2, len(shown))
@@ -36,6 +37,8 @@ def movement_figure(corrected: pd.DataFrame, tasks: list[Task]) -> Figure:
         f"Corrected with {model}. For the answers of each raw rating, the point is the median "
         "change, the bar holds the middle 50% and the line the middle 95%."
     ]
+    if len(applied) < len(corrected):
+        notes.append("Tasks in which the correction was withheld are not shown.")
     if len(shown) < len(answered):
         notes.append(f"The first {len(shown)} of {len(answered)} tasks are shown.")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged
 from mtirt.scores.draws import read_thinned, spread
 from mtirt.scores.plausible import StyleFree, as_ratings, style_free_answers
-from mtirt.scores.versions import Version, all_versions
+from mtirt.scores.versions import Version, all_versions, keyed, turned_items
 
 INTERNAL_SETS = 200
 WRITTEN_SETS = 20
@@ -40,21 +41,24 @@ class Applied:
     ) -> "Applied":
         """Open only the files of the recommended model."""
         model, converged = recommendation.model, recommendation.converged
+        raw = as_ratings(dataset, dataset.category)
         if model is None:
             style_free = StyleFree.unchanged(dataset, WRITTEN_SETS)
-            versions = all_versions(dataset, as_ratings(dataset, dataset.category), None)
+            versions = all_versions(dataset, raw, None)
             return cls(dataset, recommendation, converged, style_free, versions)
         posterior = read_thinned(posteriors[model], INTERNAL_SETS)
-        style_free = style_free_answers(dataset, posterior, remove_shift, INTERNAL_SETS, seed)
+        withheld = recommendation.withheld
+        style_free = style_free_answers(
+            dataset, posterior, remove_shift, INTERNAL_SETS, seed, withheld
+        )
         stored = pd.read_csv(predictions[model], usecols=["corrected"])
-        corrected = stored["corrected"].to_numpy(dtype=np.float64)
+        corrected = np.where(dataset.ratings["task"].isin(withheld), raw, stored["corrected"])
         converged = converged and read_converged(diagnostics[model])
         versions = all_versions(dataset, corrected, style_free.sets)
         return cls(dataset, recommendation, converged, style_free, versions)
 
-    @property
-    def model(self) -> str:
-        return self.recommendation.model or "none"
+    def models(self, tasks: pd.Series) -> pd.Series:
+        return tasks.map({task: self.recommendation.model_of(task) for task in tasks.unique()})
 
     def written_sets(self) -> np.ndarray:
         """Return [row, set] ratings."""
@@ -68,7 +72,7 @@ class Applied:
         origin = "set by correct_with" if self.recommendation.forced else "as recommended"
         table = dataset.ratings[_FIRST_COLUMNS].assign(
             corrected=versions["corrected"].ratings,
-            model=self.model,
+            model=self.models(dataset.ratings["task"]),
             corrected_sd=free.sd,
             corrected_low=ends.min(axis=1),  # a recoded item runs the other way
             corrected_high=ends.max(axis=1),
@@ -76,14 +80,36 @@ class Applied:
             z_rating=versions["z"].ratings,
             z_overall=versions["z_overall"].z,
             z_overall_rating=versions["z_overall"].ratings,
-            reason=f"{origin}; style: {self.recommendation.verdict}; see recommendation.json",
+            reason=np.where(
+                dataset.ratings["task"].isin(self.recommendation.withheld),
+                "withheld, since it would make the means worse; see validity.csv",
+                f"{origin}; style: {self.recommendation.verdict}; see recommendation.json",
+            ),
+            **self._scoring_key(),
+            keyed_rating=pd.array(keyed(dataset, versions["raw"].ratings), dtype="Int64"),
+            keyed=keyed(dataset, versions["corrected"].ratings),
         )
         return table.join(dataset.ratings.drop(columns=_FIRST_COLUMNS))
 
     def plausible_table(self) -> pd.DataFrame:
-        sets = {
-            f"plausible_{number}": pd.array(values, dtype="Int64")
-            for number, values in enumerate(self.written_sets().T, start=1)
+        dataset, sets = self.dataset, self.written_sets()
+        table = dataset.ratings[_FIRST_COLUMNS].assign(
+            **_numbered("plausible", sets),
+            model=self.models(dataset.ratings["task"]),
+            **self._scoring_key(),
+            **_numbered("keyed", keyed(dataset, sets)),
+        )
+        return table.join(dataset.ratings.drop(columns=_FIRST_COLUMNS))
+
+    def _scoring_key(self) -> dict[str, Any]:
+        """What it takes to average a long table by person or group."""
+        dataset = self.dataset
+        return {
+            **({"group": dataset.ratings["person"].map(dataset.groups)} if dataset.groups else {}),
+            "scale": dataset.traits["trait"].to_numpy()[dataset.trait_index],
+            "key": np.where(turned_items(dataset), -1, 1)[dataset.item_index],
         }
-        table = self.dataset.ratings[_FIRST_COLUMNS].assign(**sets, model=self.model)
-        return table.join(self.dataset.ratings.drop(columns=_FIRST_COLUMNS))
+
+
+def _numbered(name: str, sets: np.ndarray) -> dict[str, Any]:
+    return {f"{name}_{n}": pd.array(values, dtype="Int64") for n, values in enumerate(sets.T, 1)}

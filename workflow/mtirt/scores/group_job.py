@@ -17,6 +17,7 @@ from mtirt.scores.group_parameters import style_contrasts, trait_contrasts
 from mtirt.scores.group_scores import rate_contrasts, score_contrasts
 
 _SHRUNK = "the fit has no group means, so part of a difference in style can remain"
+_WITHHELD = "the correction was withheld in this task, so any difference in style remains"
 
 
 def write_group_contrasts(
@@ -37,9 +38,17 @@ def write_group_contrasts(
     applied = Applied.read(
         dataset, advice, posteriors, predictions, diagnostics, remove_shift, seed
     )
+    model = advice.model or "none"
     counted = [
-        *score_contrasts(dataset, groups, applied.versions, applied.model),
-        *rate_contrasts(dataset, groups, applied.versions, applied.model),
+        *score_contrasts(dataset, groups, applied.versions, model),
+        *rate_contrasts(dataset, groups, applied.versions, model),
+    ]
+    task_of = dict(zip(dataset.traits["trait"], dataset.traits["task"], strict=True))
+    counted = [
+        _with_note(replace(row, model="none"), _WITHHELD)
+        if row.model and task_of.get(row.scale, row.scale) in advice.withheld
+        else row
+        for row in counted
     ]
     if advice.model and not _has_group_means(posteriors[advice.model]):
         counted = [_with_note(row, _SHRUNK) if row.model else row for row in counted]

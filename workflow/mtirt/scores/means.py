@@ -10,7 +10,7 @@ from mtirt.data.dataset import Dataset, Indices
 from mtirt.scores.cells import Cells
 from mtirt.scores.plausible import as_ratings
 from mtirt.scores.pooling import between_sets, pool
-from mtirt.scores.versions import Version, scale_ends
+from mtirt.scores.versions import Version, keyed
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +46,9 @@ def item_means(dataset: Dataset, versions: list[Version]) -> pd.DataFrame:
 
 def person_scores(dataset: Dataset, version: Version) -> PersonScores:
     """Average each person's answers in each scale, with the reverse-worded ones turned."""
-    low, high = scale_ends(dataset)
-    turned = (dataset.items["key"].to_numpy()[dataset.item_index] < 0) & ~dataset.recoded
-
-    def aligned(ratings: Floats) -> Floats:
-        return np.where(turned[:, np.newaxis], low + high - ratings, ratings)
-
     cells, shape = _scale_cells(dataset), (len(dataset.persons), len(dataset.traits))
-    value = cells.average([aligned(version.ratings[:, np.newaxis])]).means
-    sets = cells.average(map(aligned, version.blocks(dataset)))
+    value = cells.average([keyed(dataset, version.ratings[:, np.newaxis])]).means
+    sets = cells.average(keyed(dataset, block) for block in version.blocks(dataset))
     return PersonScores(
         value.reshape(shape), sets.means.reshape(*shape, -1), sets.variance.reshape(shape)
     )

@@ -1,6 +1,6 @@
 """What each answer would have been without style: its mean, its spread and draws of it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,12 +35,17 @@ class StyleFree:
 
 
 def style_free_answers(
-    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift, n_sets: int, seed: int
+    dataset: Dataset,
+    posterior: Posterior,
+    remove_shift: RemoveShift,
+    n_sets: int,
+    seed: int,
+    withheld: Collection[str] = (),
 ) -> StyleFree:
     """Use one draw for each set. The SD and the quantiles are exact, given those draws."""
     result = StyleFree.unchanged(dataset, n_sets)
     random = np.random.default_rng(seed)
-    for rows, below in _cumulative(dataset, thin(posterior, n_sets), remove_shift):
+    for rows, below in _cumulative(dataset, thin(posterior, n_sets), remove_shift, withheld):
         # The uniform number is the place within the answer's interval.
         result.sets[rows] = (below <= random.random(below.shape[1:])).sum(axis=0)
         cumulative = below.mean(axis=2)
@@ -84,11 +89,12 @@ def as_ratings(dataset: Dataset, categories: NDArray) -> Floats:
 
 
 def _cumulative(
-    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift
+    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift, withheld: Collection[str]
 ) -> Iterator[tuple[Indices, Floats]]:
     """Yield the answered rows on which style acts, with their `shares_below`."""
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
-    for chunk in chunks(dataset, np.flatnonzero(dataset.category >= 0), posterior.n_draws):
+    rows = np.flatnonzero((dataset.category >= 0) & ~dataset.ratings["task"].isin(withheld))
+    for chunk in chunks(dataset, rows, posterior.n_draws):
         predictor = Predictor(chunk, posterior)
         if predictor.style_acts:
             target = predictor.target(removed[chunk.task_index])

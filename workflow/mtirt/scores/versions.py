@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mtirt.arrays import Floats
+from mtirt.arrays import Floats, Mask
 from mtirt.data.dataset import Dataset
-from mtirt.scores.baseline import z_scores
+from mtirt.measures.z_scores import z_scores
 from mtirt.scores.plausible import as_ratings
 
 _BLOCK_VALUES = 2_000_000
@@ -43,6 +43,18 @@ def all_versions(
         Version("z", by_task.rating, z=by_task.z),
         Version("z_overall", overall.rating, z=overall.z),
     ]
+
+
+def turned_items(dataset: Dataset) -> Mask:
+    """Mark the items whose ratings run against their scale: reversed, and not yet recoded."""
+    return ((dataset.items["key"] < 0) & ~dataset.items["recoded"]).to_numpy(dtype=bool)
+
+
+def keyed(dataset: Dataset, ratings: Floats) -> Floats:
+    """Turn [row] or [row, set] ratings, so that all of a scale run the same way."""
+    low, high = scale_ends(dataset)
+    turned = turned_items(dataset)[dataset.item_index]
+    return np.where(turned, (low + high)[:, 0] - ratings.T, ratings.T).T
 
 
 def scale_ends(dataset: Dataset) -> tuple[Floats, Floats]:

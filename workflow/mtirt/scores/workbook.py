@@ -9,11 +9,14 @@ from mtirt.decide.recommendation import Recommendation
 from mtirt.scores.xlsx import Sheet, flag_cell, number_cell, text_cell, write_xlsx
 
 SHEETS = {
-    "corrected": "Each rating, corrected, with its uncertainty and within-person z-scores",
+    "persons": "One row a person: each scale's estimate, which is the score to use, and style",
+    "item_means": "One row an item: estimate is the score to use, with its 95% interval",
+    "scale_scores": "Each person's scores again, one row a scale, with every version's interval",
+    "validity": "How well each version of the scores agrees with other raters, or the criterion",
+    "corrected": "Each rating, corrected. Average the column keyed: it has reversed items turned",
     "plausible": "Plausible data sets: analyse each one, and pool the results by Rubin's rules",
-    "item_means": "Each item's mean, with a 95% interval over persons",
-    "scale_scores": "Each person's mean of key-aligned answers, with a 95% interval over items",
     "scale_correlations": "Correlations between scale scores, with 95% intervals over persons",
+    "norm_correlations": "Correlations between the stimuli's norms in two tasks. Report latent",
     "correction_summary": "How far the ratings moved. A higher ICC is no proof of a better "
     "correction",
     "group_contrasts": "Each group less the reference group. Items are assumed to work alike in "
@@ -22,8 +25,9 @@ SHEETS = {
 _TEXT_COLUMNS = {
     *("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference"),
     *("answer_in_file", "model", "reason", "measure", "version", "note", "assumption"),
+    *("level", "criterion", "other_task", "flags"),
 }
-_FLAG_COLUMNS = {"converged", "simulated", "estimable"}
+_FLAG_COLUMNS = {"converged", "simulated", "estimable", "flagged"}
 
 
 def write_workbook(recommendation: Path, tables: dict[str, Path], output: Path) -> None:

@@ -25,6 +25,7 @@ _LISTS_OF_TEXT = (
 )
 _TEXT = (
     *_LISTS_OF_TEXT,
+    "stimuli",
     "group",
     "reference_group",
     "encoding",

@@ -13,14 +13,17 @@ from mtirt.models import DEFAULT_MODELS, MODELS
 from mtirt.settings.fitting import PRIOR_PRESETS
 from mtirt.settings.label_consistency import label_problems
 from mtirt.settings.schema import typed
-from mtirt.settings.sources import READING_KEYS, source_problems
+from mtirt.settings.sources import READING_KEYS, single_file_problems, source_problems
 from mtirt.settings.study import DEFAULT_PRIORS, DEFAULT_RESULTS
 from mtirt.settings.tasks import MAX_CATEGORIES, task_problems
 from mtirt.spelling import suggest
 
 __all__ = ["MAX_CATEGORIES", "consistency_problems"]
 
-_FILE_KEYS = ("columns", "missing", "tasks", "group", "reference_group", "exclude", *READING_KEYS)
+_FILE_KEYS = (
+    *("columns", "missing", "tasks", "group", "reference_group", "exclude", "stimuli", "criterion"),
+    *READING_KEYS,
+)
 
 
 def consistency_problems(
@@ -39,6 +42,7 @@ def consistency_problems(
             for problem in (
                 *_source(study),
                 *source_problems(study, results / str(name)),
+                *single_file_problems("criterion", study.get("criterion"), results / str(name)),
                 *task_problems(study),
                 *_prior_scales(study),
                 *_correct_with(study),

@@ -39,6 +39,16 @@ class PooledPriors:
     gamma_shift: float = 0.5
     lkj: float = 2.0  # shape of the prior on correlations
     group: float = 1.0  # the SD of the groups' means itself
+    # Upper ends of two half-normals. Beyond them, a few huge slopes or stretches can stand in for
+    # other terms, which gives the posterior several modes.
+    alpha_limit: float = 0.4
+    gamma_scale_limit: float = 0.6
+    # Without items keyed both ways, a shared shift and correlated traits describe the same thing.
+    # This firmer shape leaves it to the shift.
+    lkj_unkeyed: float = 30.0
+
+    def lkj_shape(self, shares_unkeyed_shift: bool) -> float:
+        return max(self.lkj, self.lkj_unkeyed) if shares_unkeyed_shift else self.lkj
 
 
 @dataclass(frozen=True)

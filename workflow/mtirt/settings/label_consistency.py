@@ -9,7 +9,7 @@ from typing import Any
 
 from mtirt.settings.label_study import long_form
 from mtirt.settings.schema import typed
-from mtirt.settings.sources import find_files, path_problems
+from mtirt.settings.sources import path_problems, single_file_problems
 from mtirt.text import tidy
 
 _FILE_KEYS = (
@@ -36,17 +36,13 @@ def label_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
 
 
 def _files(study: dict[str, Any], output: Path) -> Iterator[str]:
-    paths = {
-        "labels": long_form(study, "labels", "path").get("path"),
-        "gold": study.get("gold"),
-        "known": study.get("known"),
-        "predictors": long_form(study, "predictors", "file").get("file"),
-    }
-    for key, path in paths.items():
-        if isinstance(path, str) and path and "\0" not in path:
-            yield from path_problems(key, path, output)
-            if key != "labels" and (count := len(find_files(path))) > 1:
-                yield f".{key}: {path} matches {count:,} files. Name one."
+    labels = typed(long_form(study, "labels", "path"), "path", str)
+    if labels and "\0" not in labels:
+        yield from path_problems("labels", labels, output)
+    predictors = long_form(study, "predictors", "file").get("file")
+    yield from single_file_problems("gold", study.get("gold"), output)
+    yield from single_file_problems("known", study.get("known"), output)
+    yield from single_file_problems("predictors", predictors, output)
 
 
 def _classes(study: dict[str, Any]) -> Iterator[str]:

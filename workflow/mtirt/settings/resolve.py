@@ -15,7 +15,7 @@ from mtirt.settings.label_study import resolve_label_study
 from mtirt.settings.repeated_keys import repeated_key_problems
 from mtirt.settings.schema import label_study_names, load_schema, schema_problems
 from mtirt.settings.simulations import Calibration, Planner
-from mtirt.settings.sources import resolve_sources
+from mtirt.settings.sources import find_files, resolve_sources
 from mtirt.settings.study import (
     DEFAULT_PRIORS,
     DEFAULT_RESULTS,
@@ -24,7 +24,7 @@ from mtirt.settings.study import (
     Simulation,
     Study,
 )
-from mtirt.settings.tasks import main_tasks
+from mtirt.settings.tasks import main_tasks, named_stimuli
 
 Designs = Mapping[str, Sequence[str]]
 
@@ -100,6 +100,8 @@ def _study(name: str, study: dict[str, Any], sampler: Sampler, designs: Designs)
         correct_with=study.get("correct_with", "auto"),
         reference_group=str(study["reference_group"]) if "reference_group" in study else None,
         folds=study.get("folds"),
+        stimuli=named_stimuli(study),
+        criterion=find_files(study["criterion"])[0] if "criterion" in study else None,
     )
 
 

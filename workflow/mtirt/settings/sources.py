@@ -81,6 +81,13 @@ def _entries(study: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry if isinstance(entry, dict) else {"path": entry} for entry in entries]
 
 
+def single_file_problems(key: str, path: object, output: Path) -> Iterator[str]:
+    if isinstance(path, str) and path and "\0" not in path:
+        yield from path_problems(key, path, output)
+        if (count := len(find_files(path))) > 1:
+            yield f".{key}: {path} matches {count:,} files. Name one."
+
+
 def path_problems(key: str, pattern: str, output: Path, optional: bool = False) -> Iterator[str]:
     files, path = find_files(pattern), Path(os.path.expanduser(pattern))
     output = output.resolve()

@@ -70,6 +70,8 @@ class Study:
     correct_with: str = "auto"  # or "none", or one of `models` that has a style
     reference_group: str | None = None  # None: the largest
     folds: int | None = None  # None: cross-validate only on request, with DEFAULT_FOLDS
+    stimuli: Literal["auto"] | list[str] = "auto"  # the tasks whose items are stimuli
+    criterion: str | None = None
 
 
 @dataclass(frozen=True)

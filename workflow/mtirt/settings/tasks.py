@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from mtirt.names import Names
 from mtirt.settings.schema import typed
+from mtirt.spelling import suggest
 from mtirt.text import meaning
 
 MAX_CATEGORIES = 21
@@ -18,8 +19,19 @@ def main_tasks(study: dict[str, Any]) -> list[str]:
     return [name for name in kept if typed(tasks[name], "main", bool)] or kept
 
 
+def named_stimuli(study: dict[str, Any]) -> Literal["auto"] | list[str]:
+    if study.get("stimuli", "auto") == "auto":
+        return "auto"
+    tasks = Names(map(str, study["tasks"]))
+    return sorted({name for pattern in study["stimuli"] for name in tasks.select(str(pattern))})
+
+
 def task_problems(study: dict[str, Any]) -> Iterator[str]:
     tasks, main = typed(study, "tasks", dict), main_tasks(study)
+    names = Names(map(str, tasks))
+    for pattern in map(str, typed(study, "stimuli", list)):
+        if tasks and not names.select(pattern):
+            yield f".stimuli: the study has no task {pattern!r}. {suggest(pattern, names.names)}"
     if tasks and not main:
         yield ".exclude.tasks: no task is left. Exclude fewer."
     for name in sorted(main):

@@ -68,6 +68,30 @@ rule check_reference_group:
         "../../scripts/call_library.py"
 
 
+rule read_criterion:
+    """Read and check the criterion. Only validity.csv depends on it, so it informs no choice."""
+    input:
+        **TIDY_DATA,
+        wait_for=planned(user_files.gold_inputs),
+    output:
+        output=STUDY / rating_files.CRITERION,
+    log:
+        STUDY / "logs/read_criterion.log",
+    wildcard_constraints:
+        study=those(STUDIES, studies.has_criterion),
+    priority: 100
+    conda:
+        ENVIRONMENT
+    resources:
+        **FOR_TABLES,
+    params:
+        call=library("mtirt.data.criterion.write_criterion"),
+        settings=planned(rating_settings.read_criterion),
+        content=planned(user_files.gold_checksum),
+    script:
+        "../../scripts/call_library.py"
+
+
 rule simulate:
     """Simulate a design, and keep its true parameters."""
     output:

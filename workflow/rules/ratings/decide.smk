@@ -1,5 +1,5 @@
 rule decide:
-    """Compare the models, test whether style is shared, and choose the correction."""
+    """Compare the models, test whether style is shared, and choose a correction that does no harm."""
     input:
         unpack(each_model(pointwise="pointwise.csv", diagnostics="diagnostics.json")),
         unpack(each_model(posterior="posterior.nc")),
@@ -8,6 +8,7 @@ rule decide:
         comparison=shown(STUDY / "model_comparison.csv"),
         transfer=shown(STUDY / "transfer.csv"),
         reliability=STUDY / "style_reliability.csv",
+        held_out=STUDY / "checks/held_out_raters.csv",
         recommendation=STUDY / "recommendation.json",
     log:
         STUDY / "logs/decide.log",

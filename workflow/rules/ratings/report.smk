@@ -22,11 +22,12 @@ rule category_curves:
 
 
 rule draw_evidence:
-    """Draw the category curves, raw against corrected ratings, and the model comparison."""
+    """Draw validity, the category curves, raw against corrected ratings, and the model comparison."""
     input:
         codebook=TIDY_DATA["codebook"],
         curves=STUDY / "category_curves.csv",
         corrected=STUDY / "corrected.csv",
+        validity=STUDY / "validity.csv",
         comparison=STUDY / "model_comparison.csv",
     output:
         **shown_figures(STUDY, *rating_files.EVIDENCE_FIGURES),

@@ -26,6 +26,54 @@ rule score:
         "../../scripts/call_library.py"
 
 
+rule judge_scores:
+    """Set the scores against held-out raters and the criterion."""
+    input:
+        unpack(study_files(rating_files.criterion)),
+        recommendation=STUDY / "recommendation.json",
+        held_out=STUDY / "checks/held_out_raters.csv",
+        item_means=STUDY / "item_means.csv",
+        scale_scores=STUDY / "scale_scores.csv",
+    output:
+        output=shown(STUDY / "validity.csv"),
+    log:
+        STUDY / "logs/judge_scores.log",
+    benchmark:
+        STUDY / "benchmarks/judge_scores.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        **FOR_TABLES,
+    params:
+        call=library("mtirt.scores.validity.write_validity"),
+    script:
+        "../../scripts/call_library.py"
+
+
+rule tabulate_persons:
+    """Gather each person's scores, style, weight and flags in one row."""
+    input:
+        unpack(each_model(parameters="persons.csv")),
+        **TIDY_DATA,
+        recommendation=STUDY / "recommendation.json",
+        scale_scores=STUDY / "scale_scores.csv",
+        person_fit=STUDY / "checks/person_fit.csv",
+    output:
+        output=STUDY / "persons.csv",
+    log:
+        STUDY / "logs/tabulate_persons.log",
+    benchmark:
+        STUDY / "benchmarks/tabulate_persons.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        **FOR_TABLES,
+    params:
+        call=library("mtirt.checks.person_table.write_persons"),
+    script:
+        "../../scripts/call_library.py"
+
+
 rule contrast_groups:
     """Compare each group with the reference group, before and after correction."""
     input:

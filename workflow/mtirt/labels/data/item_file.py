@@ -7,7 +7,7 @@ import pandas as pd
 
 from mtirt.data.files import Texts, stripped
 from mtirt.data.findings import Findings
-from mtirt.data.lookalikes import near_misses
+from mtirt.data.lookalikes import mistyped_ids
 from mtirt.data.names import as_globs
 from mtirt.data.sheet import name_rows
 from mtirt.errors import InputError
@@ -84,9 +84,7 @@ class ItemFile:
             )
         if not unmatched.any():
             return
-        strangers, present = set(self.ids[unmatched]), set(self.ids)
-        alike = near_misses([*sorted(strangers), *(item for item in items if item not in present)])
-        if twins := [ids for ids in alike if ids[0] in strangers and ids[-1] not in strangers]:
+        if twins := mistyped_ids(self.ids, items):
             rows = pd.Index(self.ids).isin([ids[0] for ids in twins])
             raise InputError(
                 f"{self.place(rows)}: these ids are not in the labels, but look like the id beside "

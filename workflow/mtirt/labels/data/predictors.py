@@ -1,6 +1,5 @@
 """Read what is known about the items into numbers that can predict their difficulty."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,17 +9,13 @@ import pandas as pd
 from mtirt.arrays import Floats
 from mtirt.data.findings import Findings
 from mtirt.data.labels import means_no_answer
+from mtirt.data.measurements import CODE_FOR_MISSING, as_number, is_number, number_fault
 from mtirt.labels.data.classes import Classes, name_classes
 from mtirt.labels.data.item_file import ItemFile
 from mtirt.settings.label_source import LabelsFile
 from mtirt.spelling import list_some, suggest
-from mtirt.text import fold
 
 MOST_LEVELS = 30
-_LARGEST = 1e100  # the square must be finite
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_CODE_FOR_MISSING = re.compile(r"-99+(\.0+)?")
 _OR_LEAVE_OUT = "or leave the column out with `predictors: {file: ..., columns: [...]}`."
 
 
@@ -82,13 +77,13 @@ def _read_column(table: ItemFile, position: int) -> dict[str, Floats]:
 
     if absent := list(filter(Classes([]).is_missing, counts)):
         return refuse(absent, f"the value is missing ({list_some(absent)}). Fill it in")
-    numbers = [text for text in counts if _NUMBER.fullmatch(fold(text))]
+    numbers = [text for text in counts if is_number(text)]
     numeric = 2 * sum(counts[text] for text in numbers) >= counts.total()
     values: dict[str, float | str]
     if numeric:
-        if fault := _number_fault(list(counts), numbers):
+        if fault := number_fault(list(counts)):
             return refuse(*fault)
-        values = {text: _number(text) for text in numbers}
+        values = {text: as_number(text) for text in numbers}
     else:
         levels = Classes(name_classes(counts))
         if len(levels.names) > min(MOST_LEVELS, max(2, counts.total() - 1)):
@@ -98,7 +93,7 @@ def _read_column(table: ItemFile, position: int) -> dict[str, Floats]:
                 "many for categories. Write plain numbers, merge categories",
             )
         values = {text: levels.find(text)[0] for text in counts}
-    if odd := [t for t in counts if means_no_answer(t) or _CODE_FOR_MISSING.fullmatch(t)]:
+    if odd := [t for t in counts if means_no_answer(t) or CODE_FOR_MISSING.fullmatch(t)]:
         table.findings.cautions.append(
             f"{place(odd)}: {list_some(odd)} is read as a real value. If it means that the value "
             "is missing, fill it in."
@@ -115,20 +110,3 @@ def _read_column(table: ItemFile, position: int) -> dict[str, Floats]:
         table.name, f"{header!r} holds text, so each of {list_some(rest)} is set against {first!r}."
     )
     return {f"{header}={level}": (column == level).astype(float) for level in rest}
-
-
-def _number(text: str) -> float:
-    return float(fold(text).replace(",", "."))
-
-
-def _number_fault(texts: list[str], numbers: list[str]) -> tuple[list[str], str] | None:
-    valid = {text for text in numbers if abs(_number(text)) < _LARGEST}
-    if words := [text for text in texts if text not in valid]:
-        return words, f"{list_some(words, 3)} is not a usable number, as the rest are. Correct it"
-    commas = [text for text in numbers if "," in text]
-    if commas and (all(map(_THOUSANDS.fullmatch, commas)) or any("." in text for text in numbers)):
-        return commas, (
-            f"the comma in {commas[0]!r} may mark decimals or thousands. Write decimal points "
-            "and no separator of thousands"
-        )
-    return None

@@ -14,10 +14,10 @@ def change_answer(results: Results) -> Answer:
     model = results.decision.model
     if model is None:
         detail = (
-            "Every corrected rating equals the raw one, so means, rankings and correlations are "
-            "those of the raw data. Any response style that the raters have is still in them."
+            "Every corrected rating equals the raw one, so the persons' scores, their correlations "
+            "and any group differences still hold whatever response style the persons have."
         )
-        headline = "Nothing changed, because no correction was applied."
+        headline = "No rating changed, because no correction was applied."
         return Answer(_QUESTION, headline, detail, "neutral", "correction")
     movement = Movement(results)
     if not results.decision.converged:
@@ -26,7 +26,8 @@ def change_answer(results: Results) -> Answer:
         return Answer(_QUESTION, headline, detail, "bad", "correction")
 
     conclusions, n_fell, n_tasks = Conclusions(results), len(movement.fell), len(movement.tasks)
-    headline = f"Ratings moved by {movement.size}"
+    subject = "The corrected tasks' ratings" if results.decision.withheld else "Ratings"
+    headline = f"{subject} moved by {movement.size}"
     if n_fell:
         where = f" in {n_fell} of {n_tasks} tasks" if n_fell < n_tasks else ""
         headline += f", and agreement between raters fell{where}"

@@ -14,6 +14,7 @@ from mtirt.report.ratings import changes
 from mtirt.report.ratings.change_answer import change_findings
 from mtirt.report.ratings.results import Results
 from mtirt.report.ratings.tables import interval_columns, table_of
+from mtirt.report.ratings.wording import quoted_list
 from mtirt.scores.movement import ICC_CAVEAT
 
 _MOVED, _ICC = "Change in scale points", "Agreement between raters (ICC)"
@@ -54,6 +55,8 @@ def _movement(results: Results, model: str) -> list[Block]:
         "are averages and so smoother than real answers; the plausible sets are not. z-scores "
         f"within each person and task are the baseline that needs no model. {ICC_CAVEAT}."
     )
+    if withheld := results.decision.withheld:
+        caption += f" The correction was withheld in {quoted_list(withheld)}."
     if not results.scored_as_given:
         caption += " Where answers are binned or listed as categories, a point is one category."
     picture = Picture(

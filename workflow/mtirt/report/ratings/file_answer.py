@@ -1,26 +1,72 @@
-"""The answer to: which file should I use next?"""
+"""The first two answers, in plain words: which scores to use, and whether style was removed."""
 
+from mtirt.decide.recommendation import NOT_TESTED, SHARED, TASK_SPECIFIC, TOO_SMALL
+from mtirt.decide.rule import harmed_tasks
 from mtirt.models import MODELS
 from mtirt.report.page.blocks import Answer, Code, Link, Span, Tone
 from mtirt.report.ratings.model_answer import has_reservations
 from mtirt.report.ratings.results import Results
 from mtirt.report.ratings.wording import quoted_list
-from mtirt.report.shared.wording import listing
+from mtirt.report.shared.wording import listing, sentences
 from mtirt.scores.applied import WRITTEN_SETS
+from mtirt.scores.versions import turned_items
 from mtirt.spelling import counted
 
 _REFIT = "The answer on convergence says what to change."
-_Advice = tuple[str, list[Span], Tone]
+_WHY_NOT = {
+    TOO_SMALL: "the persons hardly differ in it",
+    TASK_SPECIFIC: "it differs from task to task",
+    NOT_TESTED: "this study cannot tell it from real differences",
+}
+_HARM = "agreed less with other raters' means than the raw ones did"
+_Advice = tuple[str, str, Tone]
 
 
 def file_answer(results: Results) -> Answer:
-    if results.decision.model is None:
-        headline, detail, tone = _unchanged(results)
-    elif results.decision.converged:
-        headline, detail, tone = _corrected(results)
-    else:
-        headline, detail, tone = _not_converged(results)
-    return Answer("Which file should I use next?", headline, detail + _to_read(results), tone)
+    question, decision = "Which scores should I use?", results.decision
+    if decision.model and not decision.converged:
+        detail: list[Span] = [
+            "The fit behind the correction did not converge, and the persons' estimates, ",
+            Code("corrected.csv"),
+            " and ",
+            Code("plausible.csv"),
+            f" rest on it. {_REFIT} The raw columns, and the norms of stimuli, do not.",
+        ]
+        return Answer(question, "Do not use the corrected scores yet.", detail, "bad")
+    headline = "Use the estimate columns of persons.csv: they are the finished scale scores."
+    detail = _for_persons(results)
+    if decision.stimuli:
+        headline = (
+            "Use the estimate column of item_means.csv for norms, and persons.csv for persons."
+        )
+        every = len(decision.stimuli) == len(results.dataset.tasks)
+        norms = "Each norm" if every else f"In {quoted_list(decision.stimuli)}, each norm"
+        detail[:0] = [
+            f"{norms} is the rating that an attentive rater would give on average, with a 95% "
+            "interval. Raters count by how consistent they are. "
+        ]
+    return Answer(question, headline, detail + _to_read(results), "good")
+
+
+def _for_persons(results: Results) -> list[Span]:
+    turned = turned_items(results.dataset).any()
+    spans: list[Span] = [
+        Code("persons.csv"),
+        " has one row a person, ready to merge with your other variables"
+        + ", and reversed items are already turned. " * bool(turned)
+        + ". " * (not turned),
+    ]
+    if turned:
+        spans += ["To average single answers yourself, take ", Code("keyed"), " in "]
+        spans += [Code("corrected.csv"), ": in ", Code("corrected"), " they are not turned. "]
+    if results.decision.model:
+        spans += [
+            "For a test that allows for the uncertainty of the correction, pool the "
+            f"{WRITTEN_SETS} data sets in ",
+            Code("plausible.csv"),
+            ". ",
+        ]
+    return [*spans, Code("corrected.xlsx"), " holds all these tables."]
 
 
 def _to_read(results: Results) -> list[Span]:
@@ -38,66 +84,72 @@ def _flagged(results: Results) -> str:
     return listing(counted(int(number), kind) for kind, number in counts.items() if number)
 
 
+def removal_answer(results: Results) -> Answer:
+    headline, detail, tone = (_corrected if results.decision.model else _unchanged)(results)
+    meaning = "Style is a person's habit of favouring the ends or the middle of a scale."
+    return Answer("Was response style removed?", headline, sentences(meaning, detail), tone)
+
+
 def _unchanged(results: Results) -> _Advice:
-    detail: list[Span] = [
-        Code("data/ratings.csv"),
-        " holds them as they were read, and ",
-        Code("corrected.csv"),
-        " repeats them unchanged. Their means and scores, with intervals, are in ",
-        Code("item_means.csv"),
-        " and ",
-        Code("scale_scores.csv"),
-        ".",
-    ]
-    multitask = any(MODELS[model].multitask for model in results.ranked)
-    if results.by_rule.model:
-        detail.append(" To apply the recommended correction, remove correct_with and run again.")
-        return "Use the raw ratings, which keep the style that was found.", detail, "caution"
-    if multitask and results.transfer.empty and results.n_answered_tasks > 1:
-        detail.append(f" The advice may change once a multitask model converges. {_REFIT}")
-        return "Use the raw ratings for now.", detail, "caution"
-    if not results.decision.converged:
-        detail.append(
-            f" These rest on no fit, although they are flagged because {results.decision.examined} "
-            "did not converge. Do not use the files in that model's folder."
+    decision, kept = results.decision, "The corrected ratings equal the raw ones."
+    if decision.withheld:
+        return (
+            "Response style was not removed, because that would make the stimuli's means worse.",
+            f"The raters do differ in it, but in every task the corrected means {_HARM}. {kept} "
+            "To compare persons or groups without style all the same, set correct_with.",
+            "neutral",
         )
-    return "Use the raw ratings.", detail, "neutral"
+    if results.by_rule.model:
+        return (
+            "Response style was found but not removed, as correct_with asks.",
+            f"{kept} To apply the recommended correction, remove correct_with and run again.",
+            "caution",
+        )
+    multitask = any(MODELS[model].multitask for model in results.ranked)
+    if multitask and results.transfer.empty and results.n_answered_tasks > 1:
+        return (
+            "Response style was not removed, because no model that could do so converged.",
+            f"{kept} The advice may change once one does. {_REFIT}",
+            "caution",
+        )
+    if not decision.converged:
+        kept += (
+            " The scores rest on no fit, although they are flagged because the fit that gives the "
+            "persons' styles did not converge."
+        )
+    return f"Response style was not removed, because {_WHY_NOT[decision.verdict]}.", kept, "neutral"
 
 
 def _corrected(results: Results) -> _Advice:
-    detail: list[Span] = [
-        "Take the column ",
-        Code("corrected"),
-        ", or the ready-made means, scores and correlations in ",
-        Code("corrected.xlsx"),
-        ". That column hides the uncertainty of the correction, so run a test on each of the "
-        f"{WRITTEN_SETS} sets in ",
-        Code("plausible.csv"),
-        " and pool the results by Rubin's rules.",
-    ]
-    headline = "Use corrected.csv for means, and plausible.csv for tests"
-    if results.decision.model != results.by_rule.model:
-        detail.append(" This correction was set by correct_with, and is not the recommended one.")
-        return f"{headline}; report the raw results too.", detail, "caution"
+    decision = results.decision
+    if not decision.converged:
+        return "Response style was removed with a fit that did not converge.", _REFIT, "bad"
+    n_tasks, headline = results.n_answered_tasks, "Response style was removed"
+    detail = "Each corrected rating is what the person would have answered without that habit."
+    if decision.withheld:
+        headline += (
+            f" in {n_tasks - len(decision.withheld)} of {n_tasks} tasks, and left where that would "
+            "make the means worse"
+        )
+        detail += (
+            f" In {quoted_list(decision.withheld)} the corrected means {_HARM}, so those ratings "
+            "are unchanged."
+        )
+    doubts = []
+    if decision.model != results.by_rule.model:
+        shared = decision.verdict == SHARED
+        doubts.append(
+            f"This correction was set by correct_with, and {'another' if shared else 'none'} is "
+            "recommended."
+        )
+    if worse := harmed_tasks(results.validity):
+        doubts.append(f"In {quoted_list(worse)} the corrected means {_HARM}.")
     tasks = results.transfer.iloc[1:]
-    if len(harmed := tasks.loc[tasks["harmed"], "task"]):
-        detail.append(f" The shared correction may distort {quoted_list(harmed)}.")
-        return f"{headline}; report the raw results too.", detail, "caution"
-    if results.decision.model and has_reservations(results.decision.model, results):
-        return f"{headline}; given the reservations, report the raw results too.", detail, "caution"
+    tasks = tasks[tasks["harmed"].astype(bool) & ~tasks["task"].isin(decision.withheld)]
+    if len(tasks):
+        doubts.append(f"The shared correction may distort {quoted_list(tasks['task'])}.")
+    if not doubts and decision.model and has_reservations(decision.model, results):
+        doubts.append("The answer on the model gives reservations about it.")
+    if doubts:
+        return f"{headline}; report the raw results too.", sentences(detail, *doubts), "caution"
     return f"{headline}.", detail, "good"
-
-
-def _not_converged(results: Results) -> _Advice:
-    detail: list[Span] = [
-        "The same holds for ",
-        Code("plausible.csv"),
-        f" and the corrected columns of the other tables. {_REFIT} The raw ratings in ",
-        Code("data/ratings.csv"),
-        " rest on no fit.",
-    ]
-    return (
-        f"Do not use corrected.csv yet: {results.decision.model} did not converge.",
-        detail,
-        "bad",
-    )

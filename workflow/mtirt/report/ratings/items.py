@@ -21,12 +21,11 @@ def items_section(results: Results) -> Section:
     columns = {"task": Column("Task"), "item": Column("Item")}
     columns |= {n: Column(n.capitalize()) for n in ("subscale", "wording") if any(frame[n] != "")}
     columns |= {"n_ratings": Column("Answers", 0), "flags": Column("Flags")}
-    columns |= interval_columns("raw", "Mean", "Raw", "raw_")
-    caption = "The items' means, scored as in data/ratings.csv, with 95% intervals."
+    columns |= interval_columns("estimate", "Value", "Estimate", "estimate_")
+    columns["raw"] = Column("Raw", 2, group="Mean")
+    caption = "The items' estimates, scored as in data/ratings.csv, with 95% intervals."
     if used:
-        frame["change"] = frame["corrected"] - frame["raw"]
-        columns |= interval_columns("corrected", "Mean", "Corrected", "corrected_")
-        columns["change"] = Column("Change", 2)
+        columns["corrected"] = Column("Corrected", 2, group="Mean")
     if MODELS[examined].slopes:
         fitted = results.table(f"{examined}/items.csv")
         slopes = fitted[(fitted["parameter"] == "alpha") & ~fitted["prior_only"]]

@@ -11,7 +11,7 @@ from mtirt.report.ratings.checks import checks_section
 from mtirt.report.ratings.comparison import comparison_section
 from mtirt.report.ratings.correction import correction_section
 from mtirt.report.ratings.design import design_in_brief, design_section
-from mtirt.report.ratings.file_answer import file_answer
+from mtirt.report.ratings.file_answer import file_answer, removal_answer
 from mtirt.report.ratings.groups import group_sections
 from mtirt.report.ratings.items import items_section
 from mtirt.report.ratings.methods import methods_section
@@ -21,6 +21,7 @@ from mtirt.report.ratings.results import Results
 from mtirt.report.ratings.style_answer import style_answer
 from mtirt.report.ratings.style_figures import curves_section, figures_section
 from mtirt.report.ratings.transfer import transfer_section
+from mtirt.report.ratings.validity import validity_answers, validity_sections
 from mtirt.report.shared.convergence import convergence_answer
 from mtirt.report.shared.flags import page_flags
 from mtirt.report.shared.sampler import sampler_section
@@ -38,14 +39,17 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
     results = Results(files, study)
     decision, diagnostics = results.decision, results.diagnostics
     answers = [
-        convergence_answer(diagnostics, [decision.model] if decision.model else []),
+        file_answer(results),
+        removal_answer(results),
+        *validity_answers(results),
+        change_answer(results),
         style_answer(results),
         model_answer(results),
-        change_answer(results),
-        file_answer(results),
+        convergence_answer(diagnostics, [decision.model] if decision.model else []),
     ]
     sections = [
         design_section(results),
+        *validity_sections(results),
         transfer_section(results),
         comparison_section(results),
         figures_section(results),

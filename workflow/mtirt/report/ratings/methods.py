@@ -7,7 +7,7 @@ from mtirt.data.dataset import Dataset
 from mtirt.decide.recommendation import Recommendation
 from mtirt.models import MODELS
 from mtirt.report.page.blocks import Section
-from mtirt.report.ratings.methods_correction import correction_text, group_text
+from mtirt.report.ratings.methods_correction import correction_text, group_text, scoring_text
 from mtirt.report.ratings.methods_data import data_text
 from mtirt.report.ratings.methods_decision import comparison_text, decision_text, style_test_text
 from mtirt.report.ratings.methods_models import model_text
@@ -38,6 +38,7 @@ def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
             style_test_text(files, dataset, models, advice.verdict),
             decision_text(advice),
             correction_text(MODELS[advice.model], dataset, study) if advice.model else "",
+            scoring_text(dataset, advice.stimuli),
             group_text(files, corrected=advice.model is not None),
         ),
     ]

@@ -1,4 +1,4 @@
-"""How the ratings were corrected and the groups compared, for a paper."""
+"""How the ratings were corrected and scored, and the groups compared, for a paper."""
 
 from collections.abc import Mapping
 from itertools import compress
@@ -41,6 +41,23 @@ def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) ->
         "posterior draw and a uniform draw within each rating's interval. Intervals for corrected "
         f"means{correlations} were pooled over {INTERNAL_SETS} such sets by Rubin's rules "
         f"({RUBIN}), and {WRITTEN_SETS} sets were saved for further analysis.",
+    )
+
+
+def scoring_text(dataset: Dataset, stimuli: list[str]) -> str:
+    scores = (
+        "A person's scale score was the mean of their ratings"
+        + ", with reverse-worded items turned" * bool((dataset.items["key"] < 0).any())
+        + ", adjusted for any items that they did not answer."
+    )
+    if not stimuli:
+        return scores
+    return (
+        f"{scores} The norms of the stimuli in {listing(map(quoted, stimuli), _MOST_NAMED)} were "
+        "estimated from the raw ratings by variational EM, in a linear model that gave each rater "
+        "an offset, a spread and a consistency, allowed for careless raters, and let the tasks "
+        "that share stimuli correlate. A norm was the expected rating of an attentive rater. "
+        "Scores from random halves of the raters were correlated with the other half's raw means."
     )
 
 

@@ -13,13 +13,14 @@ from mtirt.decide.recommendation import (
     TOO_SMALL,
     Recommendation,
 )
+from mtirt.decide.rule import TOLERATED_LOSS
 from mtirt.decide.verdict import SMALLEST_GAIN, STANDARD_ERRORS
 from mtirt.models import Model
 from mtirt.report.number_format import fixed
 from mtirt.report.shared.comparison_text import best_model_text
 from mtirt.report.shared.references import LOO
 from mtirt.report.shared.study_files import StudyFiles
-from mtirt.report.shared.wording import listing, sentences
+from mtirt.report.shared.wording import listing, quoted, sentences
 from mtirt.settings.study import DEFAULT_FOLDS
 
 _VERDICTS = {
@@ -81,6 +82,19 @@ def style_test_text(files: StudyFiles, dataset: Dataset, models: list[Model], ve
 
 
 def decision_text(advice: Recommendation) -> str:
+    if advice.withheld:
+        harm = (
+            f"lowered the correlation of the stimuli's means with those of held-out raters by more "
+            f"than {TOLERATED_LOSS}"
+        )
+        if advice.model is None:
+            return (
+                f"The ratings were still left uncorrected, since in every task a correction {harm}."
+            )
+        return (
+            f"The ratings were therefore corrected for response style with {advice.model}, except "
+            f"in {listing(map(quoted, advice.withheld))}, where the correction {harm}."
+        )
     if advice.model is None:
         if advice.forced:
             return "The ratings were left uncorrected, as specified in the settings."

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from mtirt.data.dataset import Dataset
+from mtirt.fit.layout import Layout
 from mtirt.models import Model
 from mtirt.report.shared.references import LKJ
 from mtirt.report.shared.wording import listing, number, sentences
+from mtirt.settings.fitting import PooledPriors
 
 
 def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) -> str:
@@ -24,6 +26,7 @@ def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) 
     return sentences(
         _hierarchical(scales),
         _correlations(models, dataset, scales["lkj"]),
+        _unkeyed(models, dataset, PooledPriors(**study["prior_scales"])),
         "Each group had its own mean of each person parameter, with a normal prior of SD "
         f"{scales['group']}, and the persons varied around their group's mean."
         if grouped
@@ -52,6 +55,10 @@ def _independent(scales: Mapping[str, str]) -> str:
 def _hierarchical(scales: Mapping[str, str]) -> str:
     persons = {"theta": "θ", "gamma": "γ", "gamma_scale": "log λ", "gamma_shift": "δ"}
     items = {"item_location": "locations", "item_threshold": "deviations", "alpha": "log α"}
+    bounded = {
+        f"{key}_limit": (items | persons)[key] for key in ("alpha", "gamma_scale") if key in scales
+    }
+    limits = _each(scales, bounded, "{scale} for {symbol}")
     slopes = "Log α was normal with an SD estimated for each task, and summed to zero over the "
     return sentences(
         "The priors were hierarchical. A threshold was the sum of the task's threshold, which was "
@@ -62,6 +69,22 @@ def _hierarchical(scales: Mapping[str, str]) -> str:
         "estimated SD, and summed to zero over the persons with data.",
         "The estimated SDs had half-normal priors, with scales of "
         f"{_each(scales, items | persons, '{scale} for {symbol}')}.",
+        f"These were truncated at {limits}." if limits else "",
+    )
+
+
+def _unkeyed(models: list[Model], dataset: Dataset, priors: PooledPriors) -> str:
+    layouts = [Layout.of(dataset, model, "centred") for model in models if model.jonas]
+    tied = any(layout.shift_tied.any() for layout in layouts)
+    shared = any(
+        layout.model.multitask and layout.n_traits > 1 and all(layout.unkeyed_shift)
+        for layout in layouts
+    )
+    return sentences(
+        "Where δ went with a single trait whose items were all keyed one way, the two had one SD."
+        * tied,
+        f"As no trait had items keyed both ways, the LKJ shape was "
+        f"{number(priors.lkj_shape(True))} in a multitask model with δ." * shared,
     )
 
 

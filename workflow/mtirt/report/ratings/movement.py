@@ -21,10 +21,16 @@ class Movement:
 
     def __init__(self, results: Results) -> None:
         self._results = results
-        self.tasks = results.table("correction_summary.csv").dropna(subset="mean_absolute_change")
+        self.tasks = self._where_corrected("correction_summary.csv").dropna(
+            subset="mean_absolute_change"
+        )
         self._iccs = self.tasks.dropna(subset=["icc_raw", "icc_corrected"]).set_index("task")
         change = self._iccs["icc_corrected"] - self._iccs["icc_raw"]
         self.rose, self.fell = change[change >= _VISIBLE], change[change <= -_VISIBLE]
+
+    def _where_corrected(self, file: str) -> pd.DataFrame:
+        table = self._results.table(file)
+        return table[~table["task"].isin(self._results.decision.withheld)]
 
     @property
     def size(self) -> str:
@@ -54,7 +60,7 @@ class Movement:
 
     def order(self, whose: Literal["items", "persons"]) -> str:
         file, by = _RANKED[whose]
-        rho = rank_agreement(self._results.table(file), by).dropna()
+        rho = rank_agreement(self._where_corrected(file), by).dropna()
         if rho.empty:
             return ""
         # A changed order never reads as 1.
@@ -89,4 +95,5 @@ class Movement:
     def _where(self, names: pd.Index) -> str:
         if len(names) < len(self.tasks):
             return f" in {quoted_list(names)}"
-        return " in every task" * (len(self.tasks) > 1)
+        every = " in every corrected task" if self._results.decision.withheld else " in every task"
+        return every * (len(self.tasks) > 1)

@@ -29,6 +29,9 @@ def persons_section(results: Results) -> Section:
     if groups:
         frame["group"], columns["group"] = frame["person"].map(groups), Column("Group")
     columns |= {"n_ratings": Column("Answers", 0), "flags": Column("Flags")}
+    if results.decision.stimuli:
+        frame["weight"] = results.table("persons.csv").set_index("person")["weight"]
+        columns["weight"] = Column("Weight in norms", 2)
     estimates = results.table(f"{model}/persons.csv")
     values, more, cut = _estimates(estimates, list(results.study["main_tasks"]))
     caption = f"The persons under {results.label(model)}: posterior means"

@@ -18,7 +18,7 @@ from mtirt.report.shared.wording import listing
 
 _IDS = ("person", "task", "item", "subscale")
 _TEXT = ("scale", "other_scale", "group", "reference", "version", "model", "note", "flags")
-_TEXT_COLUMNS = (*_IDS, *_TEXT, "reason", "of", "versus")
+_TEXT_COLUMNS = (*_IDS, *_TEXT, "reason", "of", "versus", "criterion", "other_task")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,10 @@ class Results:
     @cached_property
     def transfer(self) -> pd.DataFrame:
         return self.table("transfer.csv")
+
+    @cached_property
+    def validity(self) -> pd.DataFrame:
+        return self.table("validity.csv")
 
     @cached_property
     def contrasts(self) -> pd.DataFrame | None:

@@ -1,0 +1,158 @@
+"""The studies of validity.py: drawn from public data, and taken through the workflow's stages."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mtirt.data.dataset import Dataset, read_own_csv
+from mtirt.data.ingest import ingest_ratings
+from mtirt.decide.job import decide
+from mtirt.fit.job import fit_model
+from mtirt.plan.rating_files import SCORE_TABLES
+from mtirt.predict.job import predict_model
+from mtirt.scores.job import write_scores
+from mtirt.settings.fitting import Sampler
+
+COMBINED = "mtGPCM_RStj"
+# A model without a shared style has no part in any score.
+MODELS = ("mtGPCM_RSt", COMBINED)
+_REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")
+_MATHS_SCALES = dict.fromkeys(["O", "C", "E", "A", "N", "amas"], 5) | {
+    "bdi": 4,
+    "gses": 4,
+    "mcs": 4,
+}
+_PUSHED = 0.7  # the share of a distorted person's answers that move
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    kind: str
+    number: int
+    ratings: pd.DataFrame
+    tasks: list[dict[str, Any]]
+    criterion: pd.DataFrame  # task, item or person, criterion
+    models: tuple[str, ...] = MODELS
+
+    def folder(self, results: Path) -> Path:
+        return results / f"{self.kind}_{self.number}"
+
+    def read(self, folder: Path) -> Dataset:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.ratings.to_csv(folder / "input.csv", index=False)
+        data = folder / "ratings.csv", folder / "codebook.json"
+        ingest_ratings(folder / "input.csv", {}, self.tasks, *data)
+        return Dataset.read(*data)
+
+
+def _long(file: Path) -> pd.DataFrame:
+    table = read_own_csv(file)
+    return table.assign(item=table["item"].str.strip())
+
+
+def _random(kind: str, number: int) -> np.random.Generator:
+    return np.random.default_rng([number, *kind.encode()])
+
+
+def panel(data: Path, name: str, size: int | None, number: int) -> Study:
+    """Without a criterion of its own, a panel is judged by all the other raters."""
+    everyone = _long(data / f"{name}.csv")
+    persons = everyone["person"].unique()
+    drawn = everyone["person"].isin(_random(name, number).permutation(persons)[:size])
+    if (file := data / f"{name}_criterion.csv").exists():
+        criterion = _long(file)
+    else:
+        others = everyone[~drawn].groupby(["task", "item"])["rating"].mean()
+        criterion = others.reset_index(name="criterion")
+    tasks = [{"name": task, "low": 1, "high": 9} for task in everyone["task"].unique()]
+    if name == "headlines":  # sliders, binned as the manual advises
+        ends = [{"low": -100 * (task["name"] == "valence"), "high": 100} for task in tasks]
+        tasks = [task | own | {"bins": 7} for task, own in zip(tasks, ends, strict=True)]
+    return Study(name, number, everyone[drawn], tasks, criterion)
+
+
+def with_random_responders(study: Study) -> Study:
+    """Replace the answers of a fifth of a 1-9 panel."""
+    random, ratings = _random("random", study.number), study.ratings
+    persons = random.permutation(ratings["person"].unique())
+    replaced = ratings["person"].isin(persons[: round(len(persons) / 5)])
+    noise = random.integers(1, 10, len(ratings))
+    ratings = ratings.assign(rating=ratings["rating"].mask(replaced, noise))
+    return replace(study, kind=f"{study.kind}_random", ratings=ratings)
+
+
+def maths_sample(data: Path, number: int) -> Study:
+    wide = pd.read_csv(data / "maths.csv", dtype={"id": str}).rename(columns={"id": "person"})
+    wide = wide.sample(400, random_state=_random("maths", number))
+    ratings = wide.melt("person", var_name="item", value_name="rating")
+    ratings["task"] = ratings["item"].str.rstrip("0123456789")
+    tasks = [
+        {"name": name, "low": 1, "high": high, "reversed": [i for i in _REVERSED if i[0] == name]}
+        for name, high in _MATHS_SCALES.items()
+    ]
+    tests = {"amas": "maths_test", "mcs": "maths_test", "O": "vocabulary_test"}
+    criterion = pd.concat(
+        wide[["person"]].assign(task=task, criterion=wide[test]) for task, test in tests.items()
+    )
+    return Study("maths", number, ratings[ratings["task"].isin(_MATHS_SCALES)], tasks, criterion)
+
+
+def distorted(study: Study) -> Study:
+    """Move the answers of half of the persons by one step: outward for some, inward for others.
+
+    No model here assumes this. It acts on the finished answer, never leaves a midpoint, and takes
+    the persons to be of three kinds.
+    """
+    random, ratings = _random("distorted", study.number), study.ratings
+    persons = random.permutation(ratings["person"].unique())
+    outward = ratings["person"].map(pd.Series(np.resize([1, -1, 0, 0], len(persons)), persons))
+    top = ratings["task"].map(_MATHS_SCALES)
+    side = np.sign(2 * ratings["rating"] - 1 - top)
+    moved = (ratings["rating"] + outward * side).clip(1, top)
+    crosses = np.sign(2 * moved - 1 - top) == -side
+    moves = (random.random(len(ratings)) < _PUSHED) & ~crosses
+    ratings = ratings.assign(rating=ratings["rating"].mask(moves, moved))
+    return replace(study, kind="maths_distorted", ratings=ratings)
+
+
+def analyse(study: Study, results: Path) -> Path:
+    """Make the workflow's calls with its defaults, without the report. Finished fits are reused."""
+    folder, sampler = study.folder(results), Sampler()
+    study.read(folder)
+    data = folder / "ratings.csv", folder / "codebook.json"
+
+    def each(name: str) -> dict[str, Path]:
+        return {model: folder / model / name for model in study.models}
+
+    fits, records, predictions = each("posterior.nc"), each("diagnostics.json"), each("ratings.csv")
+    pointwise, recovered = each("pointwise.csv"), each("recovered_icc.csv")
+    for model in (model for model in study.models if not recovered[model].exists()):
+        (folder / model).mkdir(exist_ok=True)
+        fit = fits[model], records[model]
+        fit_model(*data, model, "pooled", {}, "centred", asdict(sampler), 1, *fit, model)
+        made = predictions[model], pointwise[model], recovered[model]
+        predict_model(*data, *fit, "auto", sampler.seed, *made)
+    recommendation = folder / "recommendation.json"
+    evidence = {name: folder / f"{name}.csv" for name in ("comparison", "transfer", "reliability")}
+    decide(
+        *data,
+        *(pointwise, records, fits),
+        correct_with="auto",
+        remove_shift="auto",
+        stimuli="auto",
+        priors="pooled",
+        prior_scales={},
+        style_weights="centred",
+        seed=sampler.seed,
+        label=folder.name,
+        held_out=folder / "held_out.csv",
+        recommendation=recommendation,
+        **evidence,
+    )
+    tables = {name: folder / f"{name}.csv" for name in SCORE_TABLES}
+    write_scores(*data, recommendation, fits, predictions, records, "auto", sampler.seed, tables)
+    return folder

@@ -1,0 +1,135 @@
+"""The answer and the section on whether the scores beat raw means, judged from outside."""
+
+import numpy as np
+import pandas as pd
+
+from mtirt.decide.rule import TOLERATED_LOSS
+from mtirt.decide.verdict import STANDARD_ERRORS
+from mtirt.norms.validity import HELD_OUT
+from mtirt.report.number_format import fixed
+from mtirt.report.page.blocks import Answer, Block, Column, Heading, Paragraph, Picture, Section
+from mtirt.report.ratings.results import Results
+from mtirt.report.ratings.tables import table_of
+from mtirt.report.ratings.wording import quoted_list
+from mtirt.report.shared.wording import sentences
+from mtirt.report.validity_figure import VERSION_NAMES
+
+_KEYS = ["level", "task", "criterion"]
+_LITTLE_WEIGHT = 0.25
+
+
+def validity_answers(results: Results) -> list[Answer]:
+    """Return none where nothing could judge the scores."""
+    table = _side_by_side(results.validity)
+    if table.empty:
+        return []
+    question = "Are these scores better than raw means?"
+    if not results.validity["converged"].all():
+        headline = "The scores cannot be judged until the fit converges."
+        return [Answer(question, headline, "", "bad", "validity")]
+    held_out = table["criterion"] == HELD_OUT
+    judges = {"other raters": table[held_out], "your criterion": table[~held_out]}
+    found = {judge: _verdict(rows) for judge, rows in judges.items() if len(rows)}
+    headline = sentences(
+        *(
+            f"The estimates agree {how} with {judge} {than}."
+            for judge, (how, than, _) in found.items()
+        )
+    )
+    worse = table.loc[table["gain"] < -STANDARD_ERRORS * table["gain_se"], "task"].unique()
+    detail = sentences(
+        "Scores from half of the raters were set against the raw means of the other half, so the "
+        "whole panel does better still."
+        if held_out.any()
+        else "",
+        "" if held_out.all() else "The criterion had no part in any fit or choice.",
+        f"The estimates did clearly worse in {quoted_list(worse)}." if len(worse) else "",
+    )
+    good = any(sign > 0 for *_, sign in found.values())
+    tone = "caution" if len(worse) else "good" if good else "neutral"
+    return [Answer(question, headline, detail, tone, "validity")]
+
+
+def _verdict(rows: pd.DataFrame) -> tuple[str, str, int]:
+    """Tasks share their raters, so the mean gain has the mean SE, as if they erred together."""
+    gain, raw = rows["gain"].mean(), rows["raw"].abs().mean()
+    clear = abs(gain) > max(STANDARD_ERRORS * rows["gain_se"].mean(), TOLERATED_LOSS)
+    sign = int(np.sign(gain)) if clear else 0
+    how, link = {1: ("better", "than"), 0: ("about as well", "as"), -1: ("less", "than")}[sign]
+    mean = "mean " * (len(rows) > 1)
+    return how, f"{link} raw means do: {mean}r {fixed(raw + gain, 2)} against {fixed(raw, 2)}", sign
+
+
+def _side_by_side(validity: pd.DataFrame) -> pd.DataFrame:
+    """One row for each task and criterion, with each version's r and the estimate's gain."""
+    estimates = validity[validity["version"] == "estimate"].dropna(subset="gain")
+    wide = validity.pivot(index=_KEYS, columns="version", values="r")
+    return estimates[[*_KEYS, "n", "gain", "gain_se"]].join(wide, on=_KEYS)
+
+
+def validity_sections(results: Results) -> list[Section]:
+    table, decision = _side_by_side(results.validity), results.decision
+    if table.empty and not decision.stimuli:
+        return []
+    blocks: list[Block] = [*results.unconverged([decision.model] if decision.model else [])]
+    if decision.stimuli:
+        blocks.append(Paragraph(_about_the_norms(results)))
+    if table.empty:
+        blocks.append(Paragraph("There are too few raters or stimuli to judge the norms."))
+    else:
+        blocks += _judged(results, table)
+    if len(pairs := results.table("norm_correlations.csv")):
+        columns = {
+            "task": Column("Task"),
+            "other_task": Column("Other task"),
+            "n_items": Column("Stimuli", 0),
+            "raw": Column("Raw means", 2),
+            "latent": Column("True norms", 2),
+        }
+        caption = (
+            "Pearson's r over the stimuli. Each estimate borrows from the other tasks, so do not "
+            "correlate the estimates with each other: report the r of the true norms."
+        )
+        blocks += [Heading("Correlations between norms"), table_of(caption, pairs, columns)]
+    return [Section("validity", "The scores, judged from outside", blocks)]
+
+
+def _about_the_norms(results: Results) -> str:
+    weights = results.table("persons.csv")["weight"].dropna()
+    n_light = int((weights < _LITTLE_WEIGHT).sum())
+    return sentences(
+        f"The items of {quoted_list(results.decision.stimuli)} were treated as stimuli; the "
+        "setting stimuli changes this.",
+        f"Of {len(weights):,} raters, {n_light:,} followed the stimuli so little that they got "
+        "under a quarter of the average weight. Such raters pull raw means toward the middle, so "
+        "the norms can lie further apart than those do."
+        if n_light
+        else "No rater got under a quarter of the average weight.",
+    )
+
+
+def _judged(results: Results, table: pd.DataFrame) -> list[Block]:
+    columns = {
+        "task": Column("Task or scale"),
+        "criterion": Column("Judged by"),
+        "n": Column("n", 0),
+    }
+    columns |= {v: Column(name, 3, group="r") for v, name in VERSION_NAMES.items() if v in table}
+    gain = "Estimate less raw"
+    columns |= {"gain": Column("Gain", 3, group=gain), "gain_se": Column("SE", 3, group=gain)}
+    caption = (
+        "Pearson's r of each version of the scores with something that it did not see, over n "
+        "items or persons. Against a criterion, a gain is a move away from zero."
+    )
+    if "withheld" in table:
+        caption += (
+            " “Withheld” is the correction that was tried and left out, as it lost more than "
+            f"{TOLERATED_LOSS}."
+        )
+    picture = Picture(
+        results.files.paths["figures/validity.png"],
+        "How well each version of the scores agrees with outside evidence. The intervals overlap "
+        "even where one version is clearly better, so compare by the table's gain.",
+        "Correlations of the raw, standardised, corrected and estimated scores with criteria",
+    )
+    return [picture, table_of(caption, table, columns)]
