@@ -65,8 +65,15 @@ def _gain(gains: pd.Series) -> str:
 def _item_scores(study: Study, folder: Path) -> pd.DataFrame:
     """`always` is the correction even where it was withheld. Raw means are of unbinned answers."""
     script, output = Path(__file__).with_name("sureal_fit.py"), folder / "sureal.csv"
-    command = [install_peer("sureal", SUREAL), "-I", "-W", "ignore", script, folder / "input.csv"]
-    subprocess.run([*command, output], check=True, stdout=sys.stderr)
+    command = [
+        install_peer("sureal", SUREAL),
+        "-I",
+        "-Wignore",
+        script,
+        folder / "input.csv",
+        output,
+    ]
+    subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
     model = Recommendation.read(folder / "recommendation.json").examined
     always = read_own_csv(folder / model / "ratings.csv").groupby(_ITEM)["corrected"].mean()
     means = read_own_csv(folder / "item_means.csv").rename(columns={"raw": "as_read"})

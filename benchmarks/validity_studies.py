@@ -98,7 +98,8 @@ def maths_sample(data: Path, number: int) -> Study:
     criterion = pd.concat(
         wide[["person"]].assign(task=task, criterion=wide[test]) for task, test in tests.items()
     )
-    return Study("maths", number, ratings[ratings["task"].isin(_MATHS_SCALES)], tasks, criterion)
+    ratings = ratings[ratings["task"].isin(_MATHS_SCALES)]
+    return Study("maths", number, ratings, tasks, criterion, (COMBINED,))
 
 
 def distorted(study: Study) -> Study:
@@ -137,10 +138,11 @@ def analyse(study: Study, results: Path) -> Path:
         made = predictions[model], pointwise[model], recovered[model]
         predict_model(*data, *fit, "auto", sampler.seed, *made)
     recommendation = folder / "recommendation.json"
-    evidence = {name: folder / f"{name}.csv" for name in ("comparison", "transfer", "reliability")}
     decide(
         *data,
-        *(pointwise, records, fits),
+        pointwise=pointwise,
+        diagnostics=records,
+        posterior=fits,
         correct_with="auto",
         remove_shift="auto",
         stimuli="auto",
@@ -151,7 +153,9 @@ def analyse(study: Study, results: Path) -> Path:
         label=folder.name,
         held_out=folder / "held_out.csv",
         recommendation=recommendation,
-        **evidence,
+        comparison=folder / "model_comparison.csv",
+        transfer=folder / "transfer.csv",
+        reliability=folder / "style_reliability.csv",
     )
     tables = {name: folder / f"{name}.csv" for name in SCORE_TABLES}
     write_scores(*data, recommendation, fits, predictions, records, "auto", sampler.seed, tables)

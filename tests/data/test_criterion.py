@@ -18,7 +18,7 @@ ITEMS = "task,item,criterion\n" + "".join(f"joy,{i},{n}.5\n" for n, i in enumera
 def read(tmp_path, text, columns=None):
     (file := tmp_path / "outside.csv").write_text(text, encoding="utf-8")
     table, cautions = read_criterion(str(file), DATASET, columns or {})
-    return table.fillna("").to_numpy().tolist(), " ".join(cautions)
+    return table.astype(object).fillna("").to_numpy().tolist(), " ".join(cautions)
 
 
 def test_items_and_persons_keep_their_ids(tmp_path):

@@ -7,7 +7,7 @@ from manual.manual_pages import code_words, page_text
 from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.models import MODELS
 
-RATING_PAGES = ("outputs", "recommendation", "corrected", "checks", "cross_validation")
+RATING_PAGES = ("outputs", "scores", "recommendation", "corrected", "checks", "cross_validation")
 LABEL_PAGES = ("label_input", "label_outputs", "label_recommendation")
 _LISTED_AS_A_WHOLE = ("logs", "benchmarks", "downloads")
 

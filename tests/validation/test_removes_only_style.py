@@ -1,7 +1,7 @@
 """The correction removes a difference in style, and leaves real differences and correlations.
 
-It corrects with mtGPCM_RStj, the model with the most freedom to do harm. Each fit has two chains and
-the usual retry, and only those that converge count.
+It corrects with mtGPCM_RStj, the model with the most freedom to do harm. Each fit has two chains
+and the usual retry, and only those that converge count.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -31,7 +31,6 @@ pytestmark = pytest.mark.long
 MODEL = MODELS["mtGPCM_RStj"]
 SAMPLER = Sampler(chains=2, warmup=300, draws=700)
 TESTED_SCALE = TASKS[0]
-REPLICATIONS = 50
 CORRELATED = Truth(persons=300, theta_sd=0.5, theta_correlation=0.5, gamma_sd=0.5)
 
 
@@ -63,8 +62,8 @@ def replications(truth, count):
     return pd.concat(contrasts, ignore_index=True), pd.concat(correlations, ignore_index=True)
 
 
-def coverage_of_zero(truth):
-    contrasts, _ = replications(truth, REPLICATIONS)
+def coverage_of_zero(truth, count):
+    contrasts, _ = replications(truth, count)
     contrasts = contrasts[contrasts["version"] != "z"]  # its scale scores are all equal
     assert contrasts["low"].notna().all()
     table = (
@@ -77,13 +76,13 @@ def coverage_of_zero(truth):
 
 
 def test_a_difference_in_gamma_alone_is_removed():
-    table = coverage_of_zero(Truth(gamma_gap=0.8))
+    table = coverage_of_zero(Truth(gamma_gap=0.8), 50)
     assert table.loc["raw", "covers"] < 0.5
     assert table.loc["corrected", "covers"] >= 0.86
 
 
 def test_a_difference_in_lambda_alone_is_reported():
-    table = coverage_of_zero(Truth(log_scale_gap=0.7))
+    table = coverage_of_zero(Truth(log_scale_gap=0.7), 50)
     assert abs(table.loc["raw", "mean"]) > 3 * table.loc["raw", "se"]
 
 

@@ -97,6 +97,7 @@ def sample_and_judge(
         "sampler": asdict(settings),
         "thin": run.thin,
         "depth_limit": run.chains.state.depth if run.chains else settings.max_treedepth,
+        "target_acceptance": run.chains.state.adapt_delta if run.chains else settings.adapt_delta,
         "simulated": simulated,
     }
     return Fit(tree, diagnostics)

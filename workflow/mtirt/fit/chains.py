@@ -27,6 +27,7 @@ class ChainState:
     whitening: Whitening
     rng: np.random.Generator
     depth: int  # of the deepest tree allowed
+    adapt_delta: float  # the sampler's, unless the warm-up raised it
     costs: list[tuple[int, float]] = field(default_factory=list)
 
 

@@ -153,9 +153,22 @@ def _member_mean(values: Floats, member: Floats) -> Floats:
     return (values * member).sum(axis=-1) / member.sum(axis=-1)
 
 
-def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], learn: bool) -> None:
-    """Take one joint step in each person's traits, log scale, shift and gamma."""
-    point, sd, model, style = mode.point, mode.sd, layout.model, layout.trait_style
+@dataclass(frozen=True, eq=False)
+class _Newton:
+    """A step of all persons, from `theta` and `style`: log scale, shift and gamma."""
+
+    theta: Floats  # trait, person
+    style: Floats  # style column, person, 3
+    theta_step: Floats
+    step: Floats
+    theta_precision: Floats  # given the style
+    slope: Floats  # how far a trait falls back for each unit of style
+    covariance: Floats  # of the style
+
+
+def _person_curvature(layout: Layout, mode: Mode) -> tuple[Floats, Floats]:
+    """By theta, log scale, shift and gamma, with the items integrated out."""
+    point, style = mode.point, layout.trait_style
     gradient, information = person_curvature(layout, point)
     chain = np.tile(np.eye(4), (*point.scale.shape, 1, 1))
     chain[..., SCALE, SCALE] = chain[..., LIFT, LIFT] = point.scale
@@ -170,7 +183,38 @@ def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], lear
     blur = information[..., THETA, THETA] * mode.slope_error[:, None]
     gradient[..., THETA] -= blur * point.theta
     information[..., THETA, THETA] += blur
+    return gradient, information
 
+
+def _keep_sums_at_zero(layout: Layout, members: dict[str, Floats], newton: _Newton) -> None:
+    """Those who say least about an effect give way most.
+
+    Moving everyone alike would undo the fit of the others, and the rounds would drift away.
+    """
+    theta_step, step, slope = newton.theta_step, newton.step, newton.slope
+    counted = np.stack([members["style"], members["style"], members["gamma"]], -1)
+    for column, traits in enumerate(map(slice, layout.first_trait, layout.first_trait[1:])):
+        rated, own = members["theta"][traits], counted[column]
+        # How each constraint's sum, traits first, responds to a push on a person's style.
+        reach = np.concatenate([-slope[traits] * rated[..., None], own * np.eye(3)[:, None]])
+        yielding = np.matvec(newton.covariance[column], reach)
+        alone = rated / newton.theta_precision[traits]
+        system = np.tensordot(reach, yielding, ((1, 2), (1, 2)))
+        system += np.diag([*alone.sum(axis=1), 0, 0, 0])
+        excess = [
+            *np.vecdot(rated, (newton.theta + theta_step)[traits]),
+            *np.vecdot(own.T, (newton.style + step)[column].T),
+        ]
+        force = np.linalg.solve(system, excess)
+        back = np.tensordot(force, yielding, 1)
+        step[column] -= back
+        theta_step[traits] += np.vecdot(slope[traits], back) - force[:-3, None] * alone
+
+
+def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], learn: bool) -> None:
+    """Take one joint step in each person's traits, log scale, shift and gamma."""
+    point, sd, model, style = mode.point, mode.sd, layout.model, layout.trait_style
+    gradient, information = _person_curvature(layout, mode)
     values = np.stack([np.log(point.scale), point.lift / point.scale, point.gamma], axis=-1)
     precision = np.stack([sd["scale"], sd["shift"], sd["gamma"]], axis=-1)[:, None] ** -2.0
     precision = np.where([model.jonas, model.jonas, model.tutz], precision, _ABSENT)
@@ -185,26 +229,8 @@ def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], lear
     pull = layout.by_style(gradient[..., 1:] - slope * theta_gradient[..., None])
     step = np.matvec(covariance, pull - precision * values)
     theta_step = theta_gradient / theta_precision - np.vecdot(slope, step[style])
-
-    # Each effect must sum to zero. Those who say least about it give way most: moving everyone
-    # alike would undo the fit of the others, and the rounds would drift away.
-    counted = np.stack([members["style"], members["style"], members["gamma"]], -1)
-    for column, traits in enumerate(map(slice, layout.first_trait, layout.first_trait[1:])):
-        rated, own = members["theta"][traits], counted[column]
-        # How each constraint's sum, traits first, responds to a push on a person's style.
-        reach = np.concatenate([-slope[traits] * rated[..., None], own * np.eye(3)[:, None]])
-        yielding = np.matvec(covariance[column], reach)
-        alone = rated / theta_precision[traits]
-        system = np.tensordot(reach, yielding, [(1, 2), (1, 2)])
-        system += np.diag([*alone.sum(axis=1), 0, 0, 0])
-        excess = [
-            *np.vecdot(rated, (point.theta + theta_step)[traits]),
-            *np.vecdot(own, (values + step)[column], axis=0),
-        ]
-        force = np.linalg.solve(system, excess)
-        back = np.tensordot(force, yielding, 1)
-        step[column] -= back
-        theta_step[traits] += np.vecdot(slope[traits], back) - force[:-3, None] * alone
+    newton = _Newton(point.theta, values, theta_step, step, theta_precision, slope, covariance)
+    _keep_sums_at_zero(layout, members, newton)
 
     shortened = 0.5 / np.maximum(np.abs(step).max(axis=-1), 0.5)
     log_scale, shift, point.gamma = np.moveaxis(values + step * shortened[..., None], -1, 0)

@@ -24,6 +24,7 @@ _DRAWS_FOR_METRIC = 320
 # its path until it passes pi, and so often takes twice the steps.
 _PATH_THAT_SUFFICES = 2.0
 _WIDEST_IF_ROUND = 2.5
+_CAREFUL_ACCEPTANCE = 0.92
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +58,12 @@ def start_nuts(
     rng = np.random.default_rng(sampler.seed)
     starts = np.stack([problem.start(rng) for _ in range(sampler.chains)])
     whitening = Whitening.diagonal(problem.spread)
-    state = ChainState(problem.data, sampler, starts, whitening, rng, sampler.max_treedepth)
+    steps = sampler.max_treedepth, sampler.adapt_delta
+    state = ChainState(problem.data, sampler, starts, whitening, rng, *steps)
     chains = Chains(executable, state, threads, label)
-    step_sizes = [_learn_metric(chains, iterations) for iterations in _windows(sampler)]
-    if problem.may_shorten_paths and len(step_sizes) == len(_WINDOWS):
-        state.depth = min(state.depth, _depth_that_suffices(state, step_sizes[-1]))
+    windows = [_learn_metric(chains, iterations) for iterations in _windows(sampler)]
+    if problem.may_choose_paths and len(windows) == len(_WINDOWS):
+        _choose_paths(state, *windows[-1])
     return chains
 
 
@@ -69,7 +71,7 @@ def finish_nuts(chains: Chains, wanted: Collection[str]) -> Run:
     """Tune the step size, and draw. From here on the chains are independent."""
     sampler = chains.state.sampler
     tuning = sampler.warmup - sum(_windows(sampler))
-    return _draw(chains, tuning, sampler.draws, wanted, adapt_delta=sampler.adapt_delta)
+    return _draw(chains, tuning, sampler.draws, wanted, adapt_delta=chains.state.adapt_delta)
 
 
 def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
@@ -96,8 +98,8 @@ def _windows(sampler: Sampler) -> list[int]:
     return [n for share in _WINDOWS if (n := int(share * sampler.warmup)) >= _SHORTEST_WINDOW]
 
 
-def _learn_metric(chains: Chains, iterations: int) -> float:
-    """Return the step size that the window used."""
+def _learn_metric(chains: Chains, iterations: int) -> tuple[float, bool]:
+    """Return the step size that the window used, and whether a transition diverged."""
     state = chains.state
     # These draws only shape the metric, so longer steps and their halved cost are fine.
     bolder = state.sampler.adapt_delta**2
@@ -106,19 +108,21 @@ def _learn_metric(chains: Chains, iterations: int) -> float:
     with chains.advance(
         iterations - draws, draws, thin=thin, adapt_delta=bolder, save_diagnostics=True
     ) as fit:
-        white, gradients, step_size = read_trace(fit, state.positions.shape[1])
+        white, gradients, step_size, diverged = read_trace(fit, state.positions.shape[1])
     positions = state.whitening.position(white)
     estimate = Whitening.estimate(positions, state.whitening.position_gradient(gradients))
     state.positions, state.whitening = positions[:, -1], estimate or state.whitening
-    return step_size
+    return step_size, diverged
 
 
-def _depth_that_suffices(state: ChainState, bold_step_size: float) -> int:
-    if state.whitening.widths.max(initial=1) > _WIDEST_IF_ROUND:
-        return state.depth
+def _choose_paths(state: ChainState, bold_step_size: float, diverged: bool) -> None:
+    """A round posterior gets short paths. One with a ridge or a cliff gets finer steps."""
+    if diverged or state.whitening.widths.max(initial=1) > _WIDEST_IF_ROUND:
+        state.adapt_delta = max(state.adapt_delta, _CAREFUL_ACCEPTANCE)
+        return
     # The share of rejections grows as the square of the step size.
     step_size = bold_step_size / math.sqrt(1 + state.sampler.adapt_delta)
-    return math.ceil(math.log2(1 + _PATH_THAT_SUFFICES / step_size))
+    state.depth = min(state.depth, math.ceil(math.log2(1 + _PATH_THAT_SUFFICES / step_size)))
 
 
 def _draw(

@@ -56,7 +56,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_scale": priors.gamma_scale,
         "prior_shift": priors.gamma_shift,
     }
-    return Problem(data, *join_parts(coordinates.values()), may_shorten_paths=True)
+    return Problem(data, *join_parts(coordinates.values()), may_choose_paths=True)
 
 
 def _structure(layout: Layout) -> dict[str, Any]:

@@ -17,7 +17,7 @@ class Problem:
     # A guess at each sampled parameter's posterior mean and SD.
     centre: Floats
     spread: Floats
-    may_shorten_paths: bool = False  # if the warm-up finds the posterior round
+    may_choose_paths: bool = False  # by the shape that the warm-up finds
     also_read: tuple[str, ...] = ()  # Stan variables that are needed only to judge the chains
 
     def start(self, rng: np.random.Generator) -> Floats:

@@ -66,13 +66,14 @@ def read_last_point(fit: CmdStanMCMC, size: int) -> Floats:
     return np.array(points, dtype=np.float64)
 
 
-def read_trace(fit: CmdStanMCMC, size: int) -> tuple[Floats, Floats, float]:
-    """Return the sampled parameters and the gradients by chain and draw, and the mean step size."""
+def read_trace(fit: CmdStanMCMC, size: int) -> tuple[Floats, Floats, float, bool]:
+    """Return the parameters and gradients by chain and draw, the step size, and if any diverged."""
     first = len(_STATISTICS)
     wanted = [*range(first, first + size), *range(first + 2 * size, first + 3 * size)]
-    wanted.append(list(_STATISTICS).index("stepsize__"))
+    wanted += [list(_STATISTICS).index("stepsize__"), _DIVERGING]
     table = np.stack([_columns(file, wanted) for file in fit.diagnostic_files or ()])
-    return table[..., :size], -table[..., size:-1], float(table[..., -1].mean())
+    step_size, diverged = table[..., -2:].mean(axis=(0, 1))
+    return table[..., :size], -table[..., size:-2], float(step_size), bool(diverged)
 
 
 def read_cost(fit: CmdStanMCMC) -> tuple[int, float]:

@@ -70,8 +70,8 @@ class _Ratings:
         self.mean = np.nanmean(ratings, axis=0)
         self.sd = np.sqrt(np.nanvar(ratings, axis=0) + _ROUNDING)
         self.values = np.nan_to_num((ratings[order] - self.mean) / self.sd)
-        self.by_stimulus = summer(self.stimulus, stimulus.max() + 1)
-        self.by_rater = summer(self.rater, rater.max() + 1)
+        self.by_stimulus = summer(self.stimulus, int(stimulus.max()) + 1)
+        self.by_rater = summer(self.rater, int(rater.max()) + 1)
         self.by_pattern = summer(self.pattern, len(self.patterns))
         self.rated = self.by_stimulus @ self.given > 0
         self.n_answers = self.by_rater @ self.given.sum(axis=1)

@@ -5,6 +5,7 @@ on a questionnaire is different, and must keep a full weight.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -51,7 +52,7 @@ def sharing_stimuli(dataset: Dataset, tasks: Sequence[str]) -> list[list[str]]:
     shared = (has @ has.T).toarray()
     sizes = shared.diagonal()
     n_groups, group = connected_components(2 * shared > np.minimum.outer(sizes, sizes))
-    return [[tasks[at] for at in np.flatnonzero(group == g)] for g in range(n_groups)]
+    return [list(compress(tasks, group == g)) for g in range(n_groups)]
 
 
 def _is_about_its_items(dataset: Dataset, task: str) -> bool:

@@ -7,7 +7,16 @@ from mtirt.decide.rule import TOLERATED_LOSS
 from mtirt.decide.verdict import STANDARD_ERRORS
 from mtirt.norms.validity import HELD_OUT
 from mtirt.report.number_format import fixed
-from mtirt.report.page.blocks import Answer, Block, Column, Heading, Paragraph, Picture, Section
+from mtirt.report.page.blocks import (
+    Answer,
+    Block,
+    Column,
+    Heading,
+    Paragraph,
+    Picture,
+    Section,
+    Tone,
+)
 from mtirt.report.ratings.results import Results
 from mtirt.report.ratings.tables import table_of
 from mtirt.report.ratings.wording import quoted_list
@@ -46,7 +55,7 @@ def validity_answers(results: Results) -> list[Answer]:
         f"The estimates did clearly worse in {quoted_list(worse)}." if len(worse) else "",
     )
     good = any(sign > 0 for *_, sign in found.values())
-    tone = "caution" if len(worse) else "good" if good else "neutral"
+    tone: Tone = "caution" if len(worse) else "good" if good else "neutral"
     return [Answer(question, headline, detail, tone, "validity")]
 
 

@@ -18,10 +18,11 @@ def sampling_text(
     return sentences(
         _software([fit.model for fit in fits], runs),
         _first_attempt(fits, sampler),
+        _finer_steps(fits),
         _shorter_trees(fits, sampler["max_treedepth"]),
         f"A fit counted as converged if every rank-normalised R-hat was below {RHAT_LIMIT}, the "
         f"bulk effective sample size of every {whose} parameter was at least {ESS_NEEDED} "
-        f"({RHAT}), and no retained draw came from a divergent transition.",
+        f"({RHAT}), and no transition after the warm-up diverged.",
         rule,
         *_retries(fits, sampler),
         _outcome(fits),
@@ -49,6 +50,17 @@ def _first_attempt(fits: list[FitRecord], sampler: Mapping[str, Any]) -> str:
         f"rate {number(sampler['adapt_delta'])}; "
         f"maximum tree depth {sampler['max_treedepth']})."
     )
+
+
+def _finer_steps(fits: list[FitRecord]) -> str:
+    raised = {
+        fit.model: rate
+        for fit in fits
+        if (rate := fit.number("target_acceptance") or 0) > (fit.number("adapt_delta") or 1)
+    }
+    if not raised:
+        return ""
+    return f"For {listing(raised)}, the warm-up raised that rate to {number(max(raised.values()))}."
 
 
 def _shorter_trees(fits: list[FitRecord], depth: int) -> str:
