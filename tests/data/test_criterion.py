@@ -35,6 +35,8 @@ def test_items_and_persons_keep_their_ids(tmp_path):
 def test_without_a_task_it_judges_every_task_that_has_the_item(tmp_path):
     rows, _ = read(tmp_path, PERSONS.replace("person", "item"))
     assert [row[2:] for row in rows[:2]] == [["joy", "007", 1.5], ["fear", "007", 1.5]]
+    rows, _ = read(tmp_path, PERSONS.replace("person,score", "item,Fear"))
+    assert {row[2] for row in rows} == {"fear"}
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,7 @@ def test_what_is_left_out_is_named(tmp_path):
         (PERSONS.replace("c,3", "c,3x"), "row 4, column 'score': '3x' is not a usable number"),
         (PERSONS.replace("c,3", "c,-99"), "row 4, .* code for no value"),
         (PERSONS.replace("c,3", 'c,"3,000"'), "decimals or thousands"),
+        (PERSONS.replace("c,3", "c,999"), "row 4, .* code for no value"),
         (PERSONS + "c,9\n", "rows 4.*7: .* more than one 'score'"),
         ("person,score\nx,1\ny,2\n", "none of its persons"),
         ("person,site\n007,x\nc,y\n", "no column has numbers"),

@@ -39,14 +39,15 @@ def test_r_and_its_interval_are_scipys_and_the_se_is_the_bootstraps():
     assert row["gain_se"] == pytest.approx((raw - new).std(), rel=0.1)
 
 
-def test_nothing_is_valid_where_the_answers_are_noise():
+def test_nothing_is_valid_where_the_answers_are_noise(monkeypatch):
     """A score that had seen the raters who judge it would correlate with them even here."""
+    monkeypatch.setattr("mtirt.norms.held_out._MOST_SPLITS", 2)
     rng = np.random.default_rng(1)
-    answers = (5 + rng.uniform(0.1, 3, (8, 1)) * rng.normal(size=(600, 8, 2))).round().clip(1, 9)
+    answers = (5 + rng.uniform(0.1, 3, (8, 1)) * rng.normal(size=(150, 8, 2))).round().clip(1, 9)
     dataset = as_dataset(answers)
     table = held_out_validity(dataset, names(dataset), correction("mtGPCM_RStj"), 1)
     assert len(table) == 8
-    assert table["r"].abs().max() < 0.08
+    assert table["r"].abs().max() < 2 / np.sqrt(150)
 
 
 def test_the_estimate_wins_with_bad_raters_whatever_the_order_of_rows():

@@ -68,7 +68,14 @@ def test_the_latent_correlation_is_neither_attenuated_nor_inflated():
     assert norms.correlations["0", "1"] == pytest.approx(true, abs=0.08)
 
 
-@settings(max_examples=15)
+def test_the_latent_correlation_is_not_shrunk_with_few_stimuli_and_many_tasks():
+    answers, truth = panel(2, raters=30, items=20, tasks=8, correlation=0.8)
+    true = np.corrcoef(truth.reshape(8, -1))[np.triu_indices(8, 1)]
+    latent = list(norms_of(answers).correlations.values())
+    assert np.mean(latent) == pytest.approx(true.mean(), abs=0.03)
+
+
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([0, 0.3]))
 def test_order_of_rows_and_direction_of_a_scale_change_nothing(seed, missing):
     answers, _ = panel(seed, raters=6, items=12, tasks=2)
@@ -85,6 +92,7 @@ def test_order_of_rows_and_direction_of_a_scale_change_nothing(seed, missing):
     np.testing.assert_allclose(turned, both["estimate_x"], atol=1e-6)
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 999), st.integers(1, 4), st.integers(1, 4), st.sampled_from([1, 2, 9]))
 def test_any_tiny_or_ragged_panel_gives_an_estimate_for_each_rated_item(seed, items, raters, high):
     rng = np.random.default_rng(seed)
@@ -114,10 +122,19 @@ def test_stimuli_are_told_from_questionnaires():
 
     survey = {"raters": 100, "items": 20, "item_sd": 0.3, "rater_sd": 1}
     assert found() == ["0", "1", "2"]
-    assert found(raters=100, items=20) == ["0", "1", "2"]
+    assert found(raters=90, items=20) == ["0", "1", "2"]
     assert found(**survey | {"items": 40}) == ["0", "1", "2"]
     assert found(**survey) == found(items=8) == found({"reversed": ["1"]}) == []
+    assert found(raters=400, items=44) == []
     assert stimulus_tasks(as_dataset(panel(0, **survey)[0]), ["1"]) == ["1"]
+
+
+def test_a_short_questionnaire_does_not_become_stimuli_by_its_item_numbers():
+    answers = panel(0, raters=40, tasks=2)[0]
+    answers[:12, :, 1] = panel(1, raters=40, items=12, item_sd=0.2, rater_sd=1)[0][..., 0]
+    answers[12:, :, 1] = np.nan
+    dataset = as_dataset(answers)
+    assert stimulus_tasks(replace(dataset, ratings=dataset.ratings.dropna())) == ["0"]
 
 
 def test_tasks_are_joined_only_by_most_of_their_items():

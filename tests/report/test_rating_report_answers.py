@@ -145,6 +145,12 @@ MODEL = {
         ["mtGPCM_RSt is recommended, but GPCM_RSt was used"],
         [],
     ),
+    "forced where it harms every task": (
+        {"correct_with": "mtGPCM_RSt", "tasks": ["joy"], "held_out": (-0.05, 0.1)},
+        "caution",
+        ["No correction is recommended, but", "means worse"],
+        [],
+    ),
     "forced the same": ({"correct_with": "mtGPCM_RSt"}, "good", ["is recommended."], ["but"]),
     "forced none": ({"correct_with": "none"}, "caution", ["but the ratings were left"], []),
     "not converged": (FORCED_FAILURE, "bad", ["do not rely"], ["RSt is recommended"]),
@@ -229,6 +235,7 @@ JARGON = ["R-hat", "elpd", "PCM"]
 FILE = {
     "a survey": ({}, "good", ["of persons.csv", "plausible.csv"], ["item_means", *JARGON]),
     "stimuli": ({"held_out": (0, 0.1)}, "good", ["estimate column of item_means.csv"], JARGON),
+    "beaten": ({"held_out": (0, -0.1)}, "caution", ["In “joy” raw means did clearly better"], []),
     "flags": ({"flagged": 2}, "good", ["2 persons that the checks flag"], []),
     "null": ({"verdict": NULL}, "good", ["of persons.csv"], ["plausible"]),
     "not converged": (FORCED_FAILURE, "bad", ["Do not use the corrected"], ["Use the", *JARGON]),

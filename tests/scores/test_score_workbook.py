@@ -22,7 +22,7 @@ def test_every_sheet_equals_its_csv_and_no_date_is_stored(tmp_path):
     sheets = pd.read_excel(
         book, None, engine="openpyxl", dtype=text, keep_default_na=False, na_values=[""]
     )
-    assert list(sheets) == ["about", *tables]
+    assert list(sheets)[:2] == ["about", "item_means"] and set(sheets) == {"about", *tables}
     for name, path in tables.items():
         pd.testing.assert_frame_equal(sheets[name], read(path), check_dtype=False)
     about = dict(sheets["about"].to_numpy())

@@ -54,6 +54,13 @@ def log_ratios(fit: ThinnedFit, scales: dict[str, float], factor: float) -> dict
         for name, variable in _POOLED.items():
             if variable in stored:
                 squares[name] = _squares(stored[variable].to_numpy())
+        if "gamma_shift" in squares:
+            # A shift that is tied to its trait has a copy of that SD, and no prior of its own.
+            shifts, traits = (
+                np.atleast_2d(stored[name]) for name in ("sd_gamma_shift", "sd_theta")
+            )
+            tied = (shifts[:, np.newaxis] == traits).all(axis=-1).any(axis=-1)
+            squares["gamma_shift"] = _squares(shifts[~tied])
         # The data see only differences between groups, so the mean over groups is integrated out.
         if means := [values for name, values in stored.items() if name.startswith("group_")]:
             squares["group"] = np.sum(

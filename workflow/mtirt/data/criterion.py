@@ -1,6 +1,7 @@
 """Read a criterion: outside measures of the items or the persons, by which scores are judged."""
 
 import logging
+import re
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,12 @@ from mtirt.errors import InputError
 from mtirt.names import Names
 from mtirt.settings.study import Source
 from mtirt.spelling import list_some
-from mtirt.text import meaning
+from mtirt.text import fold, meaning
 
 logger = logging.getLogger(__name__)
 
 COLUMNS = ["criterion", "person", "task", "item", "value"]
+_NINES = re.compile(r"99+(\.0+)?")
 _FEWEST_VALUES = 4
 
 
@@ -78,7 +80,7 @@ def read_criterion(
         ):
             rows = ids.assign(criterion=header, value=values)[np.isfinite(values)].drop_duplicates()
             _refuse_two_values(file, rows, list(ids), findings)
-            parts.append(rows.merge(units[["person"] if "person" in ids else ["task", "item"]]))
+            parts.append(rows.merge(_judged(units, header, list(ids))))
     findings.problems += file.problems
     if not parts and not findings.problems:
         findings.problems.append(
@@ -87,6 +89,22 @@ def read_criterion(
         )
     findings.stop_at_problems()
     return pd.concat(parts).reindex(columns=COLUMNS), findings.all_cautions()
+
+
+def _judged(units: pd.DataFrame, header: str, keys: list[str]) -> pd.DataFrame:
+    """In a file without tasks, a column that is named after one judges that one alone."""
+    if keys == ["person"]:
+        return units
+    own = units["task"].map(fold) == fold(header)
+    return units.loc[own | (keys != ["item"] or not own.any()), ["task", "item"]]
+
+
+def _codes(numbers: dict[str, float]) -> list[str]:
+    """Return what looks like a code for no value: -99, or nines far above all the rest."""
+    nines = [text for text in numbers if _NINES.fullmatch(text)]
+    highest = max((value for text, value in numbers.items() if text not in nines), default=np.inf)
+    far = [text for text in nines if numbers[text] > 2 * abs(highest)]
+    return [*filter(CODE_FOR_MISSING.fullmatch, numbers), *far]
 
 
 def _place(file: File, rows: Mask) -> str:
@@ -127,7 +145,7 @@ def _numbers(file: File, position: int, known: Mask, findings: Findings) -> Floa
     numbers = {text: as_number(text) for text in given if is_number(text)}
     values = np.where(known, pd.Series(texts).map(numbers).to_numpy(dtype=np.float64), np.nan)
     n_numbers = np.count_nonzero(~np.isnan(values))
-    codes = list(filter(CODE_FOR_MISSING.fullmatch, given))
+    codes = _codes(numbers)
     fault = number_fault(given)
     if codes and not fault:
         fault = codes, f"{list_some(codes)} looks like a code for no value. Change it"

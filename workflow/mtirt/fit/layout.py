@@ -119,6 +119,11 @@ class Layout:
         """For each style: does its shift do the very work of its only trait?"""
         return self.unkeyed_shift & (np.diff(self.first_trait) == 1)
 
+    @property
+    def shift_rivals_correlations(self) -> bool:
+        """Does one shift describe what several traits have in common?"""
+        return self.model.multitask and self.n_traits > 1 and all(self.unkeyed_shift)
+
     def members(self) -> dict[str, Floats]:
         """Mark with 1 the items, and for each parameter the persons, that have data."""
         rated = np.zeros((self.n_traits, self.n_persons))

@@ -48,7 +48,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_tau": pooled.task_threshold,
         "prior_item_location": pooled.item_location,
         "prior_item_threshold": pooled.item_threshold,
-        "prior_lkj": pooled.lkj_shape(layout.model.multitask and all(layout.unkeyed_shift)),
+        "prior_lkj": pooled.lkj_shape(layout.shift_rivals_correlations),
         "prior_group": pooled.group,
         "prior_alpha": priors.alpha,
         "prior_theta": priors.theta,

@@ -21,6 +21,7 @@ from mtirt.data.dataset import Indices
 from mtirt.summing import summer
 
 _MOST_ROUNDS, _SETTLED = 100, 1e-3
+_ROUNDS_FOR_CORRELATIONS = 40
 # The priors, each as a guess and the number of observations that it is worth.
 _ANSWERS_BEHIND_SPREAD = 10
 _CELLS_BEHIND_HALO = 20
@@ -66,6 +67,7 @@ class _Ratings:
         self.stimulus, self.rater, self.pattern = stimulus[order], rater[order], pattern[order]
         ends = np.searchsorted(self.pattern, np.arange(len(self.patterns) + 1))
         self.slices = [slice(*pair) for pair in pairwise(ends)]
+        self.distinct = [np.unique(self.stimulus[s], return_inverse=True) for s in self.slices]
         self.given: Mask = self.patterns[self.pattern]
         self.mean = np.nanmean(ratings, axis=0)
         self.sd = np.sqrt(np.nanvar(ratings, axis=0) + _ROUNDING)
@@ -95,7 +97,7 @@ def _summed(to: csr_array, weights: Floats, source: csr_array, matrices: Floats)
 def _covariance(products: Floats, counts: Floats, unrelated: float) -> Floats:
     """Estimate pair by pair, as if `unrelated` more observations had shown no correlation."""
     sd = np.sqrt(products.diagonal() / counts.diagonal())
-    correlations = products / (counts + unrelated) / np.outer(sd, sd)
+    correlations = products / np.maximum(counts + unrelated, 1) / np.outer(sd, sd)
     np.fill_diagonal(correlations, 1)
     values, vectors = np.linalg.eigh(correlations)
     return (vectors * values.clip(_LEAST_EIGENVALUE)) @ vectors.T * np.outer(sd, sd)
@@ -132,10 +134,9 @@ class _Model:
         return data.given * (data.values - self.offset[data.rater]) / self.spread[data.rater, None]
 
     def _information(self, weights: Floats) -> Floats:
-        """Of each stimulus, its prior included, where each row has this weight."""
+        """Of each stimulus, where each row has this weight."""
         data = self.data
-        from_raters = _summed(data.by_stimulus, weights, data.by_pattern, self.precisions)
-        return np.linalg.inv(self.signal) + from_raters
+        return _summed(data.by_stimulus, weights, data.by_pattern, self.precisions)
 
     def _slope(self) -> float:
         return float(np.average(self.if_attentive * self.spread, weights=self.attentive))
@@ -145,14 +146,31 @@ class _Model:
         return self.level + self._slope() * self.q
 
     def update_stimuli(self) -> None:
+        step = self._stimuli_given(self.signal, self._evidence(), len(self.identity))
+        self.q, self.q_error, self.signal = step
+
+    def _evidence(self) -> tuple[Floats, Floats]:
+        """What the raters say of each stimulus: the information and the score."""
         data, consistency = self.data, self.consistency[self.data.rater]
-        squares = consistency**2 + self.consistency_error[data.rater]
-        self.q_error = np.linalg.inv(self._information(squares))
         pull = data.by_stimulus @ (consistency[:, None] * self._whitened(self._signals()))
-        self.q = np.matvec(self.q_error, pull)
-        both = _outer(data.rated, data.rated)
-        products = ((_outer(self.q, self.q) + self.q_error) * both).sum(axis=0)
-        self.signal = _covariance(products, both.sum(axis=0), len(self.identity))
+        return self._information(consistency**2 + self.consistency_error[data.rater]), pull
+
+    def _stimuli_given(
+        self, signal: Floats, evidence: tuple[Floats, Floats], unrelated: int
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return q, its error, and the next S."""
+        error = np.linalg.inv(np.linalg.inv(signal) + evidence[0])
+        q, both = np.matvec(error, evidence[1]), _outer(self.data.rated, self.data.rated)
+        products = ((_outer(q, q) + error) * both).sum(axis=0)
+        return q, error, _covariance(products, both.sum(axis=0), unrelated)
+
+    def _correlations(self) -> Floats:
+        """Shrinking S is good for the norms, but would bias it as a figure to report."""
+        signal, evidence = self.signal, self._evidence()
+        for _ in range(_ROUNDS_FOR_CORRELATIONS):
+            signal = self._stimuli_given(signal, evidence, 0)[2]
+        sd = np.sqrt(signal.diagonal())
+        return (signal / np.outer(sd, sd)).clip(-1, 1)
 
     def update_offsets(self) -> None:
         data, spread = self.data, self.spread[self.data.rater]
@@ -174,8 +192,8 @@ class _Model:
         whitened = self._whitened(q)
         unsure = np.concatenate(
             [
-                np.tensordot(self.q_error[data.stimulus[rows]], precision)
-                for rows, precision in zip(data.slices, self.precisions, strict=True)
+                np.tensordot(self.q_error[stimuli], precision)[place]
+                for (stimuli, place), precision in zip(data.distinct, self.precisions, strict=True)
             ]
         )
         error = 1 / (data.by_rater @ (np.vecdot(whitened, q) + unsure) + 1 / prior)
@@ -237,12 +255,11 @@ class _Model:
             df = (self.attentive.sum() - 1) * (1 + own / of_sample) ** 2
         margin = stdtrit(df, 0.975) * np.sqrt(own + of_sample)
         weight = self.consistency.clip(0) / self.spread
-        sd = np.sqrt(self.signal.diagonal())
         return Consensus(
             np.where(data.rated, data.mean + data.sd * self.norms(), np.nan),
             np.where(data.rated, data.sd * margin, np.nan),
             weight / max(weight.mean(), 1e-12),
-            (self.signal / np.outer(sd, sd)).clip(-1, 1),
+            self._correlations(),
         )
 
     def _own_error(self) -> Floats:
@@ -251,9 +268,10 @@ class _Model:
         doubt = _diagonals(self.offset_error)[rater] / self.spread[rater, None] ** 2
         doubt += self.consistency_error[rater, None] * self.q[data.stimulus] ** 2
         added = np.average(doubt / self.noise.diagonal(), axis=1, weights=data.given)
-        error = np.linalg.inv(self._information(self.consistency[rater] ** 2 / (1 + added)))
+        prior = np.linalg.inv(self.signal)
+        error = np.linalg.inv(prior + self._information(self.consistency[rater] ** 2 / (1 + added)))
         # S was estimated too (Morris 1983): the more q was shrunk, the less sure is by how much.
-        shrunk = np.matvec(error, self.q @ np.linalg.inv(self.signal))
+        shrunk = np.matvec(error, self.q @ prior)
         n_stimuli = data.rated.sum(axis=0)
         of_prior = 2 * (len(self.identity) + 1) * shrunk**2 / n_stimuli
         return self._slope() ** 2 * (_diagonals(error) + of_prior)

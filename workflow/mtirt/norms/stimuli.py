@@ -19,6 +19,8 @@ Stimuli: TypeAlias = Literal["auto"] | Sequence[str]
 
 FEWEST_STIMULI = 10
 _LONGEST_SCALE = 30  # items that a questionnaire's single trait seldom exceeds
+# Ratings of an item, in multiples of the items. So many mark a survey, and leave little to gain.
+_SURVEY_SAMPLE = 5
 
 
 def stimulus_tasks(dataset: Dataset, stimuli: Stimuli = "auto") -> list[str]:
@@ -34,15 +36,17 @@ def stimulus_tasks(dataset: Dataset, stimuli: Stimuli = "auto") -> list[str]:
     ]
     found = {
         name
-        for tasks in sharing_stimuli(dataset, possible)
+        for tasks in sharing_stimuli(dataset, possible, np.maximum)
         if any(_is_about_its_items(dataset, task) for task in tasks)
         for name in tasks
     }
     return [name for name in possible if name in found]
 
 
-def sharing_stimuli(dataset: Dataset, tasks: Sequence[str]) -> list[list[str]]:
-    """Group the tasks. Two belong together if most items of the shorter are in the other too."""
+def sharing_stimuli(
+    dataset: Dataset, tasks: Sequence[str], of: np.ufunc = np.minimum
+) -> list[list[str]]:
+    """Group the tasks. Two belong together if both have most items `of` the shorter, or longer."""
     if not tasks:
         return []
     items = dataset.items[dataset.items["task"].isin(tasks)]
@@ -51,13 +55,16 @@ def sharing_stimuli(dataset: Dataset, tasks: Sequence[str]) -> list[list[str]]:
     has = summer(place, len(tasks)) @ summer(stimulus, len(ids)).T
     shared = (has @ has.T).toarray()
     sizes = shared.diagonal()
-    n_groups, group = connected_components(2 * shared > np.minimum.outer(sizes, sizes))
+    n_groups, group = connected_components(2 * shared > of.outer(sizes, sizes))
     return [list(compress(tasks, group == g)) for g in range(n_groups)]
 
 
 def _is_about_its_items(dataset: Dataset, task: str) -> bool:
     rows = np.flatnonzero((dataset.ratings["task"] == task) & (dataset.category >= 0))
+    n_items = len(np.unique(dataset.item_index[rows]))
+    ratings_each = len(rows) / n_items
+    if ratings_each > _SURVEY_SAMPLE * n_items:
+        return False
     fitted = fit_additive(dataset, rows, dataset.category.astype(np.float64))
-    n_items = np.isfinite(fitted.items.means).sum()
-    long = n_items > min(_LONGEST_SCALE, len(rows) / n_items)
-    return bool(long or fitted.items.variance > fitted.persons.variance)
+    long = n_items > min(_LONGEST_SCALE, ratings_each)
+    return long or fitted.items.variance > fitted.persons.variance

@@ -30,8 +30,9 @@ def judge(scores: dict[str, Floats], criterion: Floats, signed: bool = True) -> 
     for version, (r, influence) in found.items():
         half = ndtri(0.975) / np.sqrt(n - 3) if n >= FEWEST_PAIRS else np.nan
         z = np.arctanh(np.clip(r, -NEARLY_ONE, NEARLY_ONE))
-        gain = (r - raw) * (-1 if raw < 0 and not signed else 1) + 0.0
-        se = np.sqrt(((influence - raw_influence) ** 2).sum()) if np.isfinite(gain) else np.nan
+        own, base = (1, 1) if signed else np.sign([r, raw])
+        gain, moved = own * r - base * raw, own * influence - base * raw_influence
+        se = np.sqrt(moved @ moved) if np.isfinite(gain) else np.nan
         rows.append((version, r, np.tanh(z - half), np.tanh(z + half), gain, se, n))
     return pd.DataFrame(rows, columns=COLUMNS[COLUMNS.index("version") :])
 

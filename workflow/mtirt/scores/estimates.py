@@ -11,7 +11,7 @@ from mtirt.norms.additive import Additive, fit_additive
 from mtirt.norms.estimate import Norms
 from mtirt.scores.means import PersonScores
 from mtirt.scores.pooling import pool
-from mtirt.scores.versions import keyed, turned_items
+from mtirt.scores.versions import keyed, scale_ends, turned_items
 
 
 def fit_scales(dataset: Dataset, corrected: Floats) -> dict[int, Additive]:
@@ -29,8 +29,7 @@ def with_item_estimates(
     stimuli: Collection[str],
 ) -> pd.DataFrame:
     """A stimulus gets its norm. A question gets its corrected mean, as if everyone had answered."""
-    low, high = np.array([(task.low, task.high) for task in dataset.tasks]).T
-    low, high = low[dataset.items["task_index"]], high[dataset.items["task_index"]]
+    low, high = scale_ends(dataset, dataset.items["task_index"])
     value = np.full(len(means), np.nan)
     for fitted in scales.values():
         value = np.fmax(value, fitted.items.means)
@@ -54,8 +53,7 @@ def with_person_estimates(
         value[:, trait] = fitted.persons.means
         pooled = pool(corrected.sets[:, trait], fitted.persons.errors, fitted.df)
         margin[:, trait] = pooled.interval(0)[1]
-    ends = np.array([(task.low, task.high) for task in dataset.tasks])
-    low, high = np.tile(ends[dataset.traits["task_index"]].T, len(dataset.persons))
+    low, high = scale_ends(dataset, np.tile(dataset.traits["task_index"], len(dataset.persons)))
     return _with_estimates(table, value.ravel(), margin.ravel(), low, high)
 
 

@@ -51,7 +51,7 @@ def write_group_contrasts(
         for row in counted
     ]
     if advice.model and not _has_group_means(posteriors[advice.model]):
-        counted = [_with_note(row, _SHRUNK) if row.model else row for row in counted]
+        counted = [_with_note(row, _SHRUNK) if row.model == model else row for row in counted]
     flagged = [(row, applied.converged if row.model else None) for row in counted]
 
     for name in filter(None, (style_free_rival(advice.examined, posteriors), advice.examined)):

@@ -31,7 +31,7 @@ def rate_contrasts(
     dataset: Dataset, groups: GroupPairs, versions: list[Version], model: str
 ) -> Iterator[Contrast]:
     """Compare the persons' shares of such answers, over all tasks that have them and in each."""
-    low, high = scale_ends(dataset)
+    low, high = (end[:, np.newaxis] for end in scale_ends(dataset, dataset.task_index))
     sizes = np.array([task.n_categories for task in dataset.tasks])
     kinds: dict[str, tuple[Mask, Callable[[Floats], Mask]]] = {
         "extreme_rate": (sizes > 2, lambda ratings: (ratings == low) | (ratings == high)),

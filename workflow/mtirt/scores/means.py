@@ -10,7 +10,7 @@ from mtirt.data.dataset import Dataset, Indices
 from mtirt.scores.cells import Cells
 from mtirt.scores.plausible import as_ratings
 from mtirt.scores.pooling import between_sets, pool
-from mtirt.scores.versions import Version, keyed
+from mtirt.scores.versions import Version, keyed, scale_ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,7 @@ def scale_scores(dataset: Dataset, scores: dict[str, PersonScores]) -> pd.DataFr
     table = table.merge(scales, how="cross").assign(
         n_items=cells.n_units, n_ratings=cells.n_answers
     )
-    ends = np.array([(task.low, task.high) for task in dataset.tasks])
-    low, high = np.tile(ends[dataset.traits["task_index"]].T, len(dataset.persons))
+    low, high = scale_ends(dataset, np.tile(dataset.traits["task_index"], len(dataset.persons)))
     for name, each in scores.items():
         table[name] = value = each.value.ravel()
         sets = each.sets.reshape(len(value), -1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mtirt.arrays import Floats, Mask
 from mtirt.data.dataset import Dataset
@@ -52,12 +52,13 @@ def turned_items(dataset: Dataset) -> Mask:
 
 def keyed(dataset: Dataset, ratings: Floats) -> Floats:
     """Turn [row] or [row, set] ratings, so that all of a scale run the same way."""
-    low, high = scale_ends(dataset)
+    low, high = scale_ends(dataset, dataset.task_index)
     turned = turned_items(dataset)[dataset.item_index]
-    return np.where(turned, (low + high)[:, 0] - ratings.T, ratings.T).T
+    return np.where(turned, low + high - ratings.T, ratings.T).T
 
 
-def scale_ends(dataset: Dataset) -> tuple[Floats, Floats]:
-    """Return each row's lowest and highest score, as [row, 1]."""
+def scale_ends(dataset: Dataset, task_index: ArrayLike) -> tuple[Floats, Floats]:
+    """Return the lowest and highest score of each of these tasks."""
     ends = np.array([(task.low, task.high) for task in dataset.tasks], dtype=np.float64)
-    return ends[dataset.task_index, :1], ends[dataset.task_index, 1:]
+    low, high = ends[np.asarray(task_index)].T
+    return low, high

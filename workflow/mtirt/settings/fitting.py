@@ -47,8 +47,8 @@ class PooledPriors:
     # This firmer shape leaves it to the shift.
     lkj_unkeyed: float = 30.0
 
-    def lkj_shape(self, shares_unkeyed_shift: bool) -> float:
-        return max(self.lkj, self.lkj_unkeyed) if shares_unkeyed_shift else self.lkj
+    def lkj_shape(self, shift_rivals_it: bool) -> float:
+        return max(self.lkj, self.lkj_unkeyed) if shift_rivals_it else self.lkj
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,7 @@ def change_answer(results: Results) -> Answer:
         return Answer(_QUESTION, headline, detail, "bad", "correction")
 
     conclusions, n_fell, n_tasks = Conclusions(results), len(movement.fell), len(movement.tasks)
-    subject = "The corrected tasks' ratings" if results.decision.withheld else "Ratings"
-    headline = f"{subject} moved by {movement.size}"
+    headline = f"{movement.subject} moved by {movement.size}"
     if n_fell:
         where = f" in {n_fell} of {n_tasks} tasks" if n_fell < n_tasks else ""
         headline += f", and agreement between raters fell{where}"
@@ -45,7 +44,7 @@ def change_findings(results: Results) -> list[str]:
     """Say all that a correction changed, for the head of the evidence."""
     movement = Movement(results)
     found = [
-        f"Ratings moved by {movement.size}. {movement.share}",
+        f"{movement.subject} moved by {movement.size}. {movement.share}",
         sentences(movement.order("items"), movement.order("persons")),
         movement.agreement,
         *Conclusions(results).in_full,

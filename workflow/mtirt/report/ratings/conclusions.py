@@ -18,15 +18,20 @@ _IN_WORDS = {
 
 
 class Conclusions:
-    """Only those count that have both a raw and a corrected interval."""
+    """Only those count that have a raw and a corrected interval, and a scale that was corrected."""
 
     def __init__(self, results: Results) -> None:
         found = {_CORRELATION: changes.correlations(results)}
         if results.contrasts is not None:
             found[_DIFFERENCE] = changes.paired_contrasts(results.contrasts, ["scale_score"])
-        self._compared = {
-            noun: rows[rows["compared"]] for noun, rows in found.items() if rows["compared"].any()
-        }
+        traits = results.dataset.traits
+        unchanged = list(traits.loc[traits["task"].isin(results.decision.withheld), "trait"])
+        self._compared = {}
+        for noun, rows in found.items():
+            touched = ~rows.filter(["scale", "other_scale"]).isin(unchanged).all(axis=1)
+            if len(kept := rows[rows["compared"] & touched]):
+                self._compared[noun] = kept
+        self._among = " of a corrected scale" * bool(unchanged)
         self._crossed = {
             noun: rows[rows["change"] != ""]
             for noun, rows in self._compared.items()
@@ -38,7 +43,7 @@ class Conclusions:
         if not self._compared:
             return ""
         if not self._crossed:
-            return f"No {' or '.join(self._compared)} changed in significance."
+            return f"No {' or '.join(self._compared)}{self._among} changed in significance."
         sizes = {noun: len(rows) for noun, rows in self._compared.items()}
         parts = [
             f"{len(rows):,} of {counted(sizes[noun], noun)}" if sizes[noun] > 1 else f"the {noun}"

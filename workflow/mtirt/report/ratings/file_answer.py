@@ -1,11 +1,12 @@
 """The first two answers, in plain words: which scores to use, and whether style was removed."""
 
-from mtirt.decide.recommendation import NOT_TESTED, SHARED, TASK_SPECIFIC, TOO_SMALL
+from mtirt.decide.recommendation import NOT_TESTED, TASK_SPECIFIC, TOO_SMALL
 from mtirt.decide.rule import harmed_tasks
 from mtirt.models import MODELS
 from mtirt.report.page.blocks import Answer, Code, Link, Span, Tone
 from mtirt.report.ratings.model_answer import has_reservations
 from mtirt.report.ratings.results import Results
+from mtirt.report.ratings.validity import clearly_worse
 from mtirt.report.ratings.wording import quoted_list
 from mtirt.report.shared.wording import listing, sentences
 from mtirt.scores.applied import WRITTEN_SETS
@@ -45,7 +46,10 @@ def file_answer(results: Results) -> Answer:
             f"{norms} is the rating that an attentive rater would give on average, with a 95% "
             "interval. Raters count by how consistent they are. "
         ]
-    return Answer(question, headline, detail + _to_read(results), "good")
+    detail += _to_read(results)
+    if worse := clearly_worse(results.validity):
+        detail[:0] = [f"In {quoted_list(worse)} raw means did clearly better, so report both. "]
+    return Answer(question, headline, detail, "caution" if worse else "good")
 
 
 def _for_persons(results: Results) -> list[Span]:
@@ -102,7 +106,7 @@ def _unchanged(results: Results) -> _Advice:
     if results.by_rule.model:
         return (
             "Response style was found but not removed, as correct_with asks.",
-            f"{kept} To apply the recommended correction, remove correct_with and run again.",
+            f"{kept} Without correct_with it is removed, in the tasks where that does no harm.",
             "caution",
         )
     multitask = any(MODELS[model].multitask for model in results.ranked)
@@ -137,11 +141,8 @@ def _corrected(results: Results) -> _Advice:
         )
     doubts = []
     if decision.model != results.by_rule.model:
-        shared = decision.verdict == SHARED
-        doubts.append(
-            f"This correction was set by correct_with, and {'another' if shared else 'none'} is "
-            "recommended."
-        )
+        advised = "another" if results.by_rule.model else "none"
+        doubts.append(f"This correction was set by correct_with, and {advised} is recommended.")
     if worse := harmed_tasks(results.validity):
         doubts.append(f"In {quoted_list(worse)} the corrected means {_HARM}.")
     tasks = results.transfer.iloc[1:]

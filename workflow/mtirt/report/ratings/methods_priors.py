@@ -76,10 +76,7 @@ def _hierarchical(scales: Mapping[str, str]) -> str:
 def _unkeyed(models: list[Model], dataset: Dataset, priors: PooledPriors) -> str:
     layouts = [Layout.of(dataset, model, "centred") for model in models if model.jonas]
     tied = any(layout.shift_tied.any() for layout in layouts)
-    shared = any(
-        layout.model.multitask and layout.n_traits > 1 and all(layout.unkeyed_shift)
-        for layout in layouts
-    )
+    shared = any(layout.shift_rivals_correlations for layout in layouts)
     return sentences(
         "Where δ went with a single trait whose items were all keyed one way, the two had one SD."
         * tied,

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mtirt.decide.caveats import has_unreliable_loo, is_clearly_beaten
-from mtirt.decide.recommendation import NOT_TESTED, TASK_SPECIFIC, TOO_SMALL
+from mtirt.decide.recommendation import NOT_TESTED, SHARED, TASK_SPECIFIC, TOO_SMALL
 from mtirt.decide.verdict import STANDARD_ERRORS
 from mtirt.models import MODELS
 from mtirt.report.check_summary import misses_beyond_chance
@@ -14,6 +14,7 @@ from mtirt.report.shared.wording import listing, sentences, with_named_se
 
 _MOST_NAMED = 3
 _WHY_NONE = {
+    SHARED: "a correction makes the stimuli's means worse",
     TOO_SMALL: "the style that was found is too small to matter",
     TASK_SPECIFIC: "style is mostly specific to each task",
     NOT_TESTED: "the study cannot tell whether style is shared",

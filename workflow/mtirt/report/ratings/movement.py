@@ -33,6 +33,10 @@ class Movement:
         return table[~table["task"].isin(self._results.decision.withheld)]
 
     @property
+    def subject(self) -> str:
+        return "The corrected tasks' ratings" if self._results.decision.withheld else "Ratings"
+
+    @property
     def size(self) -> str:
         """Points of scales of different lengths are not averaged."""
         sizes, results = self.tasks["mean_absolute_change"], self._results

@@ -10,7 +10,7 @@ import pandas as pd
 from mtirt.data.dataset import Dataset
 from mtirt.decide.comparison import OVERALL, ranked_models
 from mtirt.decide.recommendation import Recommendation
-from mtirt.decide.rule import recommend
+from mtirt.decide.rule import harmed_tasks, recommend, withhold
 from mtirt.report.page.blocks import Notice
 from mtirt.report.shared.cautions import recorded_cautions
 from mtirt.report.shared.study_files import StudyFiles
@@ -59,8 +59,10 @@ class Results:
         """The decision as it would be without `correct_with`."""
         if not self.decision.forced:
             return self.decision
-        simulated = self.decision.simulated
-        return recommend(self.ranked, self.transfer, self.n_answered_tasks, "auto", simulated)
+        n_tasks = self.n_answered_tasks
+        advice = recommend(self.ranked, self.transfer, n_tasks, "auto", self.decision.simulated)
+        tried = advice.model == self.decision.model
+        return withhold(advice, harmed_tasks(self.validity) if tried else [], n_tasks)
 
     @cached_property
     def n_answered_tasks(self) -> int:

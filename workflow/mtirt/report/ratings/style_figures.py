@@ -39,7 +39,7 @@ def figures_section(results: Results) -> Section:
     if fig3:
         text = "The figures are those of Kumano & Nomura (2019), drawn anew from this study's data."
         if used := results.decision.model:
-            text += f" The ratings were corrected with {used}."
+            text += f" The correction comes from {used}."
         blocks.insert(0, Paragraph(text))
     return Section("figures", "Style across tasks and persons", blocks)
 

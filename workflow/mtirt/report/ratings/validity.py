@@ -22,6 +22,7 @@ from mtirt.report.ratings.tables import table_of
 from mtirt.report.ratings.wording import quoted_list
 from mtirt.report.shared.wording import sentences
 from mtirt.report.validity_figure import VERSION_NAMES
+from mtirt.spelling import counted
 
 _KEYS = ["level", "task", "criterion"]
 _LITTLE_WEIGHT = 0.25
@@ -37,36 +38,45 @@ def validity_answers(results: Results) -> list[Answer]:
         headline = "The scores cannot be judged until the fit converges."
         return [Answer(question, headline, "", "bad", "validity")]
     held_out = table["criterion"] == HELD_OUT
-    judges = {"other raters": table[held_out], "your criterion": table[~held_out]}
-    found = {judge: _verdict(rows) for judge, rows in judges.items() if len(rows)}
-    headline = sentences(
-        *(
-            f"The estimates agree {how} with {judge} {than}."
-            for judge, (how, than, _) in found.items()
-        )
-    )
-    worse = table.loc[table["gain"] < -STANDARD_ERRORS * table["gain_se"], "task"].unique()
+    # A scale that has nothing to do with a criterion says nothing about the scores.
+    outside = table[~held_out & (table["raw"].abs() * np.sqrt(table["n"]) > STANDARD_ERRORS)]
+    outside = outside.assign(raw=outside["raw"].abs(), estimate=outside["estimate"].abs())
+    judges = {"other raters": table[held_out], "your criterion": outside}
+    signs = {judge: _sign(rows) for judge, rows in judges.items() if len(rows)}
+    headline = sentences(*(_finding(judge, judges[judge], sign) for judge, sign in signs.items()))
+    unrelated = not held_out.all() and outside.empty
+    worse = clearly_worse(results.validity)
     detail = sentences(
         "Scores from half of the raters were set against the raw means of the other half, so the "
-        "whole panel does better still."
-        if held_out.any()
-        else "",
-        "" if held_out.all() else "The criterion had no part in any fit or choice.",
-        f"The estimates did clearly worse in {quoted_list(worse)}." if len(worse) else "",
+        "whole panel does better still." * bool(held_out.any()),
+        "The criterion had no part in any fit or choice." * (not held_out.all()),
+        f"Its figures are for the {counted(len(outside), 'pair')} of a task or scale and a column "
+        "whose raw r is clearly not zero." * (0 < len(outside) < (~held_out).sum()),
+        f"The estimates did clearly worse in {quoted_list(worse)}." if worse else "",
     )
-    good = any(sign > 0 for *_, sign in found.values())
-    tone: Tone = "caution" if len(worse) else "good" if good else "neutral"
+    headline = sentences(headline, "No raw score clearly goes with your criterion." * unrelated)
+    tone: Tone = "caution" if worse else "good" if 1 in signs.values() else "neutral"
     return [Answer(question, headline, detail, tone, "validity")]
 
 
-def _verdict(rows: pd.DataFrame) -> tuple[str, str, int]:
+def clearly_worse(validity: pd.DataFrame) -> list[str]:
+    """Return the tasks or scales in which the estimates lose to raw means."""
+    rows = validity[validity["version"] == "estimate"]
+    noise = np.maximum(STANDARD_ERRORS * rows["gain_se"], TOLERATED_LOSS)
+    return list(rows.loc[rows["gain"] < -noise, "task"].unique())
+
+
+def _sign(rows: pd.DataFrame) -> int:
     """Tasks share their raters, so the mean gain has the mean SE, as if they erred together."""
-    gain, raw = rows["gain"].mean(), rows["raw"].abs().mean()
-    clear = abs(gain) > max(STANDARD_ERRORS * rows["gain_se"].mean(), TOLERATED_LOSS)
-    sign = int(np.sign(gain)) if clear else 0
+    gain, noise = rows["gain"].mean(), STANDARD_ERRORS * rows["gain_se"].mean()
+    return int(np.sign(gain)) if abs(gain) > max(noise, TOLERATED_LOSS) else 0
+
+
+def _finding(judge: str, rows: pd.DataFrame, sign: int) -> str:
     how, link = {1: ("better", "than"), 0: ("about as well", "as"), -1: ("less", "than")}[sign]
-    mean = "mean " * (len(rows) > 1)
-    return how, f"{link} raw means do: {mean}r {fixed(raw + gain, 2)} against {fixed(raw, 2)}", sign
+    new, raw = (fixed(rows[version].mean(), 2) for version in ("estimate", "raw"))
+    r = "mean r" if len(rows) > 1 else "r"
+    return f"The estimates agree {how} with {judge} {link} raw means do: {r} {new} against {raw}."
 
 
 def _side_by_side(validity: pd.DataFrame) -> pd.DataFrame:
