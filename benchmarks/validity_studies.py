@@ -134,7 +134,8 @@ def analyse(study: Study, results: Path) -> Path:
     for model in (model for model in study.models if not recovered[model].exists()):
         (folder / model).mkdir(exist_ok=True)
         fit = fits[model], records[model]
-        fit_model(*data, model, "pooled", {}, "centred", asdict(sampler), 1, *fit, model)
+        if not records[model].exists():
+            fit_model(*data, model, "pooled", {}, "centred", asdict(sampler), 1, *fit, model)
         made = predictions[model], pointwise[model], recovered[model]
         predict_model(*data, *fit, "auto", sampler.seed, *made)
     recommendation = folder / "recommendation.json"

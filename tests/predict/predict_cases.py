@@ -75,7 +75,7 @@ def write_inputs(dataset, posterior, folder, converged=True):
 
 
 def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30):
-    """Decimal probabilities; `terms` is style, shift (the shift alone) or none."""
+    """Decimal probabilities; `terms` is style or none, or for a correction target or shift."""
     index, person = dataset.item_index[row], dataset.person_index[row]
     item = dataset.items.iloc[index]
     style = person, 0 if posterior.model.multitask else item.task_index
@@ -87,6 +87,8 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
     trait *= value(posterior.theta, (person, item.trait_index), 0)
     gamma, scale = value(posterior.gamma, style, 0), value(posterior.gamma_scale, style, 1)
     shift = value(posterior.gamma_shift, style, 0)
+    thresholds = posterior.beta[item.first_threshold :, draw][: item.n_categories - 1]
+    pull = (1 - scale) * thresholds.mean() if posterior.model is COMBINED else 0
     with localcontext(prec=digits):
         odds = [Decimal(1)]
         for s in range(1, item.n_categories):
@@ -94,7 +96,8 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
             weight = item.n_categories / 2 - s + 0.5 * (posterior.style_weights == "as_printed")
             step = {
                 "style": trait - scale * (beta - shift) + weight * gamma,
-                "shift": trait - beta + scale * shift,
+                "shift": trait - beta + scale * shift + pull,
+                "target": trait - beta + pull,
                 "none": trait - beta,
             }[terms]
             odds.append(odds[-1] * Decimal(step).exp())

@@ -63,7 +63,7 @@ def test_midpoint_style_gives_the_probabilities_of_pcmrs():
 def test_corrected_matches_exact_arithmetic(model, remove_shift, removed_in, spread, digits):
     posterior = random_posterior(DATA, model, 2, spread)
     table = predict(DATA, posterior, remove_shift, 1).ratings
-    terms = np.where(table["task"].isin(removed_in), "none", "shift")
+    terms = np.where(table["task"].isin(removed_in), "target", "shift")
     exact = [exact_corrected(DATA, posterior, row, terms[row], digits) for row in ANSWERED]
     np.testing.assert_allclose((table["corrected"] - LOW)[ANSWERED], exact, atol=1e-7)
 

@@ -55,7 +55,7 @@ def test_single_precision_matches_log_space(name, spread, monkeypatch):
     for chunk in chunks(DATA, ANSWERED, 400):
         each = Predictor(chunk, posterior)
         if each.style_acts:
-            pair = each.with_style, each.with_shift_only
+            pair = each.with_style, each.target(remove_shift=False)
             corrected[chunk.rows] = corrected_category(DATA.category[chunk.rows], *pair)
     found = result.ratings["corrected"][ANSWERED]
     np.testing.assert_allclose(found, DATA.to_rating(corrected)[ANSWERED], atol=2e-5)

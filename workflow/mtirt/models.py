@@ -23,6 +23,14 @@ class Model:
     def has_style(self) -> bool:
         return self.tutz or self.jonas
 
+    @property
+    def keeps_item_pull(self) -> bool:
+        """Beside gamma, the scale's effect on an item's location is not style, and is not removed.
+
+        It is how far the item moves the person, and real traits and attention are part of that.
+        """
+        return self.tutz and self.jonas
+
     def style_acts(self, weights: NDArray[np.floating]) -> bool:
         """Can style change an answer? Gamma cannot where its threshold weights are all zero."""
         return self.jonas or (self.tutz and bool(weights.any()))

@@ -76,8 +76,9 @@ class Averages:
             against[np.isnan(sums[0])] = np.nan
         self.style_free[rows] = sums.argmax(axis=0)
         if factors.style_acts and answer >= 0:
-            if factors.posterior.model.jonas and not remove_shift:
-                target = category_weights(odds.with_shift_only())
+            model = factors.posterior.model
+            if model.keeps_item_pull or (model.jonas and not remove_shift):
+                target = category_weights(odds.target(remove_shift))
                 target_total = target.sum(axis=0)
             # As in `shares_below`, in units of the answer's probability.
             shares = accumulate(target[:-1])

@@ -44,6 +44,11 @@ def model_notes(
         )
     else:
         notes.append("This model has no response style, so `corrected` equals `rating`.")
+    if model.keeps_item_pull:
+        notes.append(
+            "`corrected` removes what `gamma_scale` does to the spread of an item's thresholds, "
+            "and keeps what it does to their mean: how far the item moves the person."
+        )
     if model.jonas:
         notes += _shift_notes(dataset, model, remove_shift)
     notes.append(

@@ -80,9 +80,14 @@ class Odds:
             odds *= factors.gamma.take(chunk.person, axis=1)
         return odds
 
-    def with_shift_only(self) -> Draws:
-        """Only for a model with a shift."""
-        return self.without_style * np.exp(self._lift)
+    def target(self, remove_shift: bool) -> Draws:
+        """As `Predictor.target`. Only for a model with a scale and a shift."""
+        posterior = self._factors.posterior
+        kept = np.zeros_like(self._lift) if remove_shift else self._lift
+        if posterior.model.keeps_item_pull:
+            location = posterior.beta[self._chunk.thresholds].mean(axis=0, dtype=kept.dtype)
+            kept = kept + (1 - self._scale) * location
+        return self.without_style * np.exp(kept)
 
 
 def category_weights(odds: Draws, anchor: int = 0) -> Draws:

@@ -85,16 +85,15 @@ class Predictor:
     def without_style(self) -> Distribution:
         return Distribution(self._trait - self._beta)
 
-    @cached_property
-    def with_shift_only(self) -> Distribution:
-        """Without style, but for the term gamma_scale * gamma_shift."""
-        if self._posterior.gamma_shift is None:
-            return self.without_style
-        return Distribution(self._shifted_trait - self._beta)
-
     def target(self, remove_shift: bool) -> Distribution:
         """The distribution that the correction carries an answer into."""
-        return self.without_style if remove_shift else self.with_shift_only
+        scale, keeps_pull = self._posterior.gamma_scale, self._posterior.model.keeps_item_pull
+        if scale is None or (remove_shift and not keeps_pull):
+            return self.without_style
+        level = self._trait if remove_shift else self._shifted_trait
+        if keeps_pull:
+            level = level + (1 - scale[self._style].astype(np.float64)) * self._beta.mean(axis=0)
+        return Distribution(level - self._beta)
 
     @cached_property
     def _shifted_trait(self) -> Floats:
