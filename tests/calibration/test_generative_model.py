@@ -42,8 +42,9 @@ def test_draws_follow_the_stated_prior():
     draws = [draw(rng) for _ in range(1500)]
     v = {key: np.stack([each[key] for each in draws]) for key in draws[0]}
     scales = {"item_location": 1, "theta": 1, "gamma": 1}
+    limits = {"log_alpha": 0.4 / 0.5, "log_gamma_scale": 0.6 / 0.5}
     checks = [
-        (values, stats.halfnorm(0, scales.get(key[3:], 0.5)))
+        (values, stats.truncnorm(0, limits.get(key[3:], np.inf), 0, scales.get(key[3:], 0.5)))
         for key, values in v.items()
         if key.startswith("sd_")
     ]

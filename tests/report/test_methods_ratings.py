@@ -97,7 +97,7 @@ def test_persons_and_answers_without_a_rating_are_not_counted_as_data(write):
 def test_a_null_result_claims_no_correction(write, settings, phrase):
     text = write(**settings)
     assert phrase in text
-    assert text.endswith("The ratings were therefore left uncorrected.")
+    assert "The ratings were therefore left uncorrected. A person's scale score" in text
     assert "judged to be shared" not in text
 
 

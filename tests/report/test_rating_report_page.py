@@ -103,7 +103,7 @@ def test_each_item_has_its_own_numbers(grouped, studies):
     shown = first_table(grouped["items"]).set_index(["Task", "Item"])
     files = studies["grouped"][0]
     means = read_own_csv(files["corrected.csv"]).groupby(["task", "item"])["corrected"].mean()
-    assert shown["Corrected Mean"].to_dict() == pytest.approx(means.to_dict())
+    assert shown["Mean Corrected"].to_dict() == pytest.approx(means.to_dict())
     slopes = read_own_csv(files["mtGPCM_RStj/items.csv"]).query("parameter == 'alpha'")
     slopes = slopes[~slopes["prior_only"]].set_index(["task", "item"])["mean"]
     assert shown["Slope"].dropna().to_dict() == slopes.to_dict()

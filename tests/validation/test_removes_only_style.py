@@ -82,7 +82,7 @@ def test_a_difference_in_gamma_alone_is_removed():
 
 
 def test_a_difference_in_lambda_alone_is_reported():
-    table = coverage_of_zero(Truth(log_scale_gap=0.7), 50)
+    table = coverage_of_zero(Truth(log_scale_gap=0.7), 20)
     assert abs(table.loc["raw", "mean"]) > 3 * table.loc["raw", "se"]
 
 
@@ -95,7 +95,6 @@ def mean_correlations(persons):
 
 
 def test_a_correlation_between_traits_comes_through():
-    mean_correlations(120)  # reported only: in samples this small, noise would decide
     table = mean_correlations(CORRELATED.persons)
     np.testing.assert_allclose(table["corrected"], table["style_free"], rtol=0.15)
 

@@ -59,7 +59,7 @@ def validity_figure(validity: pd.DataFrame, simulated: bool) -> Figure:
         axes.plot(rows["r"], y, marker, color=colour, mfc=fill, mew=0.7, markersize=3, label=label)
     labels = [f"{tasks[task]}\n{judges[judge]}" for task, judge in lines.values]
     axes.set_yticks(range(len(lines)), labels, size=7, linespacing=1)
-    axes.set(ylim=(len(lines) - 0.5, -0.5), xlabel="Pearson's r")
+    axes.set(ylim=(len(lines) - 0.5, -0.5), xlabel="Pearson's r", ylabel="Task, and its judge")
     axes.xaxis.set_major_locator(round_ticks(5))
     axes.grid(axis="x")
     axes.legend(
