@@ -32,6 +32,12 @@ def test_items_and_persons_keep_their_ids(tmp_path):
     ]
 
 
+def test_stray_spaces_around_the_ratings_ids_do_not_count(tmp_path):
+    (file := tmp_path / "outside.csv").write_text(ITEMS, encoding="utf-8")
+    spaced = Dataset(DATASET.ratings.assign(item=" " + DATASET.ratings["item"]), DATASET.tasks)
+    assert list(read_criterion(str(file), spaced, {})[0]["item"]) == [f" {i}" for i in IDS]
+
+
 def test_without_a_task_it_judges_every_task_that_has_the_item(tmp_path):
     rows, _ = read(tmp_path, PERSONS.replace("person", "item"))
     assert [row[2:] for row in rows[:2]] == [["joy", "007", 1.5], ["fear", "007", 1.5]]

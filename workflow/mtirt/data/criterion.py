@@ -69,6 +69,9 @@ def read_criterion(
         spelled = {text: tasks.names[at] for text in set(ids["task"]) for at in tasks.find(text)}
         ids["task"] = ids["task"].replace(spelled)
     units = pd.DataFrame({"person": dataset.persons}) if "person" in ids else dataset.items
+    # Stray spaces around an id, in either file, do not count.
+    kind = list(ids)[-1]
+    units = units.assign(as_rated=units[kind], **{kind: units[kind].str.strip()})
     known = _known_rows(file, ids, units[list(ids)], findings)
     parts = []
     for at, header in enumerate(map(str.strip, file.headers.names)):
@@ -80,12 +83,13 @@ def read_criterion(
         ):
             rows = ids.assign(criterion=header, value=values)[np.isfinite(values)].drop_duplicates()
             _refuse_two_values(file, rows, list(ids), findings)
-            parts.append(rows.merge(_judged(units, header, list(ids))))
+            rows = rows.merge(_judged(units, header, list(ids)))
+            parts.append(rows.assign(**{kind: rows["as_rated"]}))
     findings.problems += file.problems
     if not parts and not findings.problems:
         findings.problems.append(
             f"{name}: no column has numbers for at least {_FEWEST_VALUES} of the study's "
-            f"{ids.columns[-1]}s, not all alike. Add one, or remove `criterion`."
+            f"{kind}s, not all alike. Add one, or remove `criterion`."
         )
     findings.stop_at_problems()
     return pd.concat(parts).reindex(columns=COLUMNS), findings.all_cautions()
@@ -96,7 +100,7 @@ def _judged(units: pd.DataFrame, header: str, keys: list[str]) -> pd.DataFrame:
     if keys == ["person"]:
         return units
     own = units["task"].map(fold) == fold(header)
-    return units.loc[own | (keys != ["item"] or not own.any()), ["task", "item"]]
+    return units.loc[own | (keys != ["item"] or not own.any()), ["task", "item", "as_rated"]]
 
 
 def _codes(numbers: dict[str, float]) -> list[str]:

@@ -25,6 +25,8 @@ _DRAWS_FOR_METRIC = 320
 _PATH_THAT_SUFFICES = 2.0
 _WIDEST_IF_ROUND = 2.5
 _CAREFUL_ACCEPTANCE = 0.92
+# Until the metric is learned, one chain's longest paths could cost more than the whole fit.
+_DEEPEST_WITHOUT_METRIC = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,12 @@ def start_nuts(
     steps = sampler.max_treedepth, sampler.adapt_delta
     state = ChainState(problem.data, sampler, starts, whitening, rng, *steps)
     chains = Chains(executable, state, threads, label)
-    windows = [_learn_metric(chains, iterations) for iterations in _windows(sampler)]
+    windows = []
+    for iterations in _windows(sampler):
+        if problem.may_choose_paths:
+            state.depth = min(state.depth, _DEEPEST_WITHOUT_METRIC)
+        windows.append(_learn_metric(chains, iterations))
+        state.depth = sampler.max_treedepth
     if problem.may_choose_paths and len(windows) == len(_WINDOWS):
         _choose_paths(state, *windows[-1])
     return chains
