@@ -9,7 +9,6 @@ in RESULTS are reused.
 import json
 import os
 import subprocess
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -43,7 +42,8 @@ from mtirt.report.number_format import fixed, with_se
 
 SUREAL = "0.9.0"
 PARTS = ("items", "random", "coverage", "persons", "whole")
-PANELS, SAMPLES = 10, 5
+SAMPLES = 5
+PANELS = {"emobank": (15, 10), "soundtracks": (12, 5)}  # raters in a panel, and panels
 _ITEM = ["task", "item"]
 
 
@@ -73,7 +73,7 @@ def _item_scores(study: Study, folder: Path) -> pd.DataFrame:
         folder / "input.csv",
         output,
     ]
-    subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
     model = Recommendation.read(folder / "recommendation.json").examined
     always = read_own_csv(folder / model / "ratings.csv").groupby(_ITEM)["corrected"].mean()
     means = read_own_csv(folder / "item_means.csv").rename(columns={"raw": "as_read"})
@@ -183,8 +183,11 @@ def show_convergence(studies: list[Study], results: Path) -> None:
 @click.option("--cores", type=click.IntRange(1), default=os.cpu_count())
 def main(results: Path, data: Path, only: tuple[str, ...], cores: int) -> None:
     data = data / "ratings" if (data / "ratings").is_dir() else data
-    sizes = {"emobank": 15, "soundtracks": 12}
-    panels = [panel(data, name, size, n + 1) for name, size in sizes.items() for n in range(PANELS)]
+    panels = [
+        panel(data, name, size, n + 1)
+        for name, (size, count) in PANELS.items()
+        for n in range(count)
+    ]
     samples = [maths_sample(data, n + 1) for n in range(SAMPLES)]
     whole = replace(panel(data, "emobank", None, 1), kind="emobank_whole", models=DEFAULT_MODELS)
     parts = {

@@ -18,8 +18,6 @@ from mtirt.scores.job import write_scores
 from mtirt.settings.fitting import Sampler
 
 COMBINED = "mtGPCM_RStj"
-# A model without a shared style has no part in any score.
-MODELS = ("mtGPCM_RSt", COMBINED)
 _REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")
 _MATHS_SCALES = dict.fromkeys(["O", "C", "E", "A", "N", "amas"], 5) | {
     "bdi": 4,
@@ -36,7 +34,7 @@ class Study:
     ratings: pd.DataFrame
     tasks: list[dict[str, Any]]
     criterion: pd.DataFrame  # task, item or person, criterion
-    models: tuple[str, ...] = MODELS
+    models: tuple[str, ...] = (COMBINED,)
 
     def folder(self, results: Path) -> Path:
         return results / f"{self.kind}_{self.number}"
@@ -99,7 +97,7 @@ def maths_sample(data: Path, number: int) -> Study:
         wide[["person"]].assign(task=task, criterion=wide[test]) for task, test in tests.items()
     )
     ratings = ratings[ratings["task"].isin(_MATHS_SCALES)]
-    return Study("maths", number, ratings, tasks, criterion, (COMBINED,))
+    return Study("maths", number, ratings, tasks, criterion)
 
 
 def distorted(study: Study) -> Study:

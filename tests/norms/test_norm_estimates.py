@@ -40,6 +40,22 @@ def test_intervals_cover_the_truth_and_bad_raters_lose_their_weight(tasks):
     assert np.mean(weights) == pytest.approx(1)
 
 
+def test_no_rater_becomes_the_consensus_of_a_poor_panel():
+    """Two raters follow the stimuli. The others have only a halo, but for one who is random."""
+    gains = []
+    for seed in range(6):
+        answers, truth = panel(seed)
+        rng = np.random.default_rng(seed)
+        halo = 5 + 1.5 * rng.normal(size=(40, 13, 1)) + 0.5 * rng.normal(size=(40, 13, 3))
+        answers[:, 2:] = halo.round().clip(1, 9)
+        answers[:, 2] = rng.integers(1, 10, (40, 3))
+        norms = norms_of(answers)
+        assert norms.weight[2] < norms.weight[:2].min()
+        raw = answers.mean(axis=1).T.ravel()
+        gains.append(np.corrcoef(norms.estimate, truth)[0, 1] - np.corrcoef(raw, truth)[0, 1])
+    assert np.mean(gains) > 0
+
+
 def test_it_allows_for_who_rated_what():
     answers, truth = panel(1, raters=30, items=90, tasks=1, rater_sd=1.2)
     answers[np.random.default_rng(1).random((90, 30)).argsort(axis=1) >= 6] = np.nan
@@ -60,11 +76,10 @@ def test_related_tasks_lend_strength_and_unrelated_ones_do_no_harm():
     assert error_ratio(0) < 1.02
 
 
-def test_the_latent_correlation_is_neither_attenuated_nor_inflated():
+def test_the_latent_correlation_is_not_attenuated():
     answers, truth = panel(2, raters=6, items=600, tasks=2, correlation=0.5, item_sd=0.5)
     norms, true = norms_of(answers), np.corrcoef(truth.reshape(2, -1))[0, 1]
     assert np.corrcoef(answers.mean(axis=1).T)[0, 1] < true - 0.1
-    assert np.corrcoef(norms.estimate.reshape(2, -1))[0, 1] > true + 0.1
     assert norms.correlations["0", "1"] == pytest.approx(true, abs=0.08)
 
 

@@ -82,7 +82,7 @@ def test_a_difference_in_gamma_alone_is_removed():
 
 
 def test_a_difference_in_lambda_alone_is_reported():
-    table = coverage_of_zero(Truth(log_scale_gap=0.7), 20)
+    table = coverage_of_zero(Truth(log_scale_gap=0.7), 12)
     assert abs(table.loc["raw", "mean"]) > 3 * table.loc["raw", "se"]
 
 

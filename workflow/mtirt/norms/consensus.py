@@ -24,9 +24,10 @@ _MOST_ROUNDS, _SETTLED = 100, 1e-3
 _ROUNDS_FOR_CORRELATIONS = 40
 # The priors, each as a guess and the number of observations that it is worth.
 _ANSWERS_BEHIND_SPREAD = 10
-_CELLS_BEHIND_HALO = 20
+_CELLS_BEHIND_HALO, _STIMULI_BEHIND_SIGNAL = 20, 1
 _ATTENTIVE, _RATERS_BEHIND_ATTENTIVE = 0.9, 10
 _CONSISTENCY_SD, _RATERS_BEHIND_CONSISTENCY = 0.3, 4
+_SHARE_OF_PLAIN_MEAN = 0.25
 _ROUNDING = 1 / 12  # the variance that whole-number answers hide
 _LEAST_EIGENVALUE = 0.02  # of a correlation matrix that was estimated pair by pair
 
@@ -67,7 +68,6 @@ class _Ratings:
         self.stimulus, self.rater, self.pattern = stimulus[order], rater[order], pattern[order]
         ends = np.searchsorted(self.pattern, np.arange(len(self.patterns) + 1))
         self.slices = [slice(*pair) for pair in pairwise(ends)]
-        self.distinct = [np.unique(self.stimulus[s], return_inverse=True) for s in self.slices]
         self.given: Mask = self.patterns[self.pattern]
         self.mean = np.nanmean(ratings, axis=0)
         self.sd = np.sqrt(np.nanvar(ratings, axis=0) + _ROUNDING)
@@ -92,6 +92,11 @@ def _summed(to: csr_array, weights: Floats, source: csr_array, matrices: Floats)
     """For each unit of `to`: the weighted sum, over its rows, of their `source` unit's matrix."""
     flat = (to * weights) @ source.T @ matrices.reshape(len(matrices), -1)
     return flat.reshape(-1, *matrices.shape[1:])
+
+
+def _correlations(covariance: Floats) -> Floats:
+    sd = np.sqrt(covariance.diagonal())
+    return covariance / np.outer(sd, sd)
 
 
 def _covariance(products: Floats, counts: Floats, unrelated: float) -> Floats:
@@ -146,7 +151,7 @@ class _Model:
         return self.level + self._slope() * self.q
 
     def update_stimuli(self) -> None:
-        step = self._stimuli_given(self.signal, self._evidence(), len(self.identity))
+        step = self._stimuli_given(self.signal, self._evidence(), _STIMULI_BEHIND_SIGNAL)
         self.q, self.q_error, self.signal = step
 
     def _evidence(self) -> tuple[Floats, Floats]:
@@ -164,13 +169,12 @@ class _Model:
         products = ((_outer(q, q) + error) * both).sum(axis=0)
         return q, error, _covariance(products, both.sum(axis=0), unrelated)
 
-    def _correlations(self) -> Floats:
+    def _latent_correlations(self) -> Floats:
         """Shrinking S is good for the norms, but would bias it as a figure to report."""
         signal, evidence = self.signal, self._evidence()
         for _ in range(_ROUNDS_FOR_CORRELATIONS):
             signal = self._stimuli_given(signal, evidence, 0)[2]
-        sd = np.sqrt(signal.diagonal())
-        return (signal / np.outer(sd, sd)).clip(-1, 1)
+        return _correlations(signal).clip(-1, 1)
 
     def update_offsets(self) -> None:
         data, spread = self.data, self.spread[self.data.rater]
@@ -186,18 +190,26 @@ class _Model:
         counts = np.full_like(products, self.attentive.sum())
         self.offset_covariance = _covariance(products, counts, len(self.identity))
 
-    def update_consistencies(self) -> None:
-        data, prior = self.data, self.consistency_variance
-        q = self.q[data.stimulus] * data.given
-        whitened = self._whitened(q)
-        unsure = np.concatenate(
-            [
-                np.tensordot(self.q_error[stimuli], precision)[place]
-                for (stimuli, place), precision in zip(data.distinct, self.precisions, strict=True)
-            ]
+    def _by_the_others(self) -> tuple[Floats, Floats]:
+        """Each row's q and its variance, from the other raters of that stimulus in that task."""
+        data, noise = self.data, self.noise.diagonal()
+        consistency = self.consistency[data.rater, None] * data.given
+        information, pull = (
+            ((data.by_stimulus @ own)[data.stimulus] - own) / noise
+            for own in (consistency**2, consistency * self._signals())
         )
-        error = 1 / (data.by_rater @ (np.vecdot(whitened, q) + unsure) + 1 / prior)
-        mean = error * (data.by_rater @ np.vecdot(whitened, self._signals()) + 1 / prior)
+        error = 1 / (information + 1 / self.signal.diagonal())
+        return data.given * error * pull, error
+
+    def update_consistencies(self) -> None:
+        """Raters are judged by the others alone, or one could become the consensus."""
+        data, prior = self.data, self.consistency_variance
+        q, unsure = self._by_the_others()
+        # Tasks whose norms and halos both correlate repeat the same evidence.
+        repeats = np.vdot(_correlations(self.signal), _correlations(self.noise)) / len(self.noise)
+        weighted = q / (self.noise.diagonal() + unsure) / repeats
+        error = 1 / (data.by_rater @ np.vecdot(weighted, q) + 1 / prior)
+        mean = error * (data.by_rater @ np.vecdot(weighted, self._signals()) + 1 / prior)
         share = (self.attentive.sum() + _ATTENTIVE * _RATERS_BEHIND_ATTENTIVE) / (
             len(mean) + _RATERS_BEHIND_ATTENTIVE
         )
@@ -256,11 +268,21 @@ class _Model:
         margin = stdtrit(df, 0.975) * np.sqrt(own + of_sample)
         weight = self.consistency.clip(0) / self.spread
         return Consensus(
-            np.where(data.rated, data.mean + data.sd * self.norms(), np.nan),
+            np.where(data.rated, data.mean + data.sd * self._hedged_norms(), np.nan),
             np.where(data.rated, data.sd * margin, np.nan),
             weight / max(weight.mean(), 1e-12),
-            self._correlations(),
+            self._latent_correlations(),
         )
+
+    def _hedged_norms(self) -> Floats:
+        """Lean a little on the attentive raters' plain mean, since real norms are not normal."""
+        data = self.data
+        counted = self.attentive[data.rater, None] * data.given
+        total = data.by_stimulus @ (counted * (data.values - self.offset[data.rater]))
+        count = data.by_stimulus @ counted
+        # Less than one attentive rater is no mean to lean on.
+        beyond = (total - count * self._slope() * self.q) / np.maximum(count, 1)
+        return self.norms() + _SHARE_OF_PLAIN_MEAN * beyond
 
     def _own_error(self) -> Floats:
         """The variance of a norm, given the raters. Doubt about a rater counts as noise here."""

@@ -57,9 +57,10 @@ def scoring_text(dataset: Dataset, stimuli: list[str]) -> str:
         return scores
     return (
         f"{scores} The norms of the stimuli in {listing(map(quoted, stimuli), _MOST_NAMED)} were "
-        "estimated from the raw ratings by variational EM, in a linear model that gave each rater "
-        "an offset, a spread and a consistency, allowed for careless raters, and let the tasks "
-        "that share stimuli correlate. A norm was the expected rating of an attentive rater. "
+        "estimated from the raw ratings, by an EM-type algorithm, in a linear model that gave each "
+        "rater an offset, a spread and a consistency, allowed for careless raters, and let the "
+        "tasks that share stimuli correlate. A norm was the expected rating of an attentive rater, "
+        "averaged three to one with the attentive raters' mean. "
         "Scores from random halves of the raters were correlated with the other half's raw means."
     )
 
