@@ -1,8 +1,10 @@
 """What the opening answers must and must not say."""
 
 import re
+from dataclasses import replace
 from math import nan
 
+import pandas as pd
 import pytest
 
 from mtirt.decide.caveats import caveats
@@ -298,6 +300,17 @@ def test_an_answer_follows_from_the_tables(write, study, tone, said, unsaid, tmp
     assert [words for words in unsaid if words in text] == [], text
     assert answer.tone == tone
     assert "fear" not in answer.headline
+
+
+def test_a_criterion_counts_by_its_size_and_only_where_raw_scores_go_with_it(tmp_path):
+    results = answer_results(tmp_path, held_out=(0, 0.1))
+    own = results.validity
+    falling = own.assign(criterion="errors", r=-own["r"])
+    unrelated = own.assign(criterion="age", r=0.01, gain=0)
+    pd.concat([own, falling, unrelated]).to_csv(tmp_path / "validity.csv", index=False)
+    answer = validity_answer(replace(results))
+    assert "better with your criterion than raw means do: r 0.80 against 0.70." in answer.headline
+    assert "the 1 pair" in answer.detail
 
 
 def test_the_opening_keeps_every_warning_and_the_evidence_has_the_rest(tmp_path):

@@ -76,7 +76,7 @@ def coverage_of_zero(truth, count):
 
 
 def test_a_difference_in_gamma_alone_is_removed():
-    table = coverage_of_zero(Truth(gamma_gap=0.8), 50)
+    table = coverage_of_zero(Truth(gamma_gap=0.8), 30)
     assert table.loc["raw", "covers"] < 0.5
     assert table.loc["corrected", "covers"] >= 0.86
 

@@ -51,7 +51,7 @@ def validity_answers(results: Results) -> list[Answer]:
         "whole panel does better still." * bool(held_out.any()),
         "The criterion had no part in any fit or choice." * (not held_out.all()),
         f"Its figures are for the {counted(len(outside), 'pair')} of a task or scale and a column "
-        "whose raw r is clearly not zero." * (0 < len(outside) < (~held_out).sum()),
+        "whose raw r is clearly not zero." * (0 < len(outside) < len(table[~held_out])),
         f"The estimates did clearly worse in {quoted_list(worse)}." if worse else "",
     )
     headline = sentences(headline, "No raw score clearly goes with your criterion." * unrelated)
