@@ -73,18 +73,18 @@ def _coverage_cautions(dataset: Dataset) -> Iterator[str]:
     if len(absent := persons[n_tasks == 0]):
         yield (
             f"These persons gave no answer: {list_some(absent)}. Their estimates rest on the "
-            "prior, and are marked `prior_only` in persons.csv."
+            "prior, and are marked `prior_only` in a model's persons.csv."
         )
     if len(dataset.tasks) > 1 and len(single := persons[n_tasks == 1]):
         yield (
             f"These persons answered only one task: {list_some(single)}. Their style comes from "
             "that task alone and cannot be compared across tasks. Their other traits are marked "
-            "`prior_only` in persons.csv."
+            "`prior_only` in a model's persons.csv."
         )
     if len(partial := persons[(n_tasks > 1) & (n_tasks < len(dataset.tasks))]):
         yield (
             f"These persons lack some tasks: {list_some(partial)}. Their traits in those tasks "
-            "are marked `prior_only` in persons.csv."
+            "are marked `prior_only` in a model's persons.csv."
         )
 
 
@@ -96,7 +96,7 @@ def _constant_person_cautions(dataset: Dataset) -> Iterator[str]:
             yield (
                 f"These persons always gave the {pattern} answer: {list_some(found)}. They are "
                 "fitted, but how far out their trait and style lie rests on the prior. See "
-                "`constant_answer` in persons.csv; `exclude` leaves persons out."
+                "`constant_answer` in a model's persons.csv; `exclude` leaves persons out."
             )
     by_task = constant_answers(dataset, dataset.task_index, len(dataset.tasks))
     constant = (by_task != "") & (overall == "")[:, np.newaxis]
@@ -108,7 +108,8 @@ def _constant_person_cautions(dataset: Dataset) -> Iterator[str]:
         ]
         yield (
             f"These persons gave one answer throughout a task: {'; '.join(tasks)}. That task "
-            "cannot tell their trait from their style. See `constant_answer` in persons.csv."
+            "cannot tell their trait from their style. See `constant_answer` in a model's "
+            "persons.csv."
         )
 
 

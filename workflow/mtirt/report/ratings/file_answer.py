@@ -150,7 +150,7 @@ def _corrected(results: Results) -> _Advice:
     if len(tasks):
         doubts.append(f"The shared correction may distort {quoted_list(tasks['task'])}.")
     if not doubts and decision.model and has_reservations(decision.model, results):
-        doubts.append("The answer on the model gives reservations about it.")
+        doubts.append("The recommended model comes with reservations; see below.")
     if doubts:
         return f"{headline}; report the raw results too.", sentences(detail, *doubts), "caution"
     return f"{headline}.", detail, "good"
