@@ -152,6 +152,15 @@ def test_a_short_questionnaire_does_not_become_stimuli_by_its_item_numbers():
     assert stimulus_tasks(replace(dataset, ratings=dataset.ratings.dropna())) == ["0"]
 
 
+def test_a_lone_task_beside_shared_stimuli_is_a_side_questionnaire():
+    dataset = as_dataset(panel(0)[0])
+    ratings = dataset.ratings
+    renamed = ratings.assign(
+        item=ratings["item"].mask(ratings["task"] == "1", "q" + ratings["item"])
+    )
+    assert stimulus_tasks(replace(dataset, ratings=renamed)) == ["0", "2"]
+
+
 def test_tasks_are_joined_only_by_most_of_their_items():
     dataset = as_dataset(panel(0)[0])
     ratings = dataset.ratings

@@ -34,12 +34,13 @@ def stimulus_tasks(dataset: Dataset, stimuli: Stimuli = "auto") -> list[str]:
         for task in dataset.tasks
         if n_items.get(task.name, 0) >= FEWEST_STIMULI and not task.reversed and not task.subscales
     ]
-    found = {
-        name
+    groups = [
+        tasks
         for tasks in sharing_stimuli(dataset, possible, np.maximum)
         if any(_is_about_its_items(dataset, task) for task in tasks)
-        for name in tasks
-    }
+    ]
+    # Beside stimuli that were rated on several scales, a lone task is a side questionnaire.
+    found = {name for tasks in [g for g in groups if len(g) > 1] or groups for name in tasks}
     return [name for name in possible if name in found]
 
 

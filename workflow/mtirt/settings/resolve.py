@@ -79,9 +79,12 @@ def resolve_settings(
 
 def _study(name: str, study: dict[str, Any], sampler: Sampler, designs: Designs) -> Study:
     source: Simulation | RatingsFile
+    stimuli = named_stimuli(study)
     if "simulate" in study:
         source = Simulation(**study["simulate"])
         main = list(designs[source.design])
+        if source.design == "paper":  # faces, beside questionnaires
+            stimuli = main
     else:
         source = _ratings_file(study)
         main = main_tasks(study)
@@ -100,7 +103,7 @@ def _study(name: str, study: dict[str, Any], sampler: Sampler, designs: Designs)
         correct_with=study.get("correct_with", "auto"),
         reference_group=str(study["reference_group"]) if "reference_group" in study else None,
         folds=study.get("folds"),
-        stimuli=named_stimuli(study),
+        stimuli=stimuli,
         criterion=find_files(study["criterion"])[0] if "criterion" in study else None,
     )
 
