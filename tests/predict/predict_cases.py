@@ -88,7 +88,12 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
     gamma, scale = value(posterior.gamma, style, 0), value(posterior.gamma_scale, style, 1)
     shift = value(posterior.gamma_shift, style, 0)
     thresholds = posterior.beta[item.first_threshold :, draw][: item.n_categories - 1]
-    pull = (1 - scale) * thresholds.mean() if posterior.model is COMBINED else 0
+    pull = 0
+    if posterior.model is COMBINED:
+        groups = np.array([dataset.groups.get(name, "") for name in dataset.persons])
+        peers = posterior.gamma_scale[groups == groups[person], 0, draw]
+        typical = np.exp(np.log(peers).mean()) if len(set(groups)) > 1 else 1
+        pull = float((typical - scale) / 2 * thresholds.mean())
     with localcontext(prec=digits):
         odds = [Decimal(1)]
         for s in range(1, item.n_categories):

@@ -14,6 +14,7 @@ from mtirt.fit.posterior import EFFECTS, read_posterior
 from mtirt.models import MODELS
 from mtirt.predict import odds, tables, tiles
 from mtirt.predict.correction import corrected_category
+from mtirt.predict.item_pull import with_item_pull
 from mtirt.predict.job import predict
 from mtirt.predict.parameters import item_table, person_table
 from mtirt.predict.pointwise import CRITERIA, pointwise_criteria
@@ -53,7 +54,7 @@ def test_single_precision_matches_log_space(name, spread, monkeypatch):
     np.testing.assert_allclose(criteria[uncertain, -1], expected[uncertain, -1], atol=1e-4)
     corrected = DATA.category.astype(float)
     for chunk in chunks(DATA, ANSWERED, 400):
-        each = Predictor(chunk, posterior)
+        each = Predictor(chunk, with_item_pull(DATA, posterior))
         if each.style_acts:
             pair = each.with_style, each.target(remove_shift=False)
             corrected[chunk.rows] = corrected_category(DATA.category[chunk.rows], *pair)

@@ -28,7 +28,7 @@ def exact_distribution(dataset, posterior, row, digits):
         for draw in range(posterior.beta.shape[-1]):
             own, free = (
                 [0, *accumulate(exact_probabilities(dataset, posterior, row, draw, terms, digits))]
-                for terms in ("style", "none")
+                for terms in ("style", "target")
             )
             overlaps = [
                 max(0, min(own[y + 1], free[k + 1]) - max(own[y], free[k]))

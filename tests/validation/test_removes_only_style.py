@@ -34,12 +34,13 @@ TESTED_SCALE = TASKS[0]
 CORRELATED = Truth(persons=300, theta_sd=0.5, theta_correlation=0.5, gamma_sd=0.5)
 
 
-def replicate(truth, seed):
+def replicate(truth, seed, declared=True):
     dataset, free = simulate(truth, seed)
-    fitted = fit(dataset, MODEL, replace(SAMPLER, seed=seed))
+    seen = dataset if declared else replace(dataset, groups={})
+    fitted = fit(seen, MODEL, replace(SAMPLER, seed=seed))
     posterior = posterior_of(fitted.tree)
-    sets = style_free_answers(dataset, posterior, "auto", 200, seed).sets
-    versions = all_versions(dataset, corrected_ratings(dataset, posterior), sets)
+    sets = style_free_answers(seen, posterior, "auto", 200, seed).sets
+    versions = all_versions(dataset, corrected_ratings(seen, posterior), sets)
     versions.append(Version("style_free", free))
     contrasts = score_contrasts(dataset, GroupPairs(dataset, "a"), versions, MODEL.name)
     scores = {version.name: person_scores(dataset, version) for version in versions}
@@ -50,10 +51,10 @@ def replicate(truth, seed):
     )
 
 
-def replications(truth, count):
+def replications(truth, count, declared=True):
     build_program("ratings")
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as pool:
-        results = list(pool.map(partial(replicate, truth), range(1, count + 1)))
+        results = list(pool.map(partial(replicate, truth, declared=declared), range(1, count + 1)))
     converged = [result for result in results if result[-1]["converged"]]
     contrasts, correlations, fits = zip(*converged, strict=True)
     retried = sum(each["attempts"] > 1 for each in fits)
@@ -62,8 +63,8 @@ def replications(truth, count):
     return pd.concat(contrasts, ignore_index=True), pd.concat(correlations, ignore_index=True)
 
 
-def coverage_of_zero(truth, count):
-    contrasts, _ = replications(truth, count)
+def coverage_of_zero(truth, count, declared=True):
+    contrasts, _ = replications(truth, count, declared)
     contrasts = contrasts[contrasts["version"] != "z"]  # its scale scores are all equal
     assert contrasts["low"].notna().all()
     table = (
@@ -76,14 +77,20 @@ def coverage_of_zero(truth, count):
 
 
 def test_a_difference_in_gamma_alone_is_removed():
-    table = coverage_of_zero(Truth(gamma_gap=0.8), 30)
+    table = coverage_of_zero(Truth(gamma_gap=0.8), 50)
     assert table.loc["raw", "covers"] < 0.5
     assert table.loc["corrected", "covers"] >= 0.86
 
 
-def test_a_difference_in_lambda_alone_is_reported():
-    table = coverage_of_zero(Truth(log_scale_gap=0.7), 12)
+def test_a_difference_in_lambda_alone_is_removed():
+    table = coverage_of_zero(Truth(log_scale_gap=0.7), 30)
     assert abs(table.loc["raw", "mean"]) > 3 * table.loc["raw", "se"]
+    assert table.loc["corrected", "covers"] >= 0.86
+
+
+def test_a_difference_in_lambda_between_undeclared_groups_does_not_grow():
+    table = coverage_of_zero(Truth(log_scale_gap=0.7), 20, declared=False)
+    assert table.loc["corrected", "mean"] < table.loc["raw", "mean"] + 2 * table.loc["raw", "se"]
 
 
 def mean_correlations(persons):

@@ -25,10 +25,7 @@ class Model:
 
     @property
     def keeps_item_pull(self) -> bool:
-        """Beside gamma, the scale's effect on an item's location is not style, and is not removed.
-
-        It is how far the item moves the person, and real traits and attention are part of that.
-        """
+        """Whether part of the scale's effect stays in the correction; see predict.item_pull."""
         return self.tutz and self.jonas
 
     def style_acts(self, weights: NDArray[np.floating]) -> bool:

@@ -14,6 +14,7 @@ from mtirt.data.dataset import Dataset, Indices
 from mtirt.data.design_patterns import person_counts
 from mtirt.fit.posterior import Posterior
 from mtirt.predict.correction import RemoveShift, shares_below, shift_is_removed
+from mtirt.predict.item_pull import with_item_pull
 from mtirt.predict.probabilities import Predictor, chunks
 from mtirt.scores.group_pairs import GroupPairs, Pair
 from mtirt.summing import summer
@@ -58,6 +59,7 @@ def _corrected(
     n_draws, n_persons = posterior.n_draws, len(dataset.persons)
     rows = np.flatnonzero(dataset.category >= 0)
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
+    posterior = with_item_pull(dataset, posterior)
     moved = np.zeros((len(dataset.tasks), n_draws))
     sums = np.zeros((len(dataset.traits) * n_persons, n_draws), dtype=np.float32)
     for chunk in chunks(dataset, rows, n_draws):

@@ -40,6 +40,7 @@ class Posterior:
     gamma: Draws | None = None  # person, style column, draw
     gamma_scale: Draws | None = None
     gamma_shift: Draws | None = None
+    item_pull: Draws | None = None  # person, draw; see predict.item_pull
 
     @property
     def n_draws(self) -> int:
@@ -62,7 +63,7 @@ class Posterior:
         """Keep the draws with these numbers, counted over all chains."""
         arrays: dict[str, Any] = {
             name: values.take(draws, axis=-1)
-            for name in EFFECTS
+            for name in (*EFFECTS, "item_pull")
             if (values := getattr(self, name)) is not None
         }
         return replace(self, **arrays)

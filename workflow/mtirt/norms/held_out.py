@@ -19,6 +19,7 @@ from mtirt.models import Model
 from mtirt.norms.estimate import estimate_norms
 from mtirt.norms.validity import COLUMNS, HELD_OUT, VERSIONS, WITHHELD, judge
 from mtirt.predict.correction import RemoveShift, corrected_category, shift_is_removed
+from mtirt.predict.item_pull import with_item_pull
 from mtirt.predict.probabilities import Predictor, chunks
 from mtirt.settings.fitting import PaperPriors, PooledPriors
 
@@ -39,6 +40,7 @@ class Correction:
         layout = Layout.of(dataset, self.model, self.style_weights)
         posterior = find_mode(layout, self.priors).as_draw(self.model, self.style_weights)
         removed = shift_is_removed(dataset, self.model, self.remove_shift)
+        posterior = with_item_pull(dataset, posterior)
         corrected = np.where(dataset.category >= 0, dataset.category, np.nan)
         for chunk in chunks(dataset, np.flatnonzero(dataset.category >= 0), 1):
             predictor = Predictor(chunk, posterior)

@@ -46,8 +46,8 @@ def model_notes(
         notes.append("This model has no response style, so `corrected` equals `rating`.")
     if model.keeps_item_pull:
         notes.append(
-            "`corrected` removes what `gamma_scale` does to the spread of an item's thresholds, "
-            "and keeps what it does to their mean: how far the item moves the person."
+            "`corrected` removes what `gamma_scale` does to the spread of an item's thresholds. Of "
+            "what it does to their mean, half is kept, and nothing that a whole group shares."
         )
     if model.jonas:
         notes += _shift_notes(dataset, model, remove_shift)

@@ -84,9 +84,9 @@ class Odds:
         """As `Predictor.target`. Only for a model with a scale and a shift."""
         posterior = self._factors.posterior
         kept = np.zeros_like(self._lift) if remove_shift else self._lift
-        if posterior.model.keeps_item_pull:
+        if posterior.item_pull is not None:
             location = posterior.beta[self._chunk.thresholds].mean(axis=0, dtype=kept.dtype)
-            kept = kept + (1 - self._scale) * location
+            kept = kept + posterior.item_pull[self._chunk.person].astype(kept.dtype) * location
         return self.without_style * np.exp(kept)
 
 

@@ -92,7 +92,8 @@ class Predictor:
             return self.without_style
         level = self._trait if remove_shift else self._shifted_trait
         if keeps_pull:
-            level = level + (1 - scale[self._style].astype(np.float64)) * self._beta.mean(axis=0)
+            assert self._posterior.item_pull is not None
+            level = level + self._posterior.item_pull[self._chunk.person] * self._beta.mean(axis=0)
         return Distribution(level - self._beta)
 
     @cached_property

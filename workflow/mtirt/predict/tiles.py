@@ -11,6 +11,7 @@ from mtirt.data.dataset import Dataset, Indices
 from mtirt.fit.posterior import Posterior
 from mtirt.fit.stored import AnyPosterior
 from mtirt.predict import probabilities
+from mtirt.predict.item_pull import ItemPull
 from mtirt.predict.probabilities import Chunk
 
 # Thresholds times draws in a tile, and the same for persons times their values.
@@ -44,6 +45,7 @@ def tiles(dataset: Dataset, source: AnyPosterior, task: int) -> Iterator[Tile]:
     steps, style = np.arange(n_steps)[:, np.newaxis], 0 if source.model.multitask else task
     model = replace(source.model, multitask=True)  # within one task, a person has one style
     of_fit = partial(Posterior, model, source.priors, source.style_weights, source.n_chains)
+    pull = ItemPull(dataset, source)
     room = TILE_VALUES // source.n_draws
     own = np.flatnonzero(dataset.task_index == task)
     for some_items, with_items in _bands(own, dataset.item_index, room // n_steps):
@@ -61,6 +63,7 @@ def tiles(dataset: Dataset, source: AnyPosterior, task: int) -> Iterator[Tile]:
                 for name in ("gamma", "gamma_scale", "gamma_shift")
             }
             of_persons["theta"] = source.block("theta", persons, traits)
+            of_persons["item_pull"] = pull.of(persons)
             item = dataset.item_index[rows]
             whole = Chunk(
                 rows,

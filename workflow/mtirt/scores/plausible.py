@@ -11,6 +11,7 @@ from mtirt.data.dataset import Dataset, Indices
 from mtirt.fit.posterior import Posterior
 from mtirt.predict.averages import Averages
 from mtirt.predict.correction import RemoveShift, shares_below, shift_is_removed
+from mtirt.predict.item_pull import with_item_pull
 from mtirt.predict.odds import precision_for
 from mtirt.predict.probabilities import Predictor, chunks
 from mtirt.predict.tiles import tiles
@@ -93,6 +94,7 @@ def _cumulative(
 ) -> Iterator[tuple[Indices, Floats]]:
     """Yield the answered rows on which style acts, with their `shares_below`."""
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
+    posterior = with_item_pull(dataset, posterior)
     rows = np.flatnonzero((dataset.category >= 0) & ~dataset.ratings["task"].isin(withheld))
     for chunk in chunks(dataset, rows, posterior.n_draws):
         predictor = Predictor(chunk, posterior)

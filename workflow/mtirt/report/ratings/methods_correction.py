@@ -33,9 +33,9 @@ def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) ->
         "draws. This assumes that style moves an answer without changing its rank in the person's "
         "distribution, which the data cannot test.",
         _ZERO[study["priors"]],
-        "The effect of λ on the spread of an item's thresholds was removed, and its effect on "
-        "their mean was kept, as that is how far the item moves the person."
-        * model.keeps_item_pull,
+        "The effect of λ on the spread of an item's thresholds was removed. Its effect on their "
+        "mean may be style or trait, so half of it was kept, relative to the mean of the person's "
+        "group or, without groups, of the sample." * model.keeps_item_pull,
         _shift(model, dataset, study["remove_shift"]) if model.jonas else "",
         "Ratings with two categories stayed as they were, since γ does not act on them."
         if untouched
