@@ -1,6 +1,13 @@
 // Arithmetic on four doubles at once, in the vector extension that GCC and Clang share.
 #pragma once
 
+// exp and log below round by adding a constant and taking it away, and overflow is told by
+// infinities. A compiler that may reorder sums or ignore infinities would give wrong numbers.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__ || \
+    __FLT_EVAL_METHOD__ == 2
+#error "mtirt needs strict IEEE arithmetic: remove -ffast-math and the like from the flags."
+#endif
+
 #include <cmath>
 #include <cstdint>
 #include <type_traits>

@@ -56,8 +56,9 @@ def test_a_numeric_label_is_not_a_missing_code():
 
 def test_dont_know_on_the_scale():
     save_spss([1.0, 2, 5], {1: "Never", 5: "Don't know"})
-    assert "counts as a rating" in cautions(read(SCALE))
-    assert "counts as a rating" not in cautions(read(SCALE, study='missing: ["Don\'t know"],'))
+    with pytest.raises(InputError, match="would count as a rating"):
+        read(SCALE)
+    assert sorted(ratings(read(SCALE, study='missing: ["Don\'t know"],'))) == [1, 1, 2, 2]
 
 
 @pytest.mark.parametrize(("never", "always"), [(5, 1), (1, 4)])

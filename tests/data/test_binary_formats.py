@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import xlsxwriter
+import xlwt
 
 from mtirt.data import limits
 from mtirt.data.sheet import SheetOptions, read_sheet
@@ -127,16 +128,47 @@ def test_a_zip_of_tables_is_not_a_table(file):
         read_sheet(file)
 
 
-def test_open_document(file):
+def test_open_document_with_an_error_and_a_filtered_row(file):
     text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="3"/>'
-    rows = [text.format("id") + text.format("q1"), text.format("007") + number]
-    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    error = (
+        '<table:table-cell table:formula="of:=NA()" office:value-type="string" '
+        'office:string-value="" calcext:value-type="error"><text:p>#N/A</text:p></table:table-cell>'
+    )
+    rows = {
+        "": text.format("id") + text.format("q1"),
+        'table:visibility="filter"': text.format("007") + number,
+        'table:visibility="visible"': text.format("b") + error,
+    }
+    table = "".join(f"<table:table-row {how}>{row}</table:table-row>" for how, row in rows.items())
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("table", "office", "text", "calcext")
+    )
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="A">{table}</table:table>')
-    assert read_sheet(file).cells.to_dict() == {"id": {2: "007"}, "q1": {2: "3"}}
+        archive.writestr(
+            "content.xml", f'<table:table {spaces} table:name="A">{table}</table:table>'
+        )
+    sheet = read_sheet(file)
+    assert sheet.cells.to_dict("list") == {"id": ["007", "b"], "q1": ["3", "#N/A"]}
+    assert "filters out is read too: row 2" in " ".join(sheet.notes)
+
+
+@pytest.mark.parametrize("last", [["b"], []])
+def test_an_error_in_an_xls_file_is_no_missing_answer(file, last):
+    book = xlwt.Workbook()
+    page = book.add_sheet("A")
+    for row, cells in enumerate([["id", "q1"], ["a", 3], last]):
+        for column, value in enumerate(cells):
+            page.write(row, column, value)
+    page.row(2).set_cell_error(1, "#DIV/0!")
+    page.row(1).hidden = True
+    book.save(str(file))
+    sheet = read_sheet(file)
+    assert sheet.cells["q1"].tolist() == ["3", "#DIV/0!"]
+    assert "filters out is read too: row 2" in " ".join(sheet.notes)
 
 
 def test_spss_labels_and_declared_missing_values(file):

@@ -176,7 +176,11 @@ def test_a_second_row_with_other_answers_may_be_a_repeat():
 @pytest.mark.parametrize(
     ("study", "text", "message"),
     [
-        (BY_ID, WIDE + "c,1,99\n", "a.csv, column 'm2', row 4: the answer '99'.*`missing`"),
+        (
+            BY_ID,
+            WIDE + "c,1,99\n",
+            "a.csv, column 'm2' .taken by 'm.'., row 4: the answer '99'.*`missing`",
+        ),
         (BY_ID, WIDE + "c,1,3.5\n", "row 4: the answer '3.5'.*`categories`"),
         (BY_ID, WIDE + "c,often,1\n", "row 4: the answer 'often'.*`categories`"),
         (BY_ID, WIDE + "007,1,2\n", "rows 2, 4: the same row is there twice for '007'"),

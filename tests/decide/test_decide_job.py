@@ -20,6 +20,7 @@ from mtirt.errors import InputError
 from mtirt.models import MODELS
 from mtirt.predict.job import predict
 from mtirt.predict.pointwise import CRITERIA, pointwise_criteria
+from mtirt.predict.psis import pareto_limit
 from mtirt.report.recommendation_page import write_recommendation_page
 from predict.predict_cases import TASKS, random_posterior, small_dataset, write_inputs
 
@@ -34,7 +35,7 @@ def test_loo_differences_equal_those_of_arviz():
     }
     pointwise = {
         model: pd.DataFrame(pointwise_criteria(values), columns=CRITERIA).assign(
-            task=task, person=np.arange(60) % 10
+            task=task, person=np.arange(60) % 10, pareto_k_limit=pareto_limit(values.shape[1])
         )
         for model, values in log_likelihoods.items()
     }
@@ -52,7 +53,9 @@ def test_loo_differences_equal_those_of_arviz():
         np.testing.assert_allclose(ours["elpd_diff"], theirs["elpd_diff"], atol=1e-6)
         # ArviZ divides the variance by n, and we by n - 1.
         np.testing.assert_allclose(ours["se_diff"] * np.sqrt(1 - 1 / rows.sum()), theirs["dse"])
-        high = [int((results[model].pareto_k > 0.7).sum()) for model in theirs.index]
+        high = [
+            int((results[model].pareto_k > results[model].good_k).sum()) for model in theirs.index
+        ]
         assert list(ours["pareto_k_high"]) == high
 
 
@@ -148,8 +151,8 @@ def test_caveats_name_a_better_rival_a_harmed_task_and_unlinked_raters():
     dataset = Dataset(ratings, dataset.tasks)
     noise = np.random.default_rng(0).normal(0, 0.1, len(ratings))
     pointwise = {
-        "GPCM_RSt": ratings.assign(elpd_loo=-1 + noise, pareto_k=0),
-        "mtGPCM_RSt": ratings.assign(elpd_loo=-1.1, pareto_k=0),
+        "GPCM_RSt": ratings.assign(elpd_loo=-1 + noise, pareto_k=0, pareto_k_limit=0.7),
+        "mtGPCM_RSt": ratings.assign(elpd_loo=-1.1, pareto_k=0, pareto_k_limit=0.7),
     }
     comparison = compare_models(pointwise, dict.fromkeys(pointwise, True), ["t0", "t1", "t2"])
     decision = Recommendation(None, "mtGPCM_RSt", "shared", False, "", True, True)

@@ -9,7 +9,6 @@ import pytest
 from mtirt.errors import MtirtError
 from mtirt.faults.runs import SILENT_SECONDS, killed_runs, registered_run, take_over
 from mtirt.faults.scratch_folders import scratch_folder
-from mtirt.faults.undone import was_left_undone
 from mtirt.faults.whole_files import whole_files
 from mtirt.fit.console import Console
 from mtirt.fit.scratch import sampler_scratch
@@ -88,23 +87,6 @@ def test_locks_are_cleared_once_and_never_under_a_live_run(tmp_path):
         for _ in range(2):
             take_over(own, lambda: cleared.append(dead.exists()))
     assert cleared == [True]
-
-
-@pytest.mark.parametrize(
-    ("dates", "undone"),
-    [
-        ({"log": 3, "next": 2}, True),
-        ({"next": 2}, True),
-        ({"log": 1, "next": 2}, False),  # the user deleted the output
-        ({"log": 3, "next": 2, "output": 3}, False),
-        ({"log": 3}, False),
-    ],
-)
-def test_a_job_was_left_undone_if_it_was_tried_after_what_follows_it(tmp_path, dates, undone):
-    for name, date in dates.items():
-        (tmp_path / name).touch()
-        os.utime(tmp_path / name, (date, date))
-    assert was_left_undone(*([tmp_path / name] for name in ("output", "log", "next"))) == undone
 
 
 @pytest.mark.parametrize("kept", [0, 5, DRAWS.index("2.25") + 3])

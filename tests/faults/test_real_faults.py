@@ -96,31 +96,14 @@ def test_kill_after_a_job_has_ended_but_before_snakemake_knows(folder, undisturb
     assert_recovers(folder, arguments, undisturbed, kept)
 
 
-def test_a_killed_chain_fails_one_model_and_leaves_the_other_usable(tmp_path, undisturbed):
-    write_config(tmp_path)
-    with started(tmp_path, [*command(tmp_path, "elsewhere", []), "--keep-going"]) as process:
-        frozen_chain(process).kill()
-        failed = outcome(process)
-    (good,) = kept = fits(tmp_path)
-    (lost,) = set(MODELS) - {good}
-    assert failed.code == 1 and "Traceback" not in failed.text
-    assert "Report: " not in failed.text and not (tmp_path / "results/s/report.html").exists()
-    for said in (
-        "was killed by signal 9",
-        f"The log is {tmp_path}/results/s/logs/fit.{lost}.log",
-        f"Not fitted: {lost}\n",
-        f"can be used: {good}\n",
-    ):
-        assert said in failed.text
-
-    study = mtirt.open_study(tmp_path / "results/s")
-    assert study.models == [good] and "UNFINISHED" in repr(study)
-    model = study.model(good)
-    assert all(map(len, (model.persons, model.items, model.ratings, model.measures)))
-    for missing in (lambda: study.table3, lambda: study.model(lost)):
-        with pytest.raises(mtirt.InputError, match="last run did not get to it"):
-            missing()
-    assert_recovers(tmp_path, command(tmp_path, "elsewhere"), undisturbed, kept)
+def test_an_interrupt_prints_no_traceback_and_the_next_run_goes_on(folder, undisturbed):
+    arguments, kept = command(folder, "mtirt run"), fits(folder)
+    with started(folder, arguments) as process:
+        frozen_chain(process).resume()
+        os.killpg(process.pid, signal.SIGINT)
+        stopped = outcome(process)
+    assert stopped.code != 0 and "Traceback" not in stopped.text, stopped.text
+    assert_recovers(folder, arguments, undisturbed, kept)
 
 
 def run_on_tmpfs(folder, mount_point, size, script):

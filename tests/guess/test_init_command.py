@@ -8,42 +8,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 import yaml
-from click.testing import CliRunner
-
-from mtirt.cli.main import main
-from mtirt.data.ingest import read_study
-from mtirt.settings.resolve import load_settings
-
-CONFIG = Path("config/config.yaml")
-AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def mtirt(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def init(*arguments):
-    result = mtirt("init", *arguments)
-    assert result.exit_code == 0, result.output
-    (study,) = yaml.safe_load(CONFIG.read_bytes())["studies"].values()
-    return study
-
-
-def ratings():
-    (study,) = load_settings([CONFIG], {}).studies.values()
-    return read_study(study).dataset.ratings
-
-
-def answers(items, points=5, persons=60):
-    """Return answers from 1 that share one trait."""
-    random = np.random.default_rng(items)
-    latent = random.normal(size=(persons, 1)) + random.normal(0, 0.6, size=(persons, items))
-    return np.clip(np.rint((points + 1) / 2 + latent * points / 4), 1, points).astype(int)
+from made_up_exports import AGREEMENT, CONFIG, answers, init, mtirt, ratings
 
 
 def save(name, headers, values, **columns):

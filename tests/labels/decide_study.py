@@ -70,7 +70,12 @@ class Study:
         (self.folder / model).mkdir()
         if elpd is not None:
             self.models.append(model)
-            tables["pointwise"] = {"item": data.items, "elpd": elpd, "pareto_k": pareto_k}
+            tables["pointwise"] = {
+                "item": data.items,
+                "elpd": elpd,
+                "pareto_k": pareto_k,
+                "pareto_k_limit": 0.7,
+            }
             diagnostics = {"converged": converged, "label_switching": switching}
             (self.folder / model / "diagnostics.json").write_text(json.dumps(diagnostics))
         for name, table in tables.items():

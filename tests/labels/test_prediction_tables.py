@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from label_quadrature import grid, log_answers, study
@@ -15,6 +14,7 @@ from mtirt.labels.predict.job import predict_labels
 from mtirt.labels.predict.tables import coefficient_table
 from mtirt.labels.predict.vote_check import vote_check_table
 from mtirt.labels.predict.votes import majority_vote
+from mtirt.own_csv import read_csv
 
 OUTPUTS = (
     "items",
@@ -60,7 +60,7 @@ def test_the_job_keeps_odd_names_and_flags_every_table(name, tmp_path):
     inputs[3].write_text('{"converged": false}')
     predict_labels(*inputs, **{key: tmp_path / key for key in OUTPUTS}, seed=1)
 
-    tables = {key: pd.read_csv(tmp_path / key, dtype=str, na_filter=False) for key in OUTPUTS}
+    tables = {key: read_csv(tmp_path / key, dtype=str, na_filter=False) for key in OUTPUTS}
     for table in tables.values():
         assert list(table.columns[-2:]) == ["converged", "simulated"]
         assert table.iloc[:, -2:].eq(["False", "True"]).all(axis=None)

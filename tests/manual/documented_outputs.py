@@ -9,7 +9,7 @@ from mtirt.models import MODELS
 
 RATING_PAGES = ("outputs", "scores", "recommendation", "corrected", "checks", "cross_validation")
 LABEL_PAGES = ("label_input", "label_outputs", "label_recommendation")
-_LISTED_AS_A_WHOLE = ("logs", "benchmarks", "downloads")
+_LISTED_AS_A_WHOLE = ("logs", "benchmarks", "downloads", ".made_from")
 
 
 def named_in(pages):

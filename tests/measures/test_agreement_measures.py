@@ -75,6 +75,7 @@ def criteria(elpd_loo):
             "elpd_loo": elpd_loo,
             "p_loo": 0.5,
             "pareto_k": [0.7, 0.8, 1.5, np.nan],
+            "pareto_k_limit": 0.7,
         }
     )
     return {s.statistic: s for s in information_criteria(table, "PCM")}
@@ -107,10 +108,10 @@ def test_a_broken_pointwise_value_is_not_skipped():
     assert result["loo"].note == "not finite for 1 of 4 ratings"
 
 
-@pytest.mark.parametrize(("k", "note"), [(0.1, ""), (0.9, "Pareto k above 0.7 for 1 rating")])
+@pytest.mark.parametrize(("k", "note"), [(0.1, ""), (0.6, "Pareto k is high for 1 rating")])
 def test_the_note_on_pareto_k_counts_in_english(k, note):
     table = pd.DataFrame({"pareto_k": [0.1, k]}).assign(
-        elpd_waic=-1, p_waic=0, elpd_loo=-1, p_loo=0
+        elpd_waic=-1, p_waic=0, elpd_loo=-1, p_loo=0, pareto_k_limit=0.5
     )
     notes = {s.statistic: s.note for s in information_criteria(table, "PCM")}
     assert (notes["loo"], notes["waic"]) == (note, "")

@@ -43,7 +43,9 @@ def make_study(
         ratings.assign(predicted=predicted).to_csv(fit / "ratings.csv", index=False)
         elpd = -rng.exponential(100, len(cells))
         k = 0.9 if model == "GPCM" else 0.1
-        pointwise = cells.assign(elpd_waic=elpd, p_waic=0.1, elpd_loo=elpd - 1, p_loo=1, pareto_k=k)
+        pointwise = cells.assign(
+            elpd_waic=elpd, p_waic=0.1, elpd_loo=elpd - 1, p_loo=1, pareto_k=k, pareto_k_limit=0.7
+        )
         pointwise.to_csv(fit / "pointwise.csv", index=False)
         _persons(rng, MODELS[model], persons, style, tasks, binary).to_csv(fit / "persons.csv")
         recovered = pd.DataFrame({"task": tasks, "style": "with", "mean": 0.3, "note": ""})

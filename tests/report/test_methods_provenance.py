@@ -90,14 +90,6 @@ def test_no_version_is_claimed_for_fits_without_a_record(tmp_path):
     assert "CmdStan" not in text_and_references(folder, study)[0]
 
 
-def test_fits_of_other_settings_void_the_text(tmp_path):
-    study = rating_study(folder := tmp_path / "s")
-    record_run(folder, study | {"correct_with": "none"})
-    assert not notices(folder, study)
-    record_run(folder, study | {"style_weights": "as_printed"}, FITS[:1])
-    assert "not those recorded for the fitting of GPCM. Run again" in notices(folder, study)
-
-
 def test_folders_and_credentials_stay_off_the_page(tmp_path):
     for number in range(300):
         (tmp_path / f"alice/{number}").mkdir(parents=True)

@@ -9,6 +9,7 @@ from mtirt.fit.job import fit_model
 from mtirt.fit.posterior import open_posterior
 from mtirt.measures import job as measures
 from mtirt.models import MODELS
+from mtirt.own_csv import read_csv
 from mtirt.predict.job import predict_model
 from mtirt.predict.parameters import summarise_parameters
 from mtirt.report import job as report
@@ -81,7 +82,7 @@ def run_study(dataset, models, priors, folder):
     report.write_table3(each("measures"), *(folder / f"t.{end}" for end in ("csv", "md", "tex")))
     report.draw_fig2(style, folder / "fig2.pdf", folder / "fig2.png")
     report.draw_fig3(style, each("persons")["mtGPCM_RSt"], folder / "fig3.pdf", folder / "fig3.png")
-    return pd.read_csv(folder / "t.csv")
+    return read_csv(folder / "t.csv")
 
 
 def test_all_oddities_together_run_and_are_marked(tmp_path, monkeypatch):

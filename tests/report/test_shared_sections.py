@@ -99,7 +99,8 @@ def test_figures_that_could_not_be_computed_read_as_a_failure(value):
 
 
 def test_flags_name_simulated_data_and_each_failed_fit():
-    assert page_flags(False, {"PCM": diagnostics(), **VOTE}) == []
-    simulated, failed = page_flags(True, MIXED)
+    assert page_flags(False, {"PCM": diagnostics(), **VOTE}, []) == []
+    crashed, simulated, failed = page_flags(True, MIXED, ["PCM_RSt"])
+    assert plain(crashed.text).startswith("PCM_RSt crashed.")
     assert plain(simulated.text).startswith("Simulated data.")
     assert (plain(failed.text)[:22], failed.tone) == ("GPCM did not converge.", "bad")

@@ -1,12 +1,12 @@
 """Run the stage's jobs on a made-up posterior."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from mtirt.decide.recommendation import Recommendation
 from mtirt.fit.posterior import open_posterior, write_posterior
 from mtirt.models import MODELS
+from mtirt.own_csv import read_csv
 from mtirt.plan.rating_files import SCORE_TABLES
 from mtirt.predict.job import predict_model
 from mtirt.scores.group_job import write_group_contrasts
@@ -17,7 +17,7 @@ TEXT = ("person", "task", "item", "subscale", "scale", "other_scale", "group", "
 
 
 def read(path):
-    return pd.read_csv(path, dtype=dict.fromkeys(TEXT, str), keep_default_na=False, na_values=[""])
+    return read_csv(path, dtype=dict.fromkeys(TEXT, str))
 
 
 def add_group_means(path, dataset, model):

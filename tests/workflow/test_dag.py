@@ -105,7 +105,7 @@ def test_binary_irt_is_fitted_only_with_two_classes(tmp_path):
     assert "rule compile" not in asked.text and "Traceback" not in asked.text
 
 
-def test_changed_code_reruns_but_a_moved_clone_does_not(tmp_path):
+def test_a_raised_version_reruns_but_changed_code_or_a_moved_clone_does_not(tmp_path):
     clone = tmp_path / "a clone"
     for folder in ("workflow", "stan", "envs"):
         shutil.copytree(ROOT / folder, clone / folder, ignore=shutil.ignore_patterns("__pycache__"))
@@ -120,9 +120,9 @@ def test_changed_code_reruns_but_a_moved_clone_does_not(tmp_path):
     assert (clone / "results/own/data/ratings.csv").read_text() == RATINGS
 
     moved = clone.rename(tmp_path / "moved")
-    for module, jobs in (("report/job.py", {}), ("data/answers.py", {"ingest": 1})):
+    for module, jobs in (("data/answers.py", {}), ("versions.py", {"ingest": 1})):
         with (moved / "workflow/mtirt" / module).open("a") as file:
-            file.write("CHANGED = True\n")
+            file.write("OUTPUTS = 1000\n")
         assert ingest(moved, "-n").jobs == jobs
 
 

@@ -1,5 +1,6 @@
 """Two tiny studies through every stage. The chains are far too short to converge."""
 
+import csv
 import json
 import os
 import shutil
@@ -11,9 +12,11 @@ import pytest
 from finished_runs import assert_ends_with_findings, figures_in, shown_by_snakemake
 from snakemake_runs import snakemake
 
+import mtirt
 from browser.browser_pages import check_report
 from mtirt.data.dataset import read_own_csv
 from mtirt.locations import ROOT
+from mtirt.own_csv import read_csv
 
 TASKS = {"{a} $b": {"scale": [1, 5], "reversed": ["007"]}, "気分": {"scale": [0, 3]}}
 STUDIES = {
@@ -91,6 +94,19 @@ def test_the_outputs_hold_the_users_rows_and_flag_the_short_chains(folder, resul
         assert (results / f"own/figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_no_cell_is_a_formula_and_ids_come_back_as_typed(results):
+    for file in (results / "own").rglob("*.csv"):
+        with file.open(encoding="utf-8", newline="") as text:
+            assert not [cell for row in csv.reader(text) for cell in row if cell[:1] == "="], file
+    with pytest.warns(mtirt.UnreliableResultWarning, match="converge"):
+        persons = mtirt.open_study(results / "own").persons
+    assert persons.set_index("person").loc["=1", "group"] == "=a"
+
+
+def test_the_fits_logs_raise_no_alarm_that_the_diagnostics_lack(results):
+    assert "max treedepth" not in (results / "own/logs/fit.mtGPCM_RSt.log").read_text()
+
+
 def test_a_forced_correction_is_applied_and_flagged(results):
     corrected = read_own_csv(results / "own/corrected.csv")
     predicted = read_own_csv(results / "own/mtGPCM_RSt/ratings.csv")
@@ -99,7 +115,7 @@ def test_a_forced_correction_is_applied_and_flagged(results):
     pd.testing.assert_frame_equal(corrected[shared], predicted[shared])
     assert set(corrected["model"]) == {"mtGPCM_RSt"}
     assert not corrected["converged"].any()
-    contrasts = pd.read_csv(results / "own/group_contrasts.csv", dtype={"group": str})
+    contrasts = read_csv(results / "own/group_contrasts.csv", dtype={"group": str})
     (gamma,) = contrasts.query("measure == 'gamma'").itertuples()
     assert (gamma.group, gamma.reference) == ("01", "=a")
     assert gamma.low < gamma.difference < gamma.high
@@ -168,8 +184,8 @@ AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
         ),
         ({"remove_shift": True}, AFTER_FIT, 0),
         ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, {"table3", *STYLE}, 0),
-        ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"fit", *AFTER_FIT}, 1),
-        ({"prior_scales": {"gamma": 2}}, {"fit", *AFTER_FIT}, 2),
+        ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"compile", "fit", *AFTER_FIT}, 1),
+        ({"prior_scales": {"gamma": 2}}, {"compile", "fit", *AFTER_FIT}, 2),
         (
             {"missing": [99]},
             {"ingest", "read_criterion", "describe", "compile", "fit", *AFTER_FIT},
@@ -187,14 +203,29 @@ def test_a_change_reruns_only_what_depends_on_it(folder, config, change, rules, 
 
 
 @pytest.mark.usefixtures("results")
-def test_a_new_style_sheet_and_label_program_rerun_only_the_reports(folder, config, tmp_path):
+def test_an_upgrade_reruns_nothing_unless_it_raises_a_version(folder, config, tmp_path):
     ignore = shutil.ignore_patterns("__pycache__")
     for part in ("workflow", "stan", "envs"):
         shutil.copytree(ROOT / part, tmp_path / part, ignore=ignore)
-    for changed in ("workflow/mtirt/report/page/assets/page.css", "stan/label_blocks.stan"):
-        (tmp_path / changed).write_bytes((ROOT / changed).read_bytes() + b"/* changed */\n")
-    run = snakemake(folder, "-n", config=config, snakefile=tmp_path / "workflow/Snakefile")
-    assert run.jobs == {"write_report": 2}
+
+    def jobs_after(**additions):
+        for name, line in additions.items():
+            with (tmp_path / name).open("a") as file:
+                file.write(f"{line}\n")
+        return snakemake(
+            folder, "-n", config=config, snakefile=tmp_path / "workflow/Snakefile"
+        ).jobs
+
+    harmless = {
+        "workflow/mtirt/__init__.py": '__version__ = "99"',
+        "workflow/mtirt/fit/nuts.py": "# A comment.",
+        "workflow/mtirt/versions.py": "LABEL_MODELS = 99",
+        "workflow/scripts/call_library.py": "# A comment.",
+        "stan/rating_blocks.stan": "// A comment.",
+    }
+    assert jobs_after(**harmless) == {}
+    jobs = jobs_after(**{"workflow/mtirt/versions.py": "RATING_MODELS = 99"})
+    assert (jobs["fit"], jobs["ingest"]) == (3, 0)
 
 
 @pytest.mark.usefixtures("results")

@@ -90,7 +90,7 @@ def test_an_address_is_waited_for_under_its_checksum(tmp_path):
     url, digest = "https://example.org/a.csv?b=c", "a" * 64
     study = own_ratings(tmp_path, ratings={"url": url, "sha256": digest})
     assert user_files.data_inputs(study, tmp_path) == [tmp_path / f"downloads/{digest}.csv"]
-    assert user_files.input_checksums(study) == {url: digest}
+    assert user_files.input_checksums(study) == {"https://example.org/a.csv": digest}
 
 
 @pytest.mark.parametrize(

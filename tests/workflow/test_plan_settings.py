@@ -1,13 +1,11 @@
-import ast
 import pickle
+import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from planned_studies import ICE_CREAM, QUICK, own_ratings, study_of
 
 from mtirt.plan import common_settings, demands, rating_settings
-from mtirt.plan.common_settings import TagFree
+from mtirt.plan.common_settings import Unshown
 from mtirt.plan.progress import open_runs
 from mtirt.provenance import read_provenance
 
@@ -44,11 +42,10 @@ def test_a_report_is_passed_the_config_of_provenance(tmp_path):
     assert "<" not in f"{settings}"
 
 
-@given(st.text("<>/\\'\"x3c!-気"))
-def test_settings_that_print_no_tag_keep_their_value(text):
-    settings = TagFree(study={text: [text]})
-    assert "<" not in str(settings)
-    assert ast.literal_eval(str(settings)) == {"study": {text: [text]}}
+def test_settings_print_as_a_digest_and_keep_their_value():
+    settings = Unshown(url="https://bob:hunter2@example.org/</script>")
+    assert re.fullmatch(r"\(digest \w+\)", str(settings))
+    assert str(settings) != str(Unshown(url="another"))
     assert pickle.loads(pickle.dumps(settings)) == settings
 
 

@@ -72,7 +72,10 @@ def _tidy_ratings(ratings: Path, codebook: Path, version: object) -> Size:
             persons.add(row[person])
             items.add((row[task], row[item]))
             count += 1
-    average = sum(categories[name] for name, _ in items) / max(1, len(items))
+    # A name that is not found has the apostrophe that guards it.
+    average = sum(categories.get(name) or categories[name[1:]] for name, _ in items) / max(
+        1, len(items)
+    )
     traits = sum(max(1, len(task["subscales"])) for task in tasks)
     return Size(count, len(persons), len(items), average, traits)
 

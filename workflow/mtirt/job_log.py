@@ -18,6 +18,7 @@ def job_log(path: Path) -> Iterator[None]:
     """Log the block. A failure ends the process, with a traceback only if it is a bug."""
     file = _LogFile(path, mode="w", encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    file.addFilter(_is_no_false_alarm)
     terminal = logging.StreamHandler(sys.stderr)
     terminal.addFilter(_for_the_user)
     terminal.setFormatter(_TerminalFormatter())
@@ -39,8 +40,13 @@ def job_log(path: Path) -> Iterator[None]:
         raise SystemExit(1) from None
 
 
+def _is_no_false_alarm(record: logging.LogRecord) -> bool:
+    """CmdStanPy takes a warm-up window for a fit, and a depth that it chose for the maximum."""
+    return not (record.name == "cmdstanpy" and "failed to converge" in record.getMessage())
+
+
 def _for_the_user(record: logging.LogRecord) -> bool:
-    # CmdStanPy warns about warm-up windows and misnames signals; the fit gives its own verdict.
+    # CmdStanPy misnames signals; the fit gives its own verdict.
     if record.name == "cmdstanpy":
         return False
     return record.name == PROGRESS or record.levelno >= logging.WARNING

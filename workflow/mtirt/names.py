@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from mtirt.text import fold, tidy
 
@@ -43,6 +43,15 @@ class Names:
             if matches:
                 return matches
         return {}
+
+    def by_chance(self, pattern: str, matches: Collection[int]) -> list[int]:
+        """Return the matches that merely start like a numbered series: age, beside A1 to A9."""
+        if not (stem := re.fullmatch(r"([^*?[{]*[^\W\d_])\*", tidy(pattern))):
+            return []
+        rests = {at: tidy(self.names[at])[len(stem[1]) :] for at in matches}
+        numbered = sum(bool(re.match(r"[\W_]*\d", rest)) for rest in rests.values())
+        words = [at for at, rest in rests.items() if re.fullmatch(r"[^\W\d_]\D*", rest)]
+        return words if numbered > 1 else []
 
     def select(self, pattern: str) -> list[str]:
         """Return the ids that a pattern means. Of two that differ in case, it means the exact."""

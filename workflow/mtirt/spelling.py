@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from urllib.parse import urlsplit
 
 _MOST_LISTED = 15
 
@@ -20,6 +21,12 @@ def list_some(names: Iterable[object], most: int = _MOST_LISTED) -> str:
     listed = list(names)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
     return ", ".join(repr(name) for name in listed[:most]) + rest
+
+
+def public_address(address: str) -> str:
+    """Return a web address without its user, password, query and fragment."""
+    url = urlsplit(address)
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.partition(';')[0]}"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -3,7 +3,7 @@
 The function's arguments are the rule's named inputs and outputs, `params.settings`, and `threads`
 if it takes them. Files named `argument.key` are gathered in a dictionary. A trailing underscore,
 as in `items_`, avoids a name that Snakemake reserves. The input `wait_for` is not passed.
-The function writes to drafts, which become the outputs when it has returned.
+The function writes to drafts, which become the outputs when it has returned, and are then recorded.
 """
 
 import inspect
@@ -17,8 +17,9 @@ from mtirt.faults.disk import explained_if_full
 from mtirt.faults.orphans import end_with_the_run
 from mtirt.faults.scratch_folders import scratch_folder
 from mtirt.faults.whole_files import whole_files
-from mtirt.job_log import job_log
+from mtirt.job_log import job_log, progress
 from mtirt.provenance import leave_receipt
+from mtirt.records import Recipe
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -61,10 +62,17 @@ def run(job: Any) -> None:
         # What CmdStanPy and the compiler leave after a kill then goes with the folder.
         tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
         end_with_the_run(scratch.parent)
+        recipe = Recipe.of(job)
+        if recipe.take_back():
+            recipe.confirm()
+            progress.info("%s is kept: its inputs came out as before.", outputs[0])
+            return
         # Here the drafts are still on the disk, so it can be told which one is full.
         with whole_files(outputs) as drafts, explained_if_full(disks):
             call(job, drafts)
             leave_receipt(log, outputs)
+            recipe.forget()
+        recipe.record()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from mtirt.api.model import FitFolder
 from mtirt.api.study_folder import StudyFolder
 from mtirt.api.tables import ResultFolder, Table
-from mtirt.labels.models import MAJORITY_VOTE
+from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
 
 _NEEDS_GOLD = "`mtirt run` writes it for a study that sets `gold`."
 
@@ -36,6 +36,7 @@ class LabelStudyResults(LabelTables, StudyFolder[LabelModelResults]):
     _codebook = "data/label_codebook.json"
     _comparison = "comparison.csv"
     _examined = "leading"
+    _known = LABEL_MODELS
     _model_class = LabelModelResults
 
     labels = Table("data/labels.csv", "The labels as they were read or simulated.")
@@ -47,11 +48,6 @@ class LabelStudyResults(LabelTables, StudyFolder[LabelModelResults]):
         "Stated probabilities beside the shares that are right.",
         _NEEDS_GOLD,
     )
-
-    @property
-    def models(self) -> list[str]:
-        """The fitted models."""
-        return [model for model in super().models if model != MAJORITY_VOTE]
 
     @property
     def majority_vote(self) -> LabelTables:

@@ -8,6 +8,8 @@ from mtirt.api.model import ModelResults
 from mtirt.api.study_folder import StudyFolder
 from mtirt.api.tables import Table
 from mtirt.errors import InputError
+from mtirt.models import MODELS
+from mtirt.records import why_not_current
 from mtirt.spelling import suggest
 
 
@@ -15,6 +17,7 @@ class StudyResults(StudyFolder[ModelResults]):
     _codebook = "data/codebook.json"
     _comparison = "table3.csv"
     _examined = "examined"
+    _known = MODELS
     _model_class = ModelResults
 
     ratings = Table("data/ratings.csv", "The ratings as they were read or simulated.")
@@ -59,8 +62,9 @@ def open_study(folder: str | os.PathLike[str]) -> StudyResults | LabelStudyResul
     path = Path(folder).expanduser().resolve()
     kinds = (StudyResults, LabelStudyResults)
     if found := [kind for kind in kinds if (path / kind._codebook).is_file()]:
-        # A name may have served for both kinds of study; the later one counts.
-        return max(found, key=lambda kind: (path / kind._codebook).stat().st_mtime)(path)
+        # A name may have served for both kinds of study; the current or else later one counts.
+        current = [kind for kind in found if not why_not_current(path, kind._codebook)]
+        return max(current or found, key=lambda k: (path / k._codebook).stat().st_mtime)(path)
     near = path if path.is_dir() else path.parent
     studies = sorted(
         {file.parents[1].name for kind in kinds for file in near.glob(f"*/{kind._codebook}")}

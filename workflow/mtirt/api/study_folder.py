@@ -1,6 +1,7 @@
 """What the results of a rating study and of a label study have in common."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +11,7 @@ from mtirt.api.model import FitFolder
 from mtirt.api.tables import ResultFolder, warn_unreliable
 from mtirt.errors import InputError
 from mtirt.provenance import PROVENANCE, read_provenance
+from mtirt.records import Request
 from mtirt.spelling import suggest
 
 Fit = TypeVar("Fit", bound=FitFolder)
@@ -19,6 +21,7 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     _codebook: str
     _comparison: str  # the table that lists the models of the last run
     _examined: str  # the key of the recommendation that names the fit behind it
+    _known: Collection[str]  # the models of this kind of study
     _model_class: type[Fit]
 
     @property
@@ -46,13 +49,16 @@ class StudyFolder(ResultFolder, Generic[Fit]):
             return record
         raise InputError(
             f"{self.path / PROVENANCE} is missing or damaged. Only a run that makes results "
-            "writes it; `mtirt run --forceall` makes them all anew."
+            "writes it."
         )
 
     @property
     def unfinished(self) -> list[str]:
         """The files that a failed, killed or live run has yet to make or to replace."""
-        return [file.relative_to(self.path).as_posix() for file in self._unfinished()]
+        request = Request.read(self.path)
+        crashed = (f"{model}/diagnostics.json" for model in (request.crashed if request else ()))
+        left = (file.relative_to(self.path).as_posix() for file in self._unfinished())
+        return sorted({*left, *crashed})
 
     @property
     def recommendation(self) -> dict[str, Any]:
@@ -69,11 +75,11 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     @property
     def models(self) -> list[str]:
         """The names of the models that have been fitted."""
-        return sorted(file.parent.name for file in self.path.glob("*/diagnostics.json"))
+        return sorted(m for m in self._known if (self.path / m / "diagnostics.json").is_file())
 
     def model(self, name: str) -> Fit:
         """Open one model's results, with a warning if they should not be reported."""
-        if f"{name}/diagnostics.json" in self.unfinished:
+        if self.path / name / "diagnostics.json" in self._unfinished():
             self._file(f"{name}/diagnostics.json")  # refuses or warns, with the run as the cause
         if name not in (models := self.models):
             advice = suggest(name, models) if models else "`mtirt run` fits the models."

@@ -8,7 +8,9 @@ from typing import Self, overload
 import pandas as pd
 
 from mtirt.errors import InputError
+from mtirt.own_csv import read_csv
 from mtirt.provenance import read_provenance
+from mtirt.records import Request, why_not_current
 from mtirt.spelling import suggest
 
 # Columns that hold the user's own names, which may look like numbers or like NA.
@@ -81,7 +83,24 @@ class ResultFolder:
             warn_unreliable(
                 f"{file} is out of date: the last run did not get to replace it. {_RUN_AGAIN}"
             )
+        else:
+            self._warn_if_not_current(file)
         return file
+
+    def _warn_if_not_current(self, file: Path) -> None:
+        for study in (self.path, self.path.parent):
+            if request := Request.read(study):
+                if reason := why_not_current(study, file.relative_to(study).as_posix()):
+                    warn_unreliable(
+                        f"{file} may be out of date: {reason}. `mtirt run` brings it up to date, "
+                        "if the config still asks for it."
+                    )
+                elif request.crashed and study == self.path and file.parent.name != "data":
+                    warn_unreliable(
+                        f"{file} was made without {', '.join(request.crashed)}, which crashed. "
+                        f"{_RUN_AGAIN}"
+                    )
+                return
 
     def _unfinished(self) -> list[Path]:
         """This folder is a study's or lies in one."""
@@ -91,12 +110,10 @@ class ResultFolder:
         return []
 
     def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
-        table = pd.read_csv(
+        table = read_csv(
             self._file(name, advice),
             dtype=dict.fromkeys(self._text_columns, str)
             | dict.fromkeys(("rating", "trial"), "Int64"),
-            keep_default_na=False,
-            na_values=[""],
             low_memory=False,
         )
         if "converged" in table and table["converged"].eq(False).any():

@@ -7,8 +7,8 @@ from arviz_stats.base import array_stats
 
 from mtirt.arrays import Floats
 from mtirt.checks.draws import ThinnedFit
+from mtirt.predict.psis import pareto_limit
 
-PARETO_LIMIT = 0.7
 FEWEST_EFFECTIVE = 100
 
 # Each scale, and the variable whose normal or half-normal prior it sets.
@@ -35,7 +35,7 @@ class Weights:
 
     @property
     def reliable(self) -> bool:
-        limit = min(PARETO_LIMIT, 1 - 1 / np.log10(max(len(self.values), 2)))
+        limit = pareto_limit(len(self.values))
         return bool(self.pareto_k < limit and self.effective_draws >= FEWEST_EFFECTIVE)
 
 

@@ -37,7 +37,7 @@ def refit(
     threads: int,
     posterior: Path,
     diagnostics: Path,
-    study: str,
+    label: str,
 ) -> None:
     model = Recommendation.read(recommendation).examined
     fit_model(
@@ -51,7 +51,7 @@ def refit(
         threads=threads,
         posterior=posterior,
         diagnostics=diagnostics,
-        label=f"{study}/{model} with {change} priors",
+        label=f"{label}/{model} with {change} priors",
     )
 
 

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
-from mtirt.errors import MtirtError
+from mtirt.errors import InputError, MtirtError
+from mtirt.settings.label_source import LabelsFile
 from mtirt.settings.study import DEFAULT_RESULTS
 
 DEFAULT_OUTPUT = Path("config/config.yaml")
+_MOST_REFUSALS = 10
 _READING_KEY = re.compile(r"`(encoding|separator|sheet|header_row)\b:?")
 
 
@@ -46,6 +48,7 @@ def init(
     # Imported here so that --help need not wait for pandas.
     from mtirt.data.sheet import SheetOptions
     from mtirt.guess.config import draft_config
+    from mtirt.guess.entries import comment
 
     _refuse_bad_target(output, force)
     if name is not None and not re.fullmatch(r"\w[\w.-]{0,79}", name):
@@ -56,9 +59,14 @@ def init(
     )
     try:
         draft = draft_config(files, options, name)
+        text, decisions = draft.text, draft.decisions
+        if not decisions and (decisions := _refusals(text)):
+            text = (
+                "".join(f"{line}\n" for d in decisions for line in comment(f"DECIDE: {d}")) + text
+            )
         output.parent.mkdir(parents=True, exist_ok=True)
         with output.open("w" if force else "x", encoding="utf-8") as file:
-            file.write(draft.text)
+            file.write(text)
     except MtirtError as error:
         # The reader's advice names config keys, which are options here.
         raise click.ClickException(_READING_KEY.sub(_as_option, str(error))) from None
@@ -67,11 +75,34 @@ def init(
 
     click.echo("\n".join(draft.summary))
     click.echo(f"Wrote {output}. Open it and check each line marked `guess`.")
-    for decision in draft.decisions:
+    for decision in decisions:
         click.secho(f"DECIDE: {decision}", bold=True)
     flag = "" if output == DEFAULT_OUTPUT else f" --configfile {shlex.quote(str(output))}"
     click.echo(f"Then run:\n  mtirt check{flag}\n  mtirt run{flag} --cores all")
     click.echo(f"and open {DEFAULT_RESULTS}/{draft.study}/report.html in a browser.")
+
+
+def _refusals(config: str) -> list[str]:
+    """Return what `check` would refuse, such as a mistyped answer. No guess can mend that."""
+    import yaml
+
+    from mtirt.data.ingest import read_study
+    from mtirt.labels.data.gold import check_gold
+    from mtirt.labels.data.ingest import check_labels
+    from mtirt.settings.resolve import resolve_settings
+
+    try:
+        settings = resolve_settings(yaml.safe_load(config), {})
+        for study in settings.studies.values():
+            read_study(study)
+        for labelled in settings.label_studies.values():
+            assert isinstance(labelled.source, LabelsFile)
+            data, _ = check_labels(labelled.source)
+            if labelled.gold:
+                check_gold(data, labelled.gold, labelled.source.columns)
+    except InputError as error:
+        return list(error.problems[:_MOST_REFUSALS])
+    return []
 
 
 def _refuse_bad_target(output: Path, force: bool) -> None:

@@ -12,6 +12,7 @@ from mtirt.crossval.held_out import fit_held_out
 from mtirt.data.dataset import Dataset
 from mtirt.errors import InputError
 from mtirt.models import MODELS
+from mtirt.own_csv import write_csv
 from mtirt.predict.tables import write_flagged
 from mtirt.settings.fitting import Sampler
 
@@ -22,7 +23,7 @@ def write_folds(ratings: Path, codebook: Path, n_folds: int, seed: int, output: 
     folds = pd.Series(assign_folds(dataset, n_folds, seed), dtype="Int64")
     table = dataset.ratings[["person", "task", "item"]]
     table = table.assign(fold=folds.mask(folds == 0), simulated=dataset.simulated)
-    table.to_csv(output, index=False)
+    write_csv(table, output)
 
 
 def fit_fold(

@@ -9,6 +9,7 @@ from mtirt.crossval.comparison import compare
 from mtirt.data.dataset import Dataset, read_own_csv
 from mtirt.errors import InputError
 from mtirt.measures.in_sample import TASK_MEASURES
+from mtirt.own_csv import write_csv
 from mtirt.report.markdown import escape_markdown, markdown_table
 from mtirt.report.number_format import fixed
 
@@ -42,7 +43,7 @@ def summarise_folds(
         for model in models
     }
     table = compare(gathered, [task.name for task in dataset.tasks])
-    table.assign(simulated=dataset.simulated).to_csv(csv, index=False, float_format="%.10g")
+    write_csv(table.assign(simulated=dataset.simulated), csv, float_format="%.10g")
     failed = {m: sorted(set(rows["fold"][~rows["converged"]])) for m, rows in gathered.items()}
     markdown.write_text(_markdown(table, failed, n_folds, dataset.simulated), encoding="utf-8")
 

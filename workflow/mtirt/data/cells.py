@@ -26,12 +26,18 @@ class Origin:
     header: str
     labels: Mapping[str, str]
     declared_missing: Collection[str]
+    pattern: str | None = None  # the glob that took it
+    bookkeeper: str = ""  # the program whose own column it is
 
     @classmethod
-    def of(cls, file: File, position: int, shape: Shape, source: int = 0) -> "Origin":
+    def of(
+        cls, file: File, position: int, shape: Shape, source: int = 0, pattern: str | None = None
+    ) -> "Origin":
         header = file.headers.names[position].strip()
         labels, missing = file.labels(position), file.declared_missing(position)
-        return cls(file.name, source, shape, header, labels, missing)
+        exporter = file.sheet.exporter if file.sheet.is_bookkeeping(header) else None
+        program = exporter.name if exporter else ""
+        return cls(file.name, source, shape, header, labels, missing, pattern, program)
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,8 @@ class Cells:
             origin = self.origins[index]
             named = columns and origin.shape != "long"
             names[index] = origin.file + (f", column {origin.header!r}" if named else "")
+            if named and origin.pattern:
+                names[index] += f" (taken by {origin.pattern!r})"
         each, distinct = chosen["origin"].map(names), list(dict.fromkeys(names.values()))
         parts = [
             f"{name}, {name_rows(np.unique(chosen.loc[each == name, 'row']))}"

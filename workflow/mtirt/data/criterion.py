@@ -17,6 +17,7 @@ from mtirt.data.measurements import CODE_FOR_MISSING, as_number, is_number, numb
 from mtirt.data.sheet import name_rows
 from mtirt.errors import InputError
 from mtirt.names import Names
+from mtirt.own_csv import write_csv
 from mtirt.settings.study import Source
 from mtirt.spelling import list_some
 from mtirt.text import fold, meaning
@@ -34,7 +35,7 @@ def write_criterion(
     table, cautions = read_criterion(file, Dataset.read(ratings, codebook), columns)
     for caution in cautions:
         logger.warning("%s", caution)
-    table.to_csv(output, index=False)
+    write_csv(table, output)
 
 
 def read_criterion(

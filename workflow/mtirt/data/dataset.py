@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtirt.errors import InputError
+from mtirt.own_csv import read_csv, write_csv
 
 Indices = NDArray[np.int64]
 
@@ -57,13 +58,14 @@ class Dataset:
     binning. `rating` runs as in the user's file, and `category` as the person answered.
 
     Persons, items and traits are numbered from 0; an item belongs to one task. `groups` maps a
-    person to a group.
+    person to a group, and `aliases` an id that is a name or an address to what reports show.
     """
 
     ratings: pd.DataFrame
     tasks: list[Task]
     simulated: bool = False
     groups: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def persons(self) -> list[str]:
@@ -158,9 +160,10 @@ class Dataset:
 
     def write(self, ratings: Path, codebook: Path) -> None:
         flags = {"simulated": True} if self.simulated else {}
-        self.ratings.assign(**flags).to_csv(ratings, index=False)
+        write_csv(self.ratings.assign(**flags), ratings)
         tasks = [asdict(task) for task in self.tasks]
         content = {"simulated": self.simulated, "tasks": tasks, "groups": self.groups}
+        content |= {"aliases": self.aliases} if self.aliases else {}
         codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
@@ -169,7 +172,13 @@ class Dataset:
         tasks = [Task(**task) for task in content["tasks"]]
         table = read_own_csv(ratings).drop(columns="simulated", errors="ignore")
         whole = dict.fromkeys(table.columns.intersection(["rating", "trial"]), "Int64")
-        return cls(table.astype(whole), tasks, content["simulated"], content.get("groups", {}))
+        return cls(
+            table.astype(whole),
+            tasks,
+            content["simulated"],
+            content.get("groups", {}),
+            content.get("aliases", {}),
+        )
 
 
 def read_own_csv(
@@ -177,4 +186,4 @@ def read_own_csv(
 ) -> pd.DataFrame:
     """Read a table that mtirt wrote, keeping ids such as 007 and NA, and `text`, as text."""
     ids = dict.fromkeys(("person", "task", "item", "subscale", "answer_in_file", *text), str)
-    return pd.read_csv(path, usecols=columns, dtype=ids, keep_default_na=False, na_values=[""])
+    return read_csv(path, usecols=columns, dtype=ids)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mtirt.data.dataset import Dataset, Indices
-from mtirt.data.design_keys import opposed_items
+from mtirt.data.design_keys import doubtful_items
 from mtirt.data.design_patterns import (
     HIGHEST,
     LOWEST,
@@ -15,6 +15,7 @@ from mtirt.data.design_patterns import (
     constant_answers,
     person_counts,
 )
+from mtirt.data.labels import doubtful_ends, means_no_answer
 from mtirt.data.links import link_caution
 from mtirt.data.trials import first_trials
 from mtirt.spelling import list_some
@@ -27,7 +28,9 @@ def design_cautions(dataset: Dataset) -> list[str]:
     """Return one message for each finding, the likely mistakes first."""
     return [
         *key_cautions(dataset),
+        *_scale_cautions(dataset),
         *filter(None, [link_caution(dataset)]),
+        *_unseen_item_cautions(dataset),
         *_coverage_cautions(dataset),
         *_constant_person_cautions(dataset),
         *_task_cautions(dataset),
@@ -35,7 +38,16 @@ def design_cautions(dataset: Dataset) -> list[str]:
 
 
 def key_cautions(dataset: Dataset) -> Iterator[str]:
-    for trait, opposed in opposed_items(dataset).groupby("trait_index"):
+    doubtful = doubtful_items(dataset)
+    for task_name, weak in doubtful[~doubtful["opposed"]].groupby("task", sort=False):
+        listed = ", ".join(
+            f"{row.item!r} (r = {row.r:.2f})" for row in weak[:_MOST_OPPOSED_LISTED].itertuples()
+        )
+        yield (
+            f"In task {task_name!r}, these items hardly go with the rest of their scale: {listed}. "
+            "Check whether they are reverse-worded, or belong to another scale."
+        )
+    for trait, opposed in doubtful[doubtful["opposed"]].groupby("trait_index"):
         task = dataset.tasks[opposed["task_index"].iloc[0]]
         subscale = opposed["subscale"].iloc[0]
         where = f"task {task.name!r}" + (f", subscale {subscale!r}" if subscale else "")
@@ -63,6 +75,38 @@ def key_cautions(dataset: Dataset) -> Iterator[str]:
                 f"{low if low == high else f'{low} to {high}'}): "
                 f"{list_some(items['item'], _MOST_OPPOSED_LISTED)}. They {advice}. A wrong key "
                 f"distorts the trait, and can pass for response style.{undecided}"
+            )
+
+
+def _scale_cautions(dataset: Dataset) -> Iterator[str]:
+    """An end of a scale may be a code for no answer. It then moves the scale's middle too."""
+    for index, task in enumerate(dataset.tasks):
+        if words := [label for label in task.labels if means_no_answer(label)]:
+            yield (
+                f"In task {task.name!r}, {list_some(words)} counts as a point of the scale. If it "
+                "means no answer, move it from `categories` to `missing`."
+            )
+        scores = dataset.ratings["rating"][dataset.task_index == index].dropna()
+        counts = scores.value_counts().to_dict()
+        for code in () if task.labels else doubtful_ends(counts, task.low, task.high):
+            yield (
+                f"In task {task.name!r}, {code} is only {counts[code] / len(scores):.1%} of the "
+                f"answers. If it means no answer, add `missing: [{code}]` and take it off `scale`."
+            )
+
+
+def _unseen_item_cautions(dataset: Dataset) -> Iterator[str]:
+    groups = pd.Series(dataset.persons).map(dataset.groups).to_numpy()[dataset.person_index]
+    answered = dataset.category >= 0
+    rated = set(dataset.item_index[answered].tolist())
+    for group, seen in pd.Series(dataset.item_index[answered]).groupby(
+        groups[answered], sort=False
+    ):
+        unseen = dataset.items.iloc[sorted(rated.difference(seen.unique().tolist()))]
+        for task, items in unseen.groupby("task", sort=False)["item"]:
+            yield (
+                f"In task {task!r}, nobody in group {group!r} answered {list_some(items)}. The "
+                "groups' raw means then rest on different items."
             )
 
 

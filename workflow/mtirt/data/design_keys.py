@@ -2,8 +2,8 @@
 
 An item is opposed if it correlates negatively, beyond chance, with the mean of the other items of
 its trait. Where many keys are wrong that mean cancels out. So if the principal component splits
-the items into two camps that clearly mirror each other, the smaller camp is turned first. Extreme
-style also sets liked stimuli against disliked ones, but seldom that strongly.
+the items into two camps that clearly mirror each other, the smaller camp is turned first. Stimuli
+have no key, and are not judged: extreme style sets the liked ones against the disliked.
 """
 
 import numpy as np
@@ -23,22 +23,57 @@ _WEAKEST_R = -0.15
 _LEVEL, _COHERENT = 0.025, 0.35
 # Two camps mirror each other if their sums correlate below _MIRRORED, at _CAMP_LEVEL.
 _MIRRORED, _CAMP_LEVEL = -0.3, 0.1
+# A weak item lies below _UNRELATED, and more than _CLEAR_GAP below the typical item.
+_UNRELATED, _CLEAR_GAP = 0.1, 0.1
+_LONGEST_SCALE = 30
+_SHARE_OF_STIMULI = 0.4  # of the variance of the answers, that lies between the items
 _POWER_STEPS = 40
 
 
 def opposed_items(dataset: Dataset) -> pd.DataFrame:
-    """Return the opposed rows of `dataset.items`, with `r`, their correlation with the rest."""
+    return doubtful_items(dataset).query("opposed")
+
+
+def doubtful_items(dataset: Dataset) -> pd.DataFrame:
+    """Return rows of `dataset.items` with `r`, their correlation with the rest, and `opposed`.
+
+    Those that are not opposed are weak: unrelated to a scale whose other items hang together.
+    """
     cells = _standard_scores(dataset)
+    cells = cells[~_are_plainly_stimuli(dataset)[cells["item"]]]
     key = dataset.items["key"].to_numpy()
-    found: dict[int, float] = {}
+    found: dict[int, tuple[float, bool]] = {}
     for _, scale in cells.groupby(_linked_sets(cells, dataset)):
         item, items = pd.factorize(scale["item"].to_numpy(), sort=True)
         if len(items) > 1:
-            person = pd.factorize(scale["person"].to_numpy())[0]
-            r = _opposition(person, item, scale["z"].to_numpy(), key[items])
-            found.update(zip(items[r < 0], r[r < 0], strict=True))
+            person, z = pd.factorize(scale["person"].to_numpy())[0], scale["z"].to_numpy()
+            r, n = _item_rest(person, item, z, np.ones(len(items)))
+            against = _opposition(person, item, z, key[items])
+            typical = np.median(r)
+            weak = (r < _UNRELATED) & _is_below(r, typical - _CLEAR_GAP, n, _LEVEL / len(items))
+            if typical >= _COHERENT:
+                found |= {at: (own, False) for at, own in zip(items[weak], r[weak], strict=True)}
+            opposed = zip(items[against < 0], against[against < 0], strict=True)
+            found |= {at: (own, True) for at, own in opposed}
     rows = sorted(found)
-    return dataset.items.iloc[rows].assign(r=[found[row] for row in rows])
+    r, opposed = np.reshape([found[row] for row in rows], (-1, 2)).T
+    return dataset.items.iloc[rows].assign(r=r, opposed=opposed.astype(bool))
+
+
+def _are_plainly_stimuli(dataset: Dataset) -> NDArray[np.bool_]:
+    """Mark the items of tasks whose items differ widely, and are many or rated in other tasks too.
+
+    It is stricter than the test for norms, which a questionnaire with wrong keys can pass.
+    """
+    items, answered = dataset.items, dataset.category >= 0
+    answers = pd.Series(dataset.category[answered], dtype=float)
+    means = answers.groupby(dataset.item_index[answered]).transform("mean")
+    by_task = pd.DataFrame({"answer": answers, "mean": means}).groupby(dataset.task_index[answered])
+    share = items["task_index"].map(by_task["mean"].var() / by_task["answer"].var())
+    shared = items["item"].duplicated(keep=False).groupby(items["task_index"]).transform("all")
+    many = items.groupby("task_index")["item"].transform("size") > _LONGEST_SCALE
+    keyed = (items["key"] < 0).groupby(items["task_index"]).transform("any")
+    return ((share > _SHARE_OF_STIMULI) & (shared | many) & ~keyed).to_numpy()
 
 
 def _standard_scores(dataset: Dataset) -> pd.DataFrame:

@@ -8,13 +8,14 @@ from mtirt.checksum import sha256 as checksum
 from mtirt.data.limits import check_size
 from mtirt.errors import InputError
 from mtirt.faults.whole_files import whole_files
+from mtirt.spelling import public_address
 
 _TIMEOUT_SECONDS = (10, 60)  # to connect, and between two blocks
 
 
 def download(url: str, sha256: str, output: Path) -> None:
     """Leave the verified file at `output`, or change nothing. A right file is not fetched again."""
-    wanted = sha256.strip().lower()
+    wanted, shown = sha256.strip().lower(), public_address(url)
     try:
         if output.is_file() and checksum(output) == wanted:
             return
@@ -22,12 +23,12 @@ def download(url: str, sha256: str, output: Path) -> None:
             _fetch(url, drafts[output])
             if (found := checksum(drafts[output])) != wanted:
                 raise InputError(
-                    f"{url}: the checksum is {found}, but `sha256` is {wanted}. The file has "
+                    f"{shown}: the checksum is {found}, but `sha256` is {wanted}. The file has "
                     "changed, or the address leads to another. Check both; nothing was kept."
                 )
     except requests.RequestException as error:
         raise InputError(
-            f"{url}: cannot be downloaded ({_reason(error)}). Check the address and the network, "
+            f"{shown}: cannot be downloaded ({_reason(error)}). Check the address and the network, "
             "or fetch the file yourself and give its `path`."
         ) from None
     except OSError as error:
@@ -40,7 +41,7 @@ def _fetch(url: str, output: Path) -> None:
         with output.open("wb") as file:
             for block in reply.iter_content(1 << 20):
                 file.write(block)
-                check_size(url, size=file.tell())
+                check_size(public_address(url), size=file.tell())
 
 
 def _reason(error: requests.RequestException) -> str:
@@ -52,4 +53,4 @@ def _reason(error: requests.RequestException) -> str:
         return "no connection to the server"
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the transfer broke off"
-    return str(error)
+    return type(error).__name__  # its text may hold the whole address

@@ -1,6 +1,6 @@
 """Leave out what the config excludes and what is not a trial, and say so."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,16 @@ from mtirt.spelling import list_some, suggest
 _MOST_LISTED = 50
 
 
-def exclude(cells: Cells, excluded: Mapping[str, Sequence[str]], findings: Findings) -> list[str]:
-    """Drop the rows, and return a problem for each name that is not in the data."""
+def exclude(
+    cells: Cells,
+    excluded: Mapping[str, Sequence[str]],
+    skipped: Collection[str],
+    findings: Findings,
+) -> list[str]:
+    """Drop the rows, and return a problem for each name that is not in the data.
+
+    `skipped` holds the texts of rows that are left out already.
+    """
     table, problems = cells.table, []
     dropped = pd.Series(False, index=table.index)
     for kind, patterns in excluded.items():
@@ -34,7 +42,7 @@ def exclude(cells: Cells, excluded: Mapping[str, Sequence[str]], findings: Findi
             whole = headers.select(pattern) if role == "item" and not found else []
             chosen.update(found)
             columns.update(whole)
-            if not found and not whole:
+            if not (found or whole or (role == "person" and Names(skipped).select(pattern))):
                 problems.append(
                     f"`exclude` lists the {role} {pattern!r}, which is not in the data. "
                     f"{suggest(pattern, ids)}"

@@ -1,6 +1,7 @@
 """Open the files of a source, and find the columns that have a role such as person or item."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +10,20 @@ from numpy.typing import NDArray
 
 from mtirt.checksum import sha256
 from mtirt.data.download import download
+from mtirt.data.findings import Findings
+from mtirt.data.limits import check_size
 from mtirt.data.sheet import SheetOptions, read_sheet
 from mtirt.errors import InputError
 from mtirt.locations import cache_folder
 from mtirt.names import Names
 from mtirt.settings.study import Source
-from mtirt.spelling import suggest
-from mtirt.text import fold
+from mtirt.spelling import counted, list_some, suggest
+from mtirt.text import fold, tidy
 
 Texts = NDArray[np.object_]
+
+_COPY = re.compile(r"(?s)(.+) #([1-9]\d{0,3})")  # one of the columns that share a header
+_COUNTS = re.compile(r"(?i)freq(uency)?|counts?|n|wt")
 
 
 def local_files(source: Source, downloads: Path | None = None) -> list[str]:
@@ -56,16 +62,86 @@ class File:
                 "Fetch the file again, or correct `sha256`."
             )
         self.headers = Names(self.sheet.cells.columns)
-        self.rows = self.sheet.cells.index.to_numpy(dtype=np.int32)
+        self._all_rows = self.sheet.cells.index.to_numpy(dtype=np.int32)
+        self._numbers = np.arange(1, len(self._all_rows) + 1)
+        self.rows = self._all_rows
+        self.skipped = self._skip_non_responses()
         self.problems: list[str] = []
         self.uses: dict[int, str] = {}
+        self.grouped = False  # whether rows were repeated by their counts
+        self.passed_over: dict[str, list[int]] = {}  # the columns that a glob matched by chance
+        self._told_apart: set[int] = set()
+
+    def _skip_non_responses(self) -> set[str]:
+        """Return the texts of the skipped rows. The other rows keep their numbers."""
+        marked = self.sheet.non_responses().to_numpy()
+        skipped = set(self.sheet.cells[marked].to_numpy().ravel())
+        if marked.any():
+            self.sheet.notes.append(
+                f"skipped {counted(int(marked.sum()), 'row')} whose Status is preview, test or "
+                f"spam: rows {list_some(map(int, self.rows[marked]), 30)}. To keep one, change "
+                "its Status"
+            )
+            self._take_rows(np.flatnonzero(~marked))
+        return skipped
+
+    def _take_rows(self, positions: NDArray[np.integer]) -> None:
+        self.sheet.cells = self.sheet.cells.iloc[positions]
+        self.rows, self._numbers = self.rows[positions], self._numbers[positions]
+
+    def apply_counts(self, patterns: Iterable[str]) -> None:
+        """In a file without ids, a row may be a pattern of answers, with the count of its cases."""
+        taken = {at for pattern in patterns for at in self.match(pattern)}
+        others = [at for at, h in enumerate(self.headers.names) if h.strip() and at not in taken]
+        for at in others:
+            header, counts = self.headers.names[at].strip(), stripped(self.cells(at))
+            if not (
+                _COUNTS.fullmatch(header)
+                and all(n.isdecimal() and len(n) < 10 for n in set(counts))
+            ):
+                continue
+            if (
+                others == [at]
+                and not self.sheet.cells.iloc[:, sorted(taken)]
+                .set_axis(sorted(taken), axis="columns")
+                .duplicated()
+                .any()
+            ):
+                times = counts.astype(np.int64)
+                check_size(self.name, ratings=int(times.sum()) * len(taken))
+                self._take_rows(np.repeat(np.arange(len(times)), times))
+                self._numbers, self.grouped = np.arange(1, len(self.rows) + 1), True
+                note = f"each row counts as often as {header!r} says: {len(self.rows):,} in all"
+            else:
+                note = (
+                    f"the column {header!r} is not used, and each row counts once. If it says how "
+                    "often a row occurs, remove all other columns but the answers, and any row "
+                    "that is there twice"
+                )
+            self.sheet.notes.append(note)
+
+    def match(self, pattern: str) -> dict[int, str]:
+        """Return the position and the id of each column that a name or a glob means."""
+        if (copy := _COPY.fullmatch(pattern.strip())) and not self.headers.find(pattern):
+            alike = self.headers.find(copy[1])
+            if len(alike) >= max(2, int(copy[2])):
+                self._told_apart.add(alike[int(copy[2]) - 1])
+                return {alike[int(copy[2]) - 1]: tidy(pattern)}
+        found = self.headers.match(pattern)
+        if self.headers.find(pattern):
+            return found
+        strays = self.headers.by_chance(pattern, found)
+        strays += [at for at in found if self.sheet.is_bookkeeping(self.headers.names[at])]
+        if not 0 < len(set(strays)) < len(found):
+            return found
+        self.passed_over[pattern] = sorted(set(strays))
+        return {at: name for at, name in found.items() if at not in strays}
 
     @property
     def empty_rows(self) -> NDArray[np.integer]:
         """The numbers of the rows that were skipped between the first and the last."""
-        if not len(self.rows):
-            return self.rows
-        return np.setdiff1d(np.arange(self.rows[0], self.rows[-1]), self.rows)
+        rows = self._all_rows
+        return np.setdiff1d(np.arange(rows[0], rows[-1]), rows) if len(rows) else rows
 
     @property
     def simulated(self) -> bool:
@@ -75,7 +151,7 @@ class File:
 
     def numbered_ids(self) -> Texts:
         """Return 1, 2, ... for rows that have no column of ids."""
-        return np.arange(1, len(self.rows) + 1).astype(str).astype(object)
+        return self._numbers.astype(str).astype(object)
 
     def cells(self, position: int) -> Texts:
         # Equal cells share one string, which keeps a million ratings small.
@@ -105,9 +181,12 @@ class File:
 
     def claim(self, position: int, use: str) -> bool:
         header = self.headers.names[position].strip()
-        if (count := len(self.headers.find(header))) > 1:
+        if (count := len(self.headers.find(header))) > 1 and position not in self._told_apart:
             first = self.headers.names[self.headers.find(header)[0]].strip()
-            self.fault(f"{count} columns are called {first!r}. Rename all but one.")
+            self.fault(
+                f"{count} columns are called {first!r}. Rename all but one or, if they are items, "
+                f"list them as {first + ' #1'!r}, {first + ' #2'!r} and so on."
+            )
         elif self.uses.setdefault(position, use) != use:
             self.fault(
                 f"column {header!r} is used as both {self.uses[position]} and {use}. "
@@ -116,6 +195,15 @@ class File:
         else:
             return True
         return False
+
+    def note_passed_over(self, findings: Findings) -> None:
+        for pattern, positions in self.passed_over.items():
+            if left := [self.headers.names[at].strip() for at in positions if at not in self.uses]:
+                findings.note(
+                    self.name,
+                    f"the pattern {pattern!r} also matches {list_some(left)}, which is left out "
+                    "as it is unlike the other matches. To take such a column, list its name.",
+                )
 
     def fault(self, text: str) -> None:
         self.problems.append(f"{self.name}, header: {text}")

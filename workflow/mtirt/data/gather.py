@@ -36,6 +36,8 @@ class Gathering:
         self.files: list[str] = []
         self.groups = Groups(entries)
         self.unused_ids: list[str] = []  # id columns of a file whose persons are numbered by row
+        self.person_headers: set[str] = set()
+        self.skipped: set[str] = set()  # the texts of rows that are no responses
         self.simulated = False
         self.complete = True
         self.unfound: set[str] = set()  # tasks whose absence is already reported
@@ -92,6 +94,10 @@ class Gathering:
                     "no column names the person, and row numbers cannot join several files. "
                     f"Name it with `columns: {{person: ...}}`.{FROM_FILE_NAMES}"
                 )
+        self.person_headers |= {
+            file.headers.names[at] for at, use in file.uses.items() if use == "person"
+        }
+        self.skipped |= file.skipped
         self._copies.check(extraction)
         if extraction.group is not None:
             self.groups.read(file, extraction.group, extraction.ids["person"])

@@ -19,7 +19,9 @@ from mtirt.data.exclusions import drop_non_trials, exclude
 from mtirt.data.findings import Findings, name_files, with_cautions
 from mtirt.data.gather import Gathering
 from mtirt.data.limits import check_size
+from mtirt.data.personal import aliases_of, are_personal, personal_caution
 from mtirt.data.persons import check_join
+from mtirt.data.stray_columns import check_columns
 from mtirt.errors import InputError
 from mtirt.job_log import progress
 from mtirt.names import Names
@@ -65,7 +67,9 @@ def ingest_study(
     if report:
         text = with_cautions(design_summary(dataset), reading.cautions)
         report.write_text(text, encoding="utf-8")
-    files = name_files(file for source in resolved for file in source.files or [str(source.url)])
+    files = name_files(
+        file for source in resolved for file in source.files or [source.download_name]
+    )
     progress.info(
         f"{files}: read {len(dataset.ratings):,} {'simulated ' * dataset.simulated}rows, "
         f"{dataset.ratings['rating'].isna().sum():,} without an answer; persons: "
@@ -109,7 +113,8 @@ def _read(
         files, persons=len(cells.distinct("person")), items=sum(map(len, all_items.values()))
     )
 
-    of_study = exclude(cells, excluded, findings)
+    everyone = cells.distinct("person")
+    of_study = exclude(cells, excluded, gathered.skipped, findings)
     if gathered.unused_ids and excluded.get("persons"):
         header = gathered.unused_ids[0]
         of_study.append(
@@ -134,6 +139,7 @@ def _read(
 
     ratings = _score(cells, entries, findings)
     groups = gathered.groups.of(cells.distinct("person"), findings)
+    check_columns(cells, entries, findings)
     # A refused answer looks missing here, so coverage is judged only when all could be read.
     findings.stop_at_problems()
     findings.problems += [f"{files}, {text}" for text in checks.coverage_problems(ratings, names)]
@@ -141,7 +147,12 @@ def _read(
     check_join(cells, findings)
     findings.cautions += checks.alike_item_cautions(kept)
     ratings = ratings.astype(dict.fromkeys(checks.IDS, str)).reset_index(drop=True)
-    return Reading(Dataset(ratings, codebook, gathered.simulated, groups), findings.all_cautions())
+    aliases = {}
+    if are_personal(everyone, gathered.person_headers):
+        aliases = aliases_of(ratings["person"].unique(), everyone, "person")
+        findings.cautions.append(personal_caution("person", "persons.csv"))
+    dataset = Dataset(ratings, codebook, gathered.simulated, groups, aliases)
+    return Reading(dataset, findings.all_cautions())
 
 
 def _items_by_task(cells: Cells) -> dict[str, list[str]]:

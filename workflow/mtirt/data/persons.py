@@ -17,7 +17,7 @@ from mtirt.text import fold
 _FEWEST_TELLING_COLUMNS = 5
 _ID_HEADER = re.compile(
     r"(person|participant|subject|subj|respondent|rater|worker|user)(id|no|nr|number|code)?"
-    r"|(response|record|case)?id|(prolific)?pid|prolificid"
+    r"|(response|record|case)?id|(prolific)?pid|prolificid|indexlevel0|rownames"
 )
 FROM_FILE_NAMES = (
     " If each file holds one person, `person_from: filename` takes the id from its name."
@@ -57,7 +57,7 @@ def unused_id_columns(file: File) -> list[str]:
 def note_numbering(file: File, findings: Findings) -> None:
     text = "`columns` names no person, so persons are numbered by row from 1."
     if len(rows := file.rows):
-        text += f" Person 1 is {name_rows([rows[0]])}."
+        text += f" Person {file.numbered_ids()[0]} is {name_rows([rows[0]])}."
         if len(gaps := file.empty_rows):
             text += f" Empty rows get no number, so later persons move up: {name_rows(gaps)}."
     if ids := unused_id_columns(file):
@@ -71,7 +71,7 @@ def note_numbering(file: File, findings: Findings) -> None:
 def _note_copies(file: File, findings: Findings) -> None:
     """With no id, only a long and varied row that comes again betrays a copy."""
     cells = file.sheet.cells
-    if cells.shape[1] < _FEWEST_TELLING_COLUMNS:
+    if cells.shape[1] < _FEWEST_TELLING_COLUMNS or file.grouped:
         return
     twins = cells[cells.set_axis(range(cells.shape[1]), axis="columns").duplicated(keep=False)]
     varied = [row for row, *texts in twins.itertuples() if len(set(texts) - {""}) > 2]

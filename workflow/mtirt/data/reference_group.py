@@ -19,7 +19,7 @@ def check_reference_group(groups: Mapping[str, str], reference_group: str, study
         )
 
 
-def check_codebook(codebook: Path, reference_group: str, study: str, passed: Path) -> None:
+def check_codebook(codebook: Path, reference_group: str, label: str, passed: Path) -> None:
     groups = json.loads(codebook.read_text(encoding="utf-8")).get("groups", {})
-    check_reference_group(groups, reference_group, study)
+    check_reference_group(groups, reference_group, label)
     passed.touch()

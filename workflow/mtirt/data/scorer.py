@@ -73,9 +73,13 @@ class Scorer:
                 "question's answer a column or a row of its own or, if these trials are not "
                 "ratings, leave them out of the task's `items`."
             )
+        if {"true", "false"} & {value, *self.scores} and {0, 1} & {value, *self.scores}:
+            return "The answers mix TRUE and FALSE with 1 and 0. Write them in one way."
         if entry.categories:
             return f"{suggest(text, entry.categories)} Add it to `categories`, or {missing}."
-        if isinstance(value, str):
+        if value in ("true", "false"):
+            other = "If the file mixes TRUE and FALSE with 1 and 0, write them in one way."
+        elif isinstance(value, str):
             other = "If answers are words, list them in order in `categories`, in place of `scale`."
         elif value != int(value) and not entry.bins:
             other = "For half steps, list the answers in `categories`; for a slider, add `bins`."

@@ -11,7 +11,7 @@ from mtirt.data.files import File, Texts, is_blank, repeat
 from mtirt.data.findings import Findings
 from mtirt.data.limits import check_size
 from mtirt.data.long_tasks import task_names
-from mtirt.data.persons import person_ids
+from mtirt.data.persons import is_numbered, person_ids
 from mtirt.data.scorer import Scorer
 from mtirt.data.sheet import name_rows
 from mtirt.data.task_items import TaskItems
@@ -34,6 +34,9 @@ class Extraction:
         self.blocks: list[Block] = []
         self._items = TaskItems(file, findings)
         self.shape = self._shape()
+        if is_numbered(file, self.shape):
+            groups = filter(None, [file.source.columns.get("group")])
+            file.apply_counts([*groups, *(pattern for entry in entries for pattern in entry.items)])
         self.ids = {"person": person_ids(file, self.shape, findings)}
         if file.has("trial") or ("trial" in file.source.columns and self.shape != "wide"):
             self.ids["trial"] = self._role("trial")
@@ -52,7 +55,7 @@ class Extraction:
         if file.has("item") and any(file.headers.find(entry.name) for entry in entries):
             return "trials"
         patterns = [pattern for entry in entries if not entry.column for pattern in entry.items]
-        if any(file.headers.match(pattern) for pattern in patterns):
+        if any(file.match(pattern) for pattern in patterns):
             return "wide"
         if file.has("rating") or not any(entry.items or entry.column for entry in entries):
             return "long"
@@ -68,7 +71,7 @@ class Extraction:
             name: repeat(ids, len(file.rows)) if isinstance(ids, str) else ids
             for name, ids in {"task": task, "item": item, **self.ids}.items()
         }
-        origin = Origin.of(file, position, shape, self.source)
+        origin = Origin.of(file, position, shape, self.source, self._items.patterns.get(position))
         return Block(origin, file.rows, texts | {"answer": file.cells(position)})
 
     def _long(self) -> None:

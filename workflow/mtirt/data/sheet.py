@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from mtirt.data.formats.frames import read_parquet, read_r
 from mtirt.data.formats.kind import file_kind
-from mtirt.data.formats.parquet import read_parquet
-from mtirt.data.formats.spss import read_spss
+from mtirt.data.formats.labelled import read_labelled
 from mtirt.data.formats.table import Sheet, SheetOptions, name_rows
 from mtirt.data.formats.text import read_text
 from mtirt.data.formats.workbook import read_workbook
@@ -28,8 +28,10 @@ def read_sheet(
         kind = file_kind(path)
         if kind == "text":
             return read_text(path, options, expected)
-        if kind == "spss":
-            return read_spss(path, options.encoding)
+        if kind in ("SPSS", "Stata"):
+            return read_labelled(path, kind, options.encoding)
+        if kind == "R":
+            return read_r(path, options.sheet)
         if kind == "parquet":
             return read_parquet(path)
         return read_workbook(path, kind, options, expected)

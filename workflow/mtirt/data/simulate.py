@@ -16,6 +16,7 @@ from mtirt.arrays import Floats
 from mtirt.data.dataset import Dataset, Indices, Task
 from mtirt.data.designs import DESIGNS, Design, TaskDesign
 from mtirt.errors import InputError
+from mtirt.own_csv import write_csv
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +90,9 @@ def write_simulation(
 ) -> None:
     simulation = simulate(design, seed, persons)
     simulation.dataset.write(ratings, codebook)
-    simulation.true_persons.assign(simulated=True).to_csv(true_persons, index=False)
-    simulation.true_items.assign(simulated=True).to_csv(true_items, index=False)
-    simulation.true_ratings.assign(simulated=True).to_csv(true_ratings, index=False)
+    write_csv(simulation.true_persons.assign(simulated=True), true_persons)
+    write_csv(simulation.true_items.assign(simulated=True), true_items)
+    write_csv(simulation.true_ratings.assign(simulated=True), true_ratings)
 
 
 def _normal_scores(rng: np.random.Generator, count: int, sd: float) -> Floats:

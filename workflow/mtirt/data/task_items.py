@@ -19,6 +19,7 @@ class TaskItems:
     def __init__(self, file: File, findings: Findings) -> None:
         self.file, self.findings = file, findings
         self.matched: set[tuple[str, str]] = set()
+        self.patterns: dict[int, str] = {}  # the glob that took a column
         self.choices = file.headers.names
 
     def rows(self, entry: Entry, items: Texts, among: np.ndarray) -> np.ndarray:
@@ -48,19 +49,22 @@ class TaskItems:
         for entry in entries:
             seen = set()
             for pattern in [] if entry.column else entry.items:
-                for position, item in file.headers.match(pattern).items():
+                for position, item in file.match(pattern).items():
                     if position in roles and not file.headers.find(pattern):
                         continue
                     self.matched.add((entry.name, pattern))
                     if position in seen or not file.claim(position, f"task {entry.name!r}"):
                         continue
                     seen.add(position)
+                    if not file.headers.find(pattern):
+                        self.patterns[position] = pattern
                     if (first := claims.setdefault((entry.name, item), position)) != position:
                         file.fault(
                             f"the columns {file.headers.names[first]!r} and "
                             f"{file.headers.names[position]!r} are both item {item!r} of task "
                             f"{entry.name!r}. Narrow its `items`."
                         )
+        file.note_passed_over(self.findings)
         if others := left_behind(file.headers.names, claims.values(), file.uses):
             self.findings.note(
                 file.name, f"left out columns that are in no task's `items`: {list_some(others)}."

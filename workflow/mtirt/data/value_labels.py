@@ -34,10 +34,10 @@ def score_code(scorer: Scorer, text: str, origin: Origin, findings: Findings) ->
             "`missing` of the tasks where it means no answer."
         )
     if label and not scorer.by_label and np.isfinite(score) and means_no_answer(label):
-        findings.note(
-            origin.file,
-            f"code {text} is labelled {label!r}, but counts as a rating in task {task!r}. If it "
-            "means no answer, list it in `missing` and take it off the scale.",
+        findings.problems.append(
+            f"{origin.file}: code {text} is labelled {label!r}, but would count as a rating in "
+            f"task {task!r}. List it in `missing`, and leave it out of `scale` or `categories`. If "
+            "it is a rating, give `categories` as the labels."
         )
     return score
 

@@ -8,7 +8,6 @@ from mtirt.decide.comparison import OVERALL, ranked_models
 from mtirt.decide.recommendation import Recommendation
 from mtirt.decide.transfer import median_raters
 from mtirt.decide.verdict import STANDARD_ERRORS
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.models import MODELS
 from mtirt.spelling import list_some
 
@@ -76,7 +75,7 @@ def _of_models(comparison: pd.DataFrame, examined: str) -> list[str]:
         found.append(f"Did not converge, and so ranked last: {', '.join(failed)}.")
     if has_unreliable_loo(row):
         found.append(
-            f"In {examined}, Pareto k is above {HIGH_PARETO_K} for {row['pareto_k_high']:,} of "
+            f"In {examined}, Pareto k is high for {row['pareto_k_high']:,} of "
             f"{row['n_answers']:,} answers, so its LOO is unreliable. Set folds to cross-validate."
         )
     return found

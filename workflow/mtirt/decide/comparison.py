@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mtirt.measures.criteria import HIGH_PARETO_K
+from mtirt.measures.criteria import has_high_k
 
 OVERALL = ""  # in a `task` column
 
@@ -35,7 +35,7 @@ def compare_models(
         raters = np.unique(person[own])
         for model in ranked:
             difference = elpd[model][own] - elpd[best][own]
-            pareto_k = pointwise[model]["pareto_k"].to_numpy(dtype=float)[own]
+            high_k = has_high_k(pointwise[model]).to_numpy()[own]
             rows.append(
                 {
                     "task": task,
@@ -46,7 +46,7 @@ def compare_models(
                     "elpd_diff": difference.sum(),
                     "se_diff": se_of_sum(difference),
                     "se_diff_persons": se_of_sum(np.bincount(person[own], difference)[raters]),
-                    "pareto_k_high": int((pareto_k > HIGH_PARETO_K).sum()),
+                    "pareto_k_high": int(high_k.sum()),
                     "converged": converged[model],
                 }
             )

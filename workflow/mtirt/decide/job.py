@@ -14,6 +14,7 @@ from mtirt.job_log import progress
 from mtirt.models import MODELS
 from mtirt.norms.held_out import Correction, held_out_validity, without_correction
 from mtirt.norms.stimuli import Stimuli, stimulus_tasks
+from mtirt.own_csv import write_csv
 from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged, write_flagged
 from mtirt.settings.fitting import PRIOR_PRESETS
@@ -64,9 +65,7 @@ def decide(
     write_flagged(
         without_correction(validity, decision.withheld), True, dataset.simulated, held_out
     )
-    compared.assign(simulated=dataset.simulated).to_csv(
-        comparison, index=False, float_format="%.10g"
-    )
+    write_csv(compared.assign(simulated=dataset.simulated), comparison, float_format="%.10g")
     # Only a converged model is ever tested.
     write_flagged(tested.table, True, dataset.simulated, transfer)
     write_flagged(tested.reliability, True, dataset.simulated, reliability)
@@ -77,5 +76,5 @@ def decide(
 
 def _read_pointwise(path: Path) -> pd.DataFrame:
     """Every model's table is held at once, so the ids are kept as codes."""
-    table = read_own_csv(path, columns=["person", "task", "elpd_loo", "pareto_k"])
+    table = read_own_csv(path, columns=["person", "task", "elpd_loo", "pareto_k", "pareto_k_limit"])
     return table.astype({"person": "category", "task": "category"})

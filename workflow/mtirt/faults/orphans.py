@@ -14,8 +14,9 @@ RUN_VARIABLE = "MTIRT_RUN_RECORD"
 
 
 def end_with_the_run(scratch: Path) -> None:
-    """When the run dies or SIGTERM comes, stop the chains, remove `scratch` and exit."""
-    signal.signal(signal.SIGTERM, lambda *_: _end(scratch))
+    """When the run dies or is told to end, stop the chains, remove `scratch` and exit."""
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: _end(scratch))
     record = Path(os.getenv(RUN_VARIABLE, ""))
     if is_on_this_host(record) and record.parent.is_dir():
         threading.Thread(target=_watch, args=(record, scratch), daemon=True).start()

@@ -34,7 +34,7 @@ def unfinished_message(
             *(["  No space is left on its disk."] if is_full(study) else []),
             *(f"  {title}: {_some(names)}" for title, names in parts.items() if names),
             "  Mend the cause and run the same command again, which keeps all that is finished.",
-            *(["  To go on without a model, take it out of `models`."] if fits and done else []),
+            *(["  To give up a model, take it out of `models`."] if fits and done else []),
         ]
     )
 

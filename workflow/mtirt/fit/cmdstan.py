@@ -1,9 +1,11 @@
 """Choose a CmdStan that can build our programs: the user's if there is one, else our own."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -38,6 +40,23 @@ def use_cmdstan(explain: bool = False) -> Path:
     os.environ.update(variables)
     tool_versions["cmdstan"] = ".".join(map(str, _version(folder)))
     return folder
+
+
+def toolchain(folder: Path) -> list[object]:
+    """List all that decides what this CmdStan builds from given sources."""
+    makefiles = (folder / "make/local", Path.home() / ".config/stan/make.local")
+    compiler = shutil.which(shlex.split(_compiler(folder, os.environ))[0])
+    about = compiler and subprocess.run([compiler, "--version"], capture_output=True).stdout
+    return [
+        *(str(folder), _version(folder), platform.machine(), about),
+        *(file.read_bytes() if file.is_file() else None for file in makefiles),
+        *map(os.getenv, ("CXX", "CXXFLAGS", "CPPFLAGS", "LDFLAGS")),
+    ]
+
+
+def _compiler(folder: Path, variables: Mapping[str, str]) -> str:
+    usual = "clang++" if sys.platform == "darwin" else "g++"
+    return _setting(folder / "make" / "local", "CXX") or variables.get("CXX") or usual
 
 
 def _existing() -> Iterator[Path]:
@@ -86,10 +105,8 @@ def _version_fault(folder: Path) -> str | None:
 def _tools_fault(folder: Path, variables: Mapping[str, str]) -> str | None:
     if not (folder / "bin" / "stanc").is_file():
         return "it has not been built (bin/stanc is missing)"
-    compiler = _setting(folder / "make" / "local", "CXX") or variables.get("CXX")
-    usual = "clang++" if sys.platform == "darwin" else "g++"
     for role, command in (
-        ("C++ compiler", compiler or usual),
+        ("C++ compiler", _compiler(folder, variables)),
         ("build tool", variables.get("MAKE") or "make"),
     ):
         # Only make itself can expand a make variable.

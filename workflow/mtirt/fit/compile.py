@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import os
-import platform
+import re
 import shutil
 from pathlib import Path
 
@@ -14,19 +13,30 @@ from mtirt.errors import MtirtError
 from mtirt.faults.disk import explained_if_full, says_no_room
 from mtirt.faults.scratch_folders import scratch_folder
 from mtirt.faults.whole_files import whole_files
-from mtirt.fingerprint import stan_sources
-from mtirt.fit.cmdstan import OWN_CMDSTAN, use_cmdstan
+from mtirt.fit.cmdstan import OWN_CMDSTAN, toolchain, use_cmdstan
 from mtirt.job_log import progress
 from mtirt.locations import STAN, cache_folder
 
 # GCC sizes its heap by the machine's memory, and would pass 2 GB. Clang ignores this.
 _COLLECT_GARBAGE_OFTEN = "--param=ggc-min-expand=25"
+# These follow the user's flags, and so undo them. cpp/lanes.hpp refuses any that still get through.
+_STRICT_ARITHMETIC = "-fno-fast-math -fno-unsafe-math-optimizations -fno-finite-math-only"
+
+
+def stan_sources(name: str, stan: Path = STAN) -> list[Path]:
+    """List a Stan program, its C++ header if it has one, and all that they include."""
+    roots = [root for root in (stan / f"{name}.stan", stan / f"cpp/{name}.hpp") if root.exists()]
+    return sorted({source for root in roots for source in _with_includes(root)})
+
+
+def _with_includes(source: Path) -> set[Path]:
+    named = re.findall(r'^\s*#include "?([\w./]+)', source.read_text("utf-8"), re.MULTILINE)
+    return {source}.union(*(_with_includes(source.parent / name) for name in named))
 
 
 def _build_key(name: str) -> str:
     """Digest all that the executable depends on; CmdStanPy itself only compares file times."""
-    cmdstan = (cmdstanpy.cmdstan_path(), cmdstanpy.cmdstan_version())
-    digest = hashlib.sha256(repr((cmdstan, platform.machine(), os.getenv("CXXFLAGS"))).encode())
+    digest = hashlib.sha256(repr(toolchain(Path(cmdstanpy.cmdstan_path()))).encode())
     for source in stan_sources(name, STAN):
         digest.update(source.relative_to(STAN).as_posix().encode() + source.read_bytes())
     return digest.hexdigest()[:16]
@@ -61,7 +71,7 @@ def _compile(sources: Path, name: str) -> str:
         return cmdstanpy.compile_stan_file(
             sources / f"{name}.stan",
             user_header=header if header.exists() else None,
-            cpp_options={"CXXFLAGS_OPTIM": _COLLECT_GARBAGE_OFTEN},
+            cpp_options={"CXXFLAGS_OPTIM": f"{_COLLECT_GARBAGE_OFTEN} {_STRICT_ARITHMETIC}"},
         )
     except ValueError as error:
         if says_no_room(error):

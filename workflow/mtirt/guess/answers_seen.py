@@ -42,6 +42,14 @@ class AnswersSeen:
         return len(self.numbers) > MOST_POINTS and fractions > self.numbers.total() / 4
 
     @property
+    def has_few_points(self) -> bool:
+        """Whether the answers are the whole or half steps of a usual scale, but for a few slips."""
+        on_steps = sum(
+            n for value, n in self.numbers.items() if abs(value) <= MOST_POINTS and not value % 0.5
+        )
+        return self.numeric and on_steps >= 0.9 * self.numbers.total()
+
+    @property
     def could_be_ratings(self) -> bool:
         if self.numeric:
             return max(map(abs, self.numbers)) <= 100
@@ -54,9 +62,15 @@ class AnswersSeen:
 
 
 def see_answers(
-    cells: pd.Series, declared: Collection[str] = (), labels: Mapping[str, str] | None = None
+    cells: pd.Series,
+    declared: Collection[str] = (),
+    labels: Mapping[str, str] | None = None,
+    codes: Collection[int] = (),
 ) -> AnswersSeen:
-    """`declared` holds the file's own missing codes, and `labels` its value labels."""
+    """`declared` holds the file's own missing codes, and `labels` its value labels.
+
+    `codes` are those that the file's exporter gives to no answer.
+    """
     labels = labels or {}
     numbers: Counter[float] = Counter()
     words: Counter[str] = Counter()
@@ -75,7 +89,10 @@ def see_answers(
     # Among numbers, None is how PsychoPy writes no answer. Among words it may be the lowest.
     if numbers and set(spellings) == {"none"}:
         missing.append(words.popitem()[0])
-    for code in _codes_apart(numbers, among_words=words.total() > 4 * numbers.total()):
+    apart = _codes_apart(numbers, among_words=words.total() > 4 * numbers.total())
+    if not any(value <= 0 and value not in codes for value in numbers):
+        apart = sorted({*apart, *(value for value in numbers if value in codes)})
+    for code in apart:
         missing.append(int(code))
         del numbers[code]
     return AnswersSeen(numbers, words, list(dict.fromkeys(missing)))
@@ -91,11 +108,16 @@ def _codes_apart(numbers: Collection[float], among_words: bool) -> list[float]:
         low, high = min(answers), max(answers)
         reach = (high - low) / 2 if high - low > 20 else 1
         near = {code for code in codes if low - reach <= code <= high + reach}
-        if high - low > 20 and low >= 0:
+        # No scale runs from -1 to 4: one with negative answers lies evenly around 0.
+        if low >= 0 and high > 3:
             near = {code for code in near if code >= 0}
         if not near:
             return sorted(codes)
         answers, codes = answers | near, codes - near
+
+
+def value_of(text: str) -> float | str:
+    return fold(text) if (value := number(text)) is None else value
 
 
 def number(text: str) -> float | None:

@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from mtirt.data.formats.exporters import QUALTRICS
 from mtirt.data.sheet import SheetOptions
 from mtirt.guess.entries import Entry, Section, comment, decisions, yaml_lines
 from mtirt.guess.exclusions import exclusions
 from mtirt.guess.found import FoundTask
+from mtirt.guess.labels import label_study
 from mtirt.guess.odd_items import likely_reversed, lone_end
-from mtirt.guess.roles import named_column
 from mtirt.guess.scale import guess_scale
 from mtirt.guess.source import Source, guess_sources
 from mtirt.guess.table import Table, read_tables
-from mtirt.spelling import list_some
+from mtirt.spelling import counted, list_some
 
 _PREFACE = (
     "Written by `mtirt init` from the data alone. Check every guess against what the participants "
     "saw. To take up a suggestion, remove the # before its setting. Relative paths start where "
     "you run mtirt."
 )
+_MOST_DOUBTS = 5
 _DIGITS = re.compile(r"\d+")
 
 
@@ -33,27 +35,44 @@ class Draft:
 
 def draft_config(arguments: Sequence[str], options: SheetOptions, name: str | None = None) -> Draft:
     """Each argument is a file, a folder or a glob."""
-    sources = [each for table in read_tables(arguments, options) for each in guess_sources(table)]
+    tables = read_tables(arguments, options)
+    reading = [Entry(key, value) for key, value in vars(options).items() if value is not None]
+    remarks: list[str]
+    if labels := label_study(tables):
+        entries, summary, remarks = (
+            [*labels, *reading],
+            [f"{labels[0].value}: {labels[0].why}."],
+            [],
+        )
+    else:
+        entries, summary, remarks = _rating_study(tables, reading)
+    named = Entry(name or _study_name(tables[0]), Section(entries))
+    config = Section([Entry("studies", Section([named], user_keys=True))])
+    lines = [*comment(_PREFACE), *yaml_lines(config), *remarks]
+    return Draft("\n".join(lines) + "\n", summary, list(decisions(config)), named.key)
+
+
+def _rating_study(
+    tables: Sequence[Table], reading: list[Entry]
+) -> tuple[list[Entry], list[str], list[str]]:
+    """Return the settings, the lines for the terminal, and the comments that end the config."""
+    sources = [each for table in tables for each in guess_sources(table, len(tables) == 1)]
     names = _task_names(sources)
     tasks = {
-        name: Entry(name, Section(list(_task(name, task, source.table))))
+        name: _task_entry(name, task, source.table)
         for source, own in zip(sources, names, strict=True)
         for name, task in zip(own, source.shape.tasks, strict=True)
     }
-    study = Section(
-        [
-            *_ratings(sources, names),
-            *(Entry(key, value) for key, value in vars(options).items() if value is not None),
-            *_group(sources),
-            *exclusions(sources),
-            Entry("tasks", Section(list(tasks.values()), user_keys=True)),
-        ]
-    )
-    named = Entry(name or _study_name(sources[0].table), study)
-    config = Section([Entry("studies", Section([named], user_keys=True))])
-    lines = [*comment(_PREFACE), *yaml_lines(config)]
-    summary = []
-    for source, own in zip(sources, names, strict=True):
+    in_force = [[name for name in own if not tasks[name].suggested] for own in names]
+    entries = [
+        *_ratings(sources, in_force),
+        *reading,
+        *_group(sources),
+        *exclusions(sources),
+        Entry("tasks", Section(list(tasks.values()), user_keys=True)),
+    ]
+    summary, lines = [], []
+    for source, own in zip(sources, in_force, strict=True):
         files = ", ".join(source.table.paths())
         alerts = list(_alerts(source))
         summary += [f"{files}: {source.shape.description}. Tasks: {', '.join(own)}.", *alerts]
@@ -65,16 +84,28 @@ def draft_config(arguments: Sequence[str], options: SheetOptions, name: str | No
             )
         if remarks:
             lines += ["", *comment(f"{files}:"), *(s for text in remarks for s in comment(text))]
-    return Draft("\n".join(lines) + "\n", summary, list(decisions(config)), named.key)
+    return entries, summary, lines
+
+
+def _task_entry(name: str, task: FoundTask, table: Table) -> Entry:
+    entries = list(_task(name, task, table))
+    if not task.doubt:
+        return Entry(name, Section(entries))
+    plain = [Entry(entry.key, entry.value) for entry in entries if not entry.suggested]
+    return Entry(
+        name, Section(plain), f"these may be no ratings, as {task.doubt.why}", suggested=True
+    )
 
 
 def _alerts(source: Source) -> Iterator[str]:
-    if source.table.unusable:
-        yield f"Left out as their header is repeated: {list_some(source.table.unusable)}."
-    series = {
-        _DIGITS.sub("0", name.strip()) for task in source.shape.tasks for name in task.headers
-    }
-    strays = [name for name in source.left_out if _DIGITS.sub("0", name) in series]
+    if (count := int(source.table.sheet.non_responses().sum())) and not source.table.files[1:]:
+        yield f"Skipped as previews, tests or spam: {counted(count, 'row')}."
+    doubted = [(task.headers, task.doubt.why) for task in source.shape.tasks if task.doubt]
+    for headers, why in doubted[:_MOST_DOUBTS]:
+        yield f"Listed but off, as {why}: {list_some(headers, 4)}."
+    series = {_DIGITS.sub("0", name.strip()) for task in source.tasks for name in task.headers}
+    listed = {name.strip() for headers, _ in doubted for name in headers}
+    strays = [n for n in source.left_out if _DIGITS.sub("0", n) in series and n not in listed]
     if strays and not source.shape.odd_items:
         yield f"Left out though named like items, as their answers differ: {list_some(strays)}."
     if excluded := [*source.summary_rows, *source.shape.other_tasks, *source.shape.odd_items]:
@@ -127,8 +158,7 @@ def _group(sources: Sequence[Source]) -> list[Entry]:
 
 def _task(name: str, task: FoundTask, table: Table) -> Iterator[Entry]:
     seen = table.see(task.answers["answer"], task.headers)
-    qualtrics = bool(table.sheet.questions) and named_column(table, "person") is not None
-    coded = qualtrics and not table.sheet.value_labels
+    coded = table.sheet.exporter is QUALTRICS and not table.sheet.value_labels
     scale = guess_scale(name, seen, table.labels(task.headers), coded)
     yield from task.place
     if lone := lone_end(task.answers, scale):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 _PARTS = re.compile(r"(.+)([-_.: ])([^-_.: ]+)")
+_GRID = re.compile(r"(?s)([^[]+)( \[)([^[\]]+)\]")
 _QUESTION_STEMS = {"", "q", "i", "item"}
 
 
@@ -17,7 +18,12 @@ class CrossedTask:
 
 
 def crossed_tasks(headers: Sequence[str], questions: Mapping[str, str]) -> list[CrossedTask]:
-    parts = {name: match.groups() for name in headers if (match := _PARTS.fullmatch(name.strip()))}
+    matches = {
+        name: _GRID.fullmatch(name.strip()) or _PARTS.fullmatch(name.strip())
+        for name in headers
+        if " #" not in name
+    }
+    parts = {name: match.groups() for name, match in matches.items() if match}
     if not parts:
         return []
     mark = Counter(mark for _, mark, _ in parts.values()).most_common(1)[0][0]
@@ -30,7 +36,9 @@ def crossed_tasks(headers: Sequence[str], questions: Mapping[str, str]) -> list[
 
     names = _row_labels(pairs, questions)
     left_stem, right_stem = _counted_stem(lefts), _counted_stem(rights)
-    if names or left_stem == "" or (left_stem is not None and right_stem is None):
+    if mark == " [":
+        task_side = int(left_stem is not None and right_stem is None)
+    elif names or left_stem == "" or (left_stem is not None and right_stem is None):
         task_side = 1
     elif right_stem in _QUESTION_STEMS:
         return []  # mood_1 and worry_1 are different questions
@@ -39,7 +47,8 @@ def crossed_tasks(headers: Sequence[str], questions: Mapping[str, str]) -> list[
     return [
         CrossedTask(
             names.get(task, task),
-            f"{{item}}{mark}{task}" if task_side else f"{task}{mark}{{item}}",
+            (f"{{item}}{mark}{task}" if task_side else f"{task}{mark}{{item}}")
+            + "]" * ("[" in mark),
             {name: pair[1 - task_side] for name, pair in pairs.items() if pair[task_side] == task},
         )
         for task in (rights if task_side else lefts)

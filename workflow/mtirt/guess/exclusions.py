@@ -24,11 +24,11 @@ def exclusions(sources: Sequence[Source]) -> Iterator[Entry]:
         Entry(
             "items",
             [item for source in sources for item in source.shape.odd_items],
-            "their answers have other codes than the rest, as in a practice block",
+            "their answers are unlike the rest, as in a practice block or on a Continue screen",
         ),
     ]
     entries = [entry for entry in guesses if entry.value]
-    tasks = [task for source in sources for task in source.shape.tasks]
+    tasks = [task for source in sources for task in source.tasks]
     items = list(dict.fromkeys(item for task in tasks for item in task.answers["item"].unique()))
     practice = [item.strip() for item in items if _PRACTICE.match(item.strip())]
     why = "these items are named like practice trials or checks"

@@ -1,10 +1,18 @@
 """What the guesses about a table's shape return."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 
 from mtirt.guess.entries import Entry
+
+SLIGHT, STRONG, CERTAIN = range(3)
+
+
+class Doubt(NamedTuple):
+    weight: int
+    why: str
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,7 @@ class FoundTask:
     headers: list[str]
     answers: pd.DataFrame  # text columns person, item and answer
     rates_stimuli: bool = False  # stimuli have no key, so none is reversed
+    doubt: Doubt | None = None  # it is then only suggested
 
 
 @dataclass(frozen=True)

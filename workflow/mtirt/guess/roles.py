@@ -1,39 +1,30 @@
-"""Recognise columns by their usual names."""
+"""Recognise the columns of persons, items and answers by their usual names."""
 
 import re
 from collections.abc import Collection
 
+from mtirt.data.formats.exporters import snake_case
+from mtirt.data.headers import names_a_fact, names_a_summary, names_a_time
 from mtirt.guess.table import Table
 
 # Best first. A name may end in id, no, code and the like.
 _NAMES = {
-    "person": "person participant subject subj sub respondent rater annotator worker judge user "
-    "pid ppt pp vp prolificpid responseid id case run 被験者 参加者 回答者",
+    "person": "person participant subject subj sub respondent rater annotator worker judge coder "
+    "user pid ppt pp vp prolificpid responseid record id case run 被験者 参加者 回答者",
     "task": "task scale dimension questionnaire measure construct attribute instrument 課題 尺度",
     "item": "item stimulus stim stimuli question image picture face word sentence video film clip "
-    "sound 項目 刺激",
+    "sound text doc document tweet example instance 項目 刺激",
     "rating": "rating response answer resp score value 評定 評価 回答",
+    "label": "label annotation class category judgment judgement vote tag",
+    "truth": "truth gold goldlabel groundtruth truelabel trueclass",
     "trial": "trial repeat repetition",
     "group": "group condition cond country culture site cohort arm nationality language gender sex",
 }
-_BOOKKEEPING = re.compile(
-    # Qualtrics and Google Forms
-    r"(start|end|recorded)_?date|status|ip_?address|progress|finished|recipient.*|location.*"
-    r"|external_?(data_)?reference|distribution_channel|user_language|response_id|q_recaptcha.*"
-    r"|.*(first_click|last_click|page_submit|click_count)|.*_do_\d+|.*\d_text|timestamp|e_?mail.*"
-    # PsychoPy and jsPsych
-    r"|.*_(started|stopped)|(.*_)?this_.*|.*_(ran|order|corr)|frame_rate|exp_(name|start)"
-    r"|psychopy_version|trial_(index|type)|time_elapsed|internal_node_id|plugin_version"
-    # Any file
-    r"|(.*_)?rt(_?\d+|_ms)?|rt_.*|(response|reaction)_time|duration.*|.*_duration|date|time"
-    r"|session|block|order|trial(_(n|no|num|number))?|correct|accuracy|consent|age|gender|sex|education"
-    r"|(.*_)?(total|sum|mean)|what_is_your_(age|gender|sex)|how_(old|many)_.*"
-)
 
 
 def named_column(table: Table, role: str, taken: Collection[str] = ()) -> str | None:
     """Return the column, not empty, with the likeliest name for this role."""
-    bare = {name: _words(name).replace("_", "") for name in table.headers if name not in taken}
+    bare = {name: snake_case(name).replace("_", "") for name in table.headers if name not in taken}
     for usual in _NAMES[role].split():
         for header, name in bare.items():
             fits = re.fullmatch(f"{usual}(id|no|nr|num|number|code|name|file)?", name)
@@ -42,16 +33,20 @@ def named_column(table: Table, role: str, taken: Collection[str] = ()) -> str | 
     return None
 
 
+def exporters_columns(table: Table, role: str) -> list[str]:
+    """Return the filled columns in which the file's exporter keeps its persons or its items."""
+    pattern = getattr(table.sheet.exporter, role, "")
+    named = (h for h in table.headers if pattern and re.fullmatch(pattern, snake_case(h)))
+    return [header for header in named if (table.cells[header] != "").all()]
+
+
 def hints_at(header: str, role: str) -> bool:
-    words = _words(header).split("_")
+    words = snake_case(header).split("_")
     return any(word.removesuffix("s") in _NAMES[role].split() for word in words)
 
 
-def is_bookkeeping(header: str) -> bool:
-    """Whether the column holds times, counters, totals or facts about the person."""
-    return bool(_BOOKKEEPING.fullmatch(_words(header)))
-
-
-def _words(header: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+def holds_no_answers(table: Table, header: str) -> bool:
+    """Whether the header alone rules a column out: as the exporter's own, a fact or a total."""
+    is_time = names_a_time(header) and not table.seen(header).has_few_points
+    is_summary = names_a_summary(header) and snake_case(header) != "score"
+    return table.sheet.is_bookkeeping(header) or names_a_fact(header) or is_time or is_summary

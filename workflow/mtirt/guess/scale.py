@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from mtirt.data.labels import means_no_answer
-from mtirt.guess.answers_seen import AnswersSeen, number
+from mtirt.data.labels import doubtful_ends, means_no_answer
+from mtirt.guess.answers_seen import AnswersSeen, number, value_of
 from mtirt.guess.entries import Entry
 from mtirt.guess.wordings import known_order
 from mtirt.spelling import list_some
@@ -16,7 +16,7 @@ from mtirt.text import fold
 UNORDERED = "DECIDE: replace this text with the list of answers, from lowest to highest"
 _BINS = 7
 _WIDEST_SCALE = 20
-_NUMBERED = re.compile(r"([+-]?\d+)(?![.,]?\d)\s*(?:$|[-–=:.()])|.*\(([+-]?\d+)\)$")
+_NUMBERED = re.compile(r"[(\[]?([+-]?\d+)(?![.,]?\d)\s*(?:$|[-–=:.()\]])|.*[(\[]([+-]?\d+)[)\]]$")
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,14 @@ class Scale:
     scores: dict[float | str, float] = field(default_factory=dict)  # empty if the order is unknown
 
     def score(self, text: str) -> float:
-        value = number(text)
-        return self.scores.get(fold(text) if value is None else value, math.nan)
+        return self.scores.get(value_of(text), math.nan)
 
 
 def guess_scale(task: str, seen: AnswersSeen, labels: Mapping[str, str], coded: bool) -> Scale:
     """`coded` says that the numbers are a survey tool's codes, which may have gaps."""
     if seen.numeric:
+        if seen.has_few_points and not labels and min(seen.numbers) == 0:
+            seen = _without_rare_zero(seen)
         entries = _half_steps(seen.numbers) or (
             _slider(seen) if seen.slider else _whole_numbers(seen.numbers, labels, coded)
         )
@@ -42,6 +43,18 @@ def guess_scale(task: str, seen: AnswersSeen, labels: Mapping[str, str], coded: 
         why = "these look like codes for no answer, and will be read as that"
         scale.entries.append(Entry("missing", seen.missing, why))
     return scale
+
+
+def _without_rare_zero(seen: AnswersSeen) -> AnswersSeen:
+    """Scales from 0 to 6 or to 10 are usual, and their 0 may well be rare. `check` names it."""
+    high = round(max(seen.numbers))
+    if high in (6, 10) or 0 not in doubtful_ends(seen.numbers, 0, high):
+        return seen
+    # Where 1 is rare too, the scale may just be thinning out.
+    if seen.numbers[1] < 10 * seen.numbers[0]:
+        return seen
+    answers = Counter({value: count for value, count in seen.numbers.items() if value})
+    return AnswersSeen(answers, seen.words, [*seen.missing, 0])
 
 
 def _slider(seen: AnswersSeen) -> list[Entry]:
@@ -72,7 +85,7 @@ def _whole_numbers(counts: Counter[float], labels: Mapping[str, str], coded: boo
     if slips := [value for value in _far_from_the_rest(counts) if value not in named]:
         values = [value for value in values if value not in slips]
         why += f". It leaves out {list_some(slips)}: correct them, or list them in `missing`"
-    if not named and values[0] == 0 and values[-1] in (5, 7, 9):
+    if not named and values[0] == 0 and values[-1] in (4, 5, 7, 9):
         why += f". If 0 means no answer, use scale: [1, {values[-1]}] and missing: [0]"
     low, high = values[0], max(values[-1], values[0] + 1)
     gaps = len(values) > 1 and len(values) <= high - low
@@ -116,6 +129,10 @@ def _half_steps(counts: Counter[float]) -> list[Entry]:
     return [Entry("categories", steps, "half steps over the range seen, scored from 1")]
 
 
+def has_order(answers: list[str]) -> bool:
+    return bool(_numbered_order(answers) or known_order(answers))
+
+
 def _categories(task: str, answers: list[str]) -> Scale:
     if order := _numbered_order(answers):
         why = "ordered by the numbers in the answers"
@@ -124,16 +141,14 @@ def _categories(task: str, answers: list[str]) -> Scale:
     else:
         decision = (
             f"the ORDER of the answers of task {task!r} is UNKNOWN. Give `categories` from the "
-            "lowest answer to the highest; until then `mtirt check` refuses this config."
+            "lowest answer to the highest; until then `mtirt check` refuses this config. If they "
+            "have no order, write a label study: see `labels` in the manual."
         )
         why = "the answers seen, in alphabetical order, which is probably WRONG"
         listed = Entry("categories", sorted(answers, key=fold)[:50], why, suggested=True)
         return Scale([Entry("categories", UNORDERED, decision=decision), listed])
     why += "; only the answers seen, so add any that was offered and never chosen"
-    scores = {
-        fold(text) if (value := number(text)) is None else value: float(rank)
-        for rank, text in enumerate(order)
-    }
+    scores = {value_of(text): float(rank) for rank, text in enumerate(order)}
     return Scale([Entry("categories", order, why)], scores)
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from mtirt.data.personal import are_personal
 from mtirt.errors import InputError
 from mtirt.guess.entries import Entry, Section
-from mtirt.guess.found import Shape
-from mtirt.guess.roles import is_bookkeeping, named_column
+from mtirt.guess.found import FoundTask, Shape
+from mtirt.guess.roles import exporters_columns, holds_no_answers, named_column
 from mtirt.guess.stacked import stacked_shape, unnamed_long_shape
 from mtirt.guess.table import Table
 from mtirt.guess.wide import wide_shape
@@ -28,36 +29,47 @@ class Source:
     persons: int
 
     @property
+    def tasks(self) -> list[FoundTask]:
+        """Those that are in force, and not only suggested."""
+        return [task for task in self.shape.tasks if not task.doubt]
+
+    @property
     def left_out(self) -> list[str]:
-        used = {*self.shape.columns.values(), *(h for t in self.shape.tasks for h in t.headers)}
+        used = {*self.shape.columns.values(), *(h for t in self.tasks for h in t.headers)}
         return [name.strip() for name in self.table.headers if name not in used]
 
 
-def guess_sources(table: Table) -> list[Source]:
-    """Return one source, or one for each file if the files seem to be different tasks."""
-    source = _source(table)
+def guess_sources(table: Table, alone: bool) -> list[Source]:
+    """Return one source, or one for each file if the files seem to be different tasks.
+
+    A table that is not `alone` needs its ids, whatever they are, to be joined with the others.
+    """
+    source = _source(table, alone)
     person = source.shape.columns.get("person")
     if len(table.files) == 1 or person is None or "task" in source.shape.columns:
         return [source]
     ids = table.cells[person].groupby(level=0).unique()
     if ids.map(len).min() < 3 or ids.map(len).sum() < 1.5 * table.cells[person].nunique():
         return [source]
-    return [_named_by_file(_source(part)) for part in table.by_file()]
+    return [_named_by_file(_source(part, alone=False)) for part in table.by_file()]
 
 
 def _named_by_file(source: Source) -> Source:
     stem, tasks = source.table.files[0].stem, source.shape.tasks
-    tasks = [replace(t, name=stem if len(tasks) == 1 else f"{stem}_{t.name}") for t in tasks]
+    tasks = [
+        replace(t, name=stem if len(source.tasks) == 1 and not t.doubt else f"{stem}_{t.name}")
+        for t in tasks
+    ]
     description = f"{source.shape.description}; the same persons recur, so a file is a task"
     return replace(source, shape=replace(source.shape, tasks=tasks, description=description))
 
 
-def _source(table: Table) -> Source:
+def _source(table: Table, alone: bool) -> Source:
     person = _person_column(table)
     summaries = _summary_rows(table, person)
     if person and summaries:
         cells = table.cells[~table.cells[person].isin(summaries)]
-        table = Table(table.files, cells, table.sheet, table.unusable)
+        table = Table(table.files, cells, table.sheet)
     files = pd.Series(table.cells.index, index=table.cells.index)
     by_file = len(table.files) > 1 and not _tells_files_apart(table, person)
     persons = files if by_file or person is None else table.cells[person]
@@ -66,12 +78,37 @@ def _source(table: Table) -> Source:
     if person is None and not by_file:
         shape = unnamed_long_shape(table)
     many_rows = len(persons) >= 1.5 * persons.nunique()
-    if shape is None and many_rows and (person or by_file or named_column(table, "item")):
+    always_wide = table.sheet.exporter is not None and table.sheet.exporter.wide
+    if (
+        shape is None
+        and many_rows
+        and not always_wide
+        and (person or by_file or named_column(table, "item"))
+    ):
         shape = stacked_shape(table, persons, person)
         by_file = by_file or (shape is not None and person is None)
     if shape is None:
         shape = wide_shape(table, person)
         by_file = by_file and not many_rows
+        # Where a row is a person, its number does as well as a name or an address.
+        if (
+            person
+            and alone
+            and not (many_rows or summaries or table.files[1:])
+            and _is_personal(table, person)
+        ):
+            person = _person_column(table, personal=False)
+    if (
+        shape
+        and shape.tasks
+        and (doubt := shape.tasks[0].doubt)
+        and all(t.doubt for t in shape.tasks)
+    ):
+        raise InputError(
+            f"{table.files[0]}: found no columns of ratings. "
+            f"{list_some(shape.tasks[0].headers, 4)} are not, as {doubt.why}. Give each question "
+            "one column that holds its answer, or write the config yourself."
+        )
     if shape is None or not shape.tasks:
         raise InputError(
             f"{table.files[0]}: found no columns that look like ratings among "
@@ -95,12 +132,27 @@ def _summary_rows(table: Table, person: str | None) -> list[str]:
     return [name for name in last if fold(name).rstrip(":") in _SUMMARIES]
 
 
-def _person_column(table: Table) -> str | None:
-    if named := named_column(table, "person"):
-        return named
+def _is_personal(table: Table, header: str) -> bool:
+    return are_personal(table.cells[header].unique(), [header])
+
+
+def _person_column(table: Table, personal: bool = True) -> str | None:
+    passed: list[str] = []
+    while named := named_column(table, "person", passed):
+        if not _is_personal(table, named):
+            break
+        passed.append(named)
+    # The user's own ids come before an exporter's, which join no other file.
+    own = exporters_columns(table, "person")
+    if found := [*filter(None, [named]), *own, *passed[: int(personal)]]:
+        return found[0]
     for header in table.headers[:2]:
         cells = table.cells[header]
-        if cells.is_unique and (cells != "").all() and not is_bookkeeping(header):
+        if holds_no_answers(table, header) or (not personal and _is_personal(table, header)):
+            continue
+        # An id is one word. Free text and measurements differ from row to row too.
+        is_id = _is_personal(table, header) or cells.str.fullmatch(r"\s*[\w-]+\s*").all()
+        if cells.is_unique and is_id:
             counts_rows = list(cells) == [str(row + 1) for row in range(len(cells))]
             if counts_rows or (len(cells) > 12 and not table.seen(header).could_be_ratings):
                 return header
@@ -133,7 +185,10 @@ def _reading(shape: Shape, by_file: bool) -> list[Entry]:
 
 
 def _group_column(table: Table, persons: pd.Series, shape: Shape) -> str | None:
-    passed = [*shape.columns.values(), *(name for task in shape.tasks for name in task.headers)]
+    passed = [
+        *shape.columns.values(),
+        *(name for task in shape.tasks if not task.doubt for name in task.headers),
+    ]
     while header := named_column(table, "group", passed):
         cells = table.cells[header]
         fixed = cells.groupby(persons.to_numpy()).nunique().max() == 1

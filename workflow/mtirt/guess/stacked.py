@@ -1,12 +1,14 @@
 """Guess the tasks of a table with many rows for each person: long, or one row a trial."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 
+from mtirt.data.formats.exporters import JSPSYCH
 from mtirt.guess.entries import Entry
 from mtirt.guess.found import FoundTask, Shape
-from mtirt.guess.roles import hints_at, is_bookkeeping, named_column
+from mtirt.guess.roles import exporters_columns, hints_at, holds_no_answers, named_column
 from mtirt.guess.table import Table
 from mtirt.text import fold
 
@@ -17,9 +19,7 @@ def stacked_shape(table: Table, persons: pd.Series, person: str | None) -> Shape
     taken = [person] if person else []
     rating = named_column(table, "rating", taken)
     task = named_column(table, "task", taken)
-    item = named_column(table, "item", taken) or _item_column(
-        table, persons, [*taken, rating or "", task or ""]
-    )
+    item = item_column(table, persons, [*taken, rating or "", task or ""])
     if item is None:
         return None
     columns = {"item": item}
@@ -47,7 +47,19 @@ def stacked_shape(table: Table, persons: pd.Series, person: str | None) -> Shape
         )
         for header in headers
     ]
-    return Shape("one row a trial, with a column for each task", tasks, columns) if tasks else None
+    if not tasks:
+        return None
+    screens = _screens(tasks) if table.sheet.exporter is JSPSYCH else []
+    tasks = [replace(t, answers=t.answers[~t.answers["item"].isin(screens)]) for t in tasks]
+    return Shape("one row a trial, with a column for each task", tasks, columns, screens)
+
+
+def _screens(tasks: list[FoundTask]) -> list[str]:
+    """Return the stimuli at which everyone gave the answer 0: a screen's one button."""
+    answers = pd.concat(task.answers for task in tasks).query("answer not in ('', 'null')")
+    by_item = (answers["answer"] == "0").groupby(answers["item"], sort=False).agg(["all", "size"])
+    found = by_item.index[by_item["all"] & (by_item["size"] > 2)]
+    return list(found) if len(found) < len(by_item) / 2 else []
 
 
 def unnamed_long_shape(table: Table) -> Shape | None:
@@ -91,12 +103,19 @@ def _answers(table: Table, persons: pd.Series, item: str, rating: str) -> pd.Dat
     return pd.DataFrame({role: cells.to_numpy() for role, cells in columns.items()})
 
 
-def _item_column(table: Table, persons: pd.Series, taken: list[str]) -> str | None:
-    """Return a column whose values recur across persons and seldom within one."""
+def item_column(table: Table, persons: pd.Series, taken: list[str]) -> str | None:
+    """Return one that is named so, or whose values recur across persons and seldom within one."""
+    if own := exporters_columns(table, "item"):
+        # Of the inputs that tell all items apart, the shortest is the id.
+        counts = table.cells[own].nunique()
+        telling = counts.index[counts == counts.max()]
+        return min(telling, key=lambda name: ("." not in name, table.cells[name].str.len().max()))
+    if named := named_column(table, "item", taken):
+        return named
     candidates = []
     for header in table.headers:
         filled = (table.cells[header] != "").to_numpy()
-        if header in taken or is_bookkeeping(header) or filled.mean() < 0.3:
+        if header in taken or holds_no_answers(table, header) or filled.mean() < 0.3:
             continue
         values = table.cells[header][filled]
         pairs = pd.MultiIndex.from_arrays([persons[filled], values]).nunique()
@@ -110,9 +129,9 @@ def _item_column(table: Table, persons: pd.Series, taken: list[str]) -> str | No
 
 def _holds_ratings(table: Table, header: str, persons: pd.Series, item: str) -> bool:
     seen = table.seen(header)
-    if hints_at(header, "rating") and not is_bookkeeping(header) and len(seen.values) > 1:
+    if hints_at(header, "rating") and not holds_no_answers(table, header) and len(seen.values) > 1:
         return seen.could_be_ratings or len(seen.numbers) > 1
-    if is_bookkeeping(header) or not seen.could_be_ratings:
+    if holds_no_answers(table, header) or not seen.could_be_ratings:
         return False
     # A column that is fixed by the person or by the item describes them.
     cells = table.cells[header][(table.cells[header] != "").to_numpy()]

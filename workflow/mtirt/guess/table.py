@@ -13,7 +13,10 @@ from mtirt.errors import InputError
 from mtirt.guess.answers_seen import AnswersSeen, see_answers
 from mtirt.text import fold
 
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".parquet"}
+_SUFFIXES = {
+    *(".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".dta", ".parquet"),
+    *(".rds", ".rdata", ".rda", ".json", ".jsonl", ".ndjson"),
+}
 
 
 @dataclass
@@ -21,7 +24,6 @@ class Table:
     files: list[Path]
     cells: pd.DataFrame  # the index is the number of the file
     sheet: Sheet  # the first file's, for its labels and questions
-    unusable: list[str]  # headers that are repeated in a file
     _seen: dict[str, AnswersSeen] = field(default_factory=dict)
 
     @property
@@ -34,7 +36,8 @@ class Table:
         return self._seen[header]
 
     def see(self, cells: pd.Series, headers: Sequence[str]) -> AnswersSeen:
-        return see_answers(cells, self._declared(headers), self.labels(headers))
+        codes = self.sheet.exporter.missing if self.sheet.exporter else ()
+        return see_answers(cells, self._declared(headers), self.labels(headers), codes)
 
     def labels(self, headers: Sequence[str]) -> dict[str, str]:
         declared = self._declared(headers)
@@ -50,7 +53,7 @@ class Table:
 
     def by_file(self) -> list["Table"]:
         return [
-            Table([file], self.cells[self.cells.index == position], self.sheet, self.unusable)
+            Table([file], self.cells[self.cells.index == position], self.sheet)
             for position, file in enumerate(self.files)
         ]
 
@@ -106,12 +109,19 @@ def _alike(first: Sheet, second: Sheet) -> bool:
 
 def _stack(kind: list[tuple[Path, Sheet]]) -> Table:
     spellings: dict[str, str] = {}
-    frames, unusable = [], set()
+    frames = []
     for position, (_, sheet) in enumerate(kind):
-        names = pd.Index([spellings.setdefault(fold(name), name) for name in sheet.cells.columns])
-        usable = ~names.duplicated(keep=False) & (names.str.strip() != "")
-        unusable |= {name for name in names[~usable] if name.strip()}
-        frame = sheet.cells.loc[:, usable].set_axis(names[usable], axis="columns")
+        names = [spellings.setdefault(fold(name), name) for name in sheet.cells.columns]
+        frame = sheet.cells.set_axis(_told_apart(names), axis="columns")
+        frame = frame.loc[~sheet.non_responses(), [bool(name.strip()) for name in names]]
         frames.append(frame.set_axis([position] * len(frame)))
-    cells = pd.concat(frames).fillna("")
-    return Table([file for file, _ in kind], cells, kind[0][1], sorted(unusable))
+    return Table([file for file, _ in kind], pd.concat(frames).fillna(""), kind[0][1])
+
+
+def _told_apart(headers: list[str]) -> list[str]:
+    """Number the columns that share a header, as a config names them."""
+    names = pd.Series(headers)
+    numbers = names.groupby(names).cumcount() + 1
+    return list(
+        names.mask(names.duplicated(keep=False), names.str.strip() + " #" + numbers.astype(str))
+    )

@@ -18,19 +18,19 @@ def why_left_out(model: str, n_classes: int) -> str:
     return f"{model} is left out: it needs two classes, and the labels have {n_classes}."
 
 
-def write_applicable(codebook: Path, output: Path, study: str) -> None:
+def write_applicable(codebook: Path, output: Path, label: str) -> None:
     """List every model that applies, so that a study's choice among them reruns nothing here."""
     models = applicable_models(LABEL_MODELS, codebook)
     for model in LABEL_MODELS:
         if model not in models:
-            progress.info("%s: %s", study, why_left_out(model, _count_classes(codebook)))
+            progress.info("%s: %s", label, why_left_out(model, _count_classes(codebook)))
     output.write_text(json.dumps(models) + "\n", encoding="utf-8")
 
 
-def require_applicable(codebook: Path, passed: Path, model: str, study: str) -> None:
+def require_applicable(codebook: Path, passed: Path, model: str, label: str) -> None:
     if not applicable_models([model], codebook):
         raise InputError(
-            f"{study}: {why_left_out(model, _count_classes(codebook))} It has no files; ask for "
+            f"{label}: {why_left_out(model, _count_classes(codebook))} It has no files; ask for "
             "those of another model, such as additive."
         )
     passed.touch()

@@ -8,16 +8,19 @@ import pandas as pd
 from mtirt.measures.statistic import Statistic
 from mtirt.spelling import counted
 
-HIGH_PARETO_K = 0.7
 HIGH_P_WAIC = 0.4
+
+
+def has_high_k(pointwise: pd.DataFrame) -> pd.Series:
+    return pointwise["pareto_k"].astype(float) > pointwise["pareto_k_limit"]
 
 
 def information_criteria(pointwise: pd.DataFrame, model: str) -> list[Statistic]:
     n = len(pointwise)
     row = partial(Statistic, model=model, n=n)
     k = pointwise["pareto_k"].astype(float)
-    n_high = int((k > HIGH_PARETO_K).sum())
-    high_k = f"Pareto k above {HIGH_PARETO_K} for {counted(n_high, 'rating')}"
+    n_high = int(has_high_k(pointwise).sum())
+    high_k = f"Pareto k is high for {counted(n_high, 'rating')}"
     statistics = []
     for name in ("waic", "loo"):
         deviance = -2 * pointwise[f"elpd_{name}"].to_numpy(dtype=float)

@@ -33,7 +33,9 @@ def measure_model(
     """
     dataset = Dataset.read(ratings, codebook)
     tasks = main_tasks or [task.name for task in dataset.tasks]
-    statistics = information_criteria(read_own_csv(pointwise, columns=list(CRITERIA)), model)
+    statistics = information_criteria(
+        read_own_csv(pointwise, columns=[*CRITERIA, "pareto_k_limit"]), model
+    )
     predicted = read_own_csv(predictions, columns=["task", "rating", "predicted"])
     statistics += in_sample_measures(predicted, tasks, model)
     write_statistics(statistics, _convergence({model: diagnostics}), dataset.simulated, output)

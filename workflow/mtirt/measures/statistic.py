@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from mtirt.own_csv import read_csv, write_csv
+
 TEXT_COLUMNS = ("statistic", "model", "task", "other_model", "other_task", "note")
 
 
@@ -42,11 +44,11 @@ def write_statistics(
             all(converged[model] for model in (row.model, row.other_model) if model)
             for row in statistics
         ]
-    table.assign(simulated=simulated).to_csv(path, index=False)
+    write_csv(table.assign(simulated=simulated), path)
 
 
 def read_statistics(path: Path) -> pd.DataFrame:
     """Read what `write_statistics` wrote. Absent text is "", and an absent number NaN."""
     text = dict.fromkeys(TEXT_COLUMNS, str)
-    table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    table = read_csv(path, dtype=text)
     return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))

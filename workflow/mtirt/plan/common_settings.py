@@ -8,17 +8,19 @@ from dataclasses import asdict
 from typing import Any
 
 from mtirt.plan.studies import AnyStudy, as_record
+from mtirt.records import digest
 from mtirt.settings.study import Study
 
 
-class TagFree(dict[str, Any]):
-    """Settings that hold users' text. They print without `<`, as the same Python value.
+class Unshown(dict[str, Any]):
+    """Settings that print as their digest.
 
-    A workflow's own report prints them inside a script, which `</script>` would end.
+    Snakemake prints a job's params in its own report, which is sent on. Settings hold the user's
+    paths, ids, and the password or token of a download.
     """
 
     def __repr__(self) -> str:
-        return super().__repr__().replace("<", r"\x3c")
+        return f"(digest {digest(self)})"
 
 
 def source(study: AnyStudy) -> dict[str, Any]:
@@ -47,4 +49,4 @@ def fit(study: AnyStudy, model: str) -> dict[str, Any]:
 
 def report(study: AnyStudy) -> dict[str, Any]:
     """The report states every setting, so any change writes it again."""
-    return TagFree(study=as_record(study))
+    return {"study": as_record(study)}

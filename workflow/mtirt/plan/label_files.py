@@ -71,7 +71,7 @@ def leftovers(study: LabelStudy, folder: Path) -> list[Path]:
     """List what an earlier config built, and no plain run updates."""
     codebook = folder / "data/label_codebook.json"
     current = applicable_models(study.models, codebook) if codebook.exists() else study.models
-    names = [model for model in LABEL_MODELS if model not in current]
+    names = [model for model in LABEL_MODELS if model not in (*current, *study.crashed)]
     names += [] if study.has_gold else _WITH_GOLD
     return [folder / name for name in names if (folder / name).exists()]
 

@@ -12,11 +12,11 @@ def ingest_gold(study: LabelStudy) -> dict[str, Any]:
 
 
 def find_models(study: LabelStudy) -> dict[str, Any]:
-    return {"study": study.name}
+    return {"label": study.name}
 
 
 def check_classes(study: LabelStudy, model: str) -> dict[str, Any]:
-    return {"study": study.name, "model": model}
+    return {"label": study.name, "model": model}
 
 
 def decide(study: LabelStudy) -> dict[str, Any]:

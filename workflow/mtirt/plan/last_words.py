@@ -23,6 +23,13 @@ def findings(folders: Iterable[Path], current: Collection[Path]) -> Iterator[str
         yield "\n".join([f"\nStudy {folder.name}", *(f"  {line}" for line in lines)])
 
 
+def earlier_results(copy: Path) -> str:
+    return (
+        f"Results in {copy.parents[1]} were made by another version of mtirt, or edited, and this "
+        f"run replaces them. The study as it was is kept whole in {copy.absolute()}."
+    )
+
+
 def leftover_warnings(settings: Settings) -> Iterator[str]:
     """Results that the config no longer asks for are kept, but no plain run updates them."""
     results = settings.results

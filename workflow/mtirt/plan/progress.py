@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from mtirt import versions
 from mtirt.plan.label_files import APPLICABLE_MODELS, TWO_CLASS_MODELS
 from mtirt.plan.studies import AnyStudy, as_record, every_study
-from mtirt.plan.user_files import input_checksums
+from mtirt.plan.user_files import file_checksums, input_checksums
 from mtirt.provenance import note_progress, open_run
+from mtirt.records import Request, digest
 from mtirt.settings.study import Settings
 
 
@@ -40,9 +42,16 @@ def studies_with(files: Collection[Path], settings: Settings) -> dict[Path, AnyS
     }
 
 
-def open_runs(studies: Mapping[Path, AnyStudy], versions: dict[str, str]) -> None:
+def open_runs(studies: Mapping[Path, AnyStudy], programs: dict[str, str]) -> None:
     for folder, study in studies.items():
-        open_run(folder, study.sampler.seed, as_record(study), input_checksums(study), versions)
+        open_run(folder, study.sampler.seed, as_record(study), input_checksums(study), programs)
+
+
+def request_of(study: AnyStudy, folder: Path, configs: Iterable[Path]) -> Request:
+    settings, data = as_record(study), file_checksums(study)
+    del settings["name"]
+    numbers = versions.OUTPUTS, versions.RATING_MODELS, versions.LABEL_MODELS
+    return Request.of(folder, digest([settings, data, numbers]), data, configs, study.crashed)
 
 
 def _awaiting_classes(pending: set[Path]) -> set[Path]:

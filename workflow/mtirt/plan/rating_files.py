@@ -69,7 +69,7 @@ def targets(study: Study) -> list[str]:
 
 def leftovers(study: Study, folder: Path) -> list[Path]:
     """List what an earlier config built, and no plain run updates."""
-    names = [model for model in MODELS if model not in study.models]
+    names = [model for model in MODELS if model not in (*study.models, *study.crashed)]
     names += [file for applies, files in _ONLY_IF.items() if not applies(study) for file in files]
     return [folder / name for name in names if (folder / name).exists()]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mtirt.plan import common_settings
-from mtirt.plan.common_settings import TagFree, sampling, seed
+from mtirt.plan.common_settings import sampling, seed
 from mtirt.plan.rating_files import fold_count
 from mtirt.plan.studies import is_simulated, rating_sources
 from mtirt.plan.user_files import DOWNLOADS
@@ -28,12 +28,12 @@ def ingest(study: Study, folder: Path) -> dict[str, Any]:
 
 
 def check_reference_group(study: Study) -> dict[str, Any]:
-    return {"reference_group": study.reference_group, "study": study.name}
+    return {"reference_group": study.reference_group, "label": study.name}
 
 
 def read_criterion(study: Study) -> dict[str, Any]:
     assert isinstance(study.source, RatingsFile)
-    return TagFree(file=study.criterion, columns=study.source.columns)
+    return {"file": study.criterion, "columns": study.source.columns}
 
 
 def sample_chain(chain: str) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def model_order(study: Study) -> list[str]:
 
 
 def decide(study: Study) -> dict[str, Any]:
-    return TagFree(
+    return dict(
         predict(study),
         correct_with=study.correct_with,
         stimuli=study.stimuli,
@@ -78,7 +78,7 @@ def explain_decision(study: Study) -> dict[str, Any]:
 
 
 def contrast_groups(study: Study) -> dict[str, Any]:
-    return TagFree(predict(study), reference_group=study.reference_group)
+    return predict(study) | {"reference_group": study.reference_group}
 
 
 def headlines(study: Study) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def headlines(study: Study) -> dict[str, Any]:
 
 
 def prior_refit(study: Study, change: str) -> dict[str, Any]:
-    return {"change": change, **sampling(study), "study": study.name}
+    return {"change": change, **sampling(study), "label": study.name}
 
 
 def assign_folds(study: Study) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from mtirt.data.designs import DESIGNS
 from mtirt.settings.label_study import LabelSimulation, LabelStudy
 from mtirt.settings.study import RatingsFile, Settings, Simulation, Source, Study
+from mtirt.spelling import public_address
 
 AnyStudy: TypeAlias = Study | LabelStudy
 
@@ -16,8 +17,10 @@ def every_study(settings: Settings) -> dict[str, AnyStudy]:
 
 
 def as_record(study: AnyStudy) -> dict[str, Any]:
-    """Return the settings as provenance.json holds them."""
+    """Return the settings as provenance.json holds them: without the credentials of a download."""
     record: dict[str, Any] = json.loads(json.dumps(asdict(study), default=str))
+    for source in record["source"].get("sources", []):
+        source["url"] = source["url"] and public_address(source["url"])
     return record
 
 

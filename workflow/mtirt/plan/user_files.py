@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from mtirt.checksum import sha256
 from mtirt.plan.studies import AnyStudy, rating_sources
+from mtirt.records import checksum
 from mtirt.settings.label_source import LabelsFile
 from mtirt.settings.label_study import LabelStudy
+from mtirt.spelling import public_address
 
 DOWNLOADS = "downloads"
 
@@ -33,10 +34,12 @@ def gold_checksum(study: AnyStudy) -> str:
 
 def input_checksums(study: AnyStudy) -> dict[str, str]:
     """Map each address and file to its SHA-256, for provenance.json."""
-    downloads = {
-        each.url: each.sha256 for each in rating_sources(study) if each.url and each.sha256
-    }
-    return downloads | {file: sha256(file) for file in (*_data_files(study), *_gold_files(study))}
+    fetched = (each for each in rating_sources(study) if each.url and each.sha256)
+    return {public_address(str(e.url)): str(e.sha256) for e in fetched} | file_checksums(study)
+
+
+def file_checksums(study: AnyStudy) -> dict[str, str]:
+    return {file: checksum(file) for file in (*_data_files(study), *_gold_files(study))}
 
 
 def _data_files(study: AnyStudy) -> list[str]:
@@ -58,4 +61,4 @@ def _trackable(files: Iterable[str]) -> list[str]:
 
 def _checksum(files: Iterable[str]) -> str:
     """Dates would miss a replacement that keeps an older one, as from unzip or rsync."""
-    return hashlib.sha256(b"".join(bytes.fromhex(sha256(file)) for file in files)).hexdigest()
+    return hashlib.sha256(b"".join(bytes.fromhex(checksum(file)) for file in files)).hexdigest()

@@ -13,6 +13,7 @@ from mtirt.predict.averages import Averages
 from mtirt.predict.correction import RemoveShift, shift_is_removed
 from mtirt.predict.odds import precision_for
 from mtirt.predict.pointwise import CRITERIA
+from mtirt.predict.psis import pareto_limit
 from mtirt.predict.recovered import RecoveredIcc
 from mtirt.predict.tables import item_scores, read_converged, write_flagged
 from mtirt.predict.tiles import tiles
@@ -68,7 +69,8 @@ def predict(
         **_probability_columns(dataset, averages.probabilities),
     )
     pointwise = dataset.ratings.loc[answered, ["person", "task", "item"]].assign(
-        **dict(zip(CRITERIA, averages.criteria[answered].T, strict=True))
+        **dict(zip(CRITERIA, averages.criteria[answered].T, strict=True)),
+        pareto_k_limit=pareto_limit(posterior.n_draws),
     )
     return Predictions(ratings, pointwise, recovered.table())
 

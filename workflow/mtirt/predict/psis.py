@@ -13,6 +13,11 @@ _SHORTEST_TAIL = 5
 _FACTORS_A_LOG = 24
 
 
+def pareto_limit(n_draws: int) -> float:
+    """Return the highest k at which so many draws give a reliable estimate."""
+    return float(min(0.7, 1 - 1 / np.log10(max(n_draws, 2))))
+
+
 def smoothed_loo(log_likelihood: Floats) -> tuple[Floats, Floats]:
     """Turn [row, draw] into each row's elpd and Pareto k, which is NaN if no tail can be fitted."""
     lowest = log_likelihood.min(axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mtirt.data.dataset import Dataset, Indices
+from mtirt.own_csv import guard
 
 _ROWS_AT_ONCE = 50_000
 
@@ -27,7 +28,7 @@ def write_flagged(
     table: pd.DataFrame, converged: bool | pd.Series, simulated: bool, path: Path
 ) -> None:
     """`converged` is one flag for the table, or one for each row."""
-    flagged = table.assign(converged=converged, simulated=simulated)
+    flagged = guard(table).assign(converged=converged, simulated=simulated)
     # Formatting here gives the same text as pandas' float_format, in much less time.
     floats = [name for name, dtype in flagged.dtypes.items() if dtype == np.float64]
     with path.open("w", encoding="utf-8", newline="") as file:

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from mtirt.decide.verdict import STANDARD_ERRORS
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.report.colours import BLUE, MID_GREY, WARNING_COLOUR
 from mtirt.report.figure_style import new_figure, statement_figure
 from mtirt.report.number_format import with_se
@@ -73,7 +72,7 @@ def _notes(comparison: pd.DataFrame, scored: pd.DataFrame, unit: str) -> list[st
     if (scored["pareto_k_high"] > 0).any():
         notes.append(
             f"Up to {scored['pareto_k_high'].max():,.0f} of a model's {unit}s have a Pareto k "
-            f"above {HIGH_PARETO_K}, which makes their part unreliable."
+            "above the limit, which makes their part unreliable."
         )
     if unscored := list(comparison["model"].drop(scored.index)):
         notes.append(f"Without an elpd, and so left out: {', '.join(unscored)}.")

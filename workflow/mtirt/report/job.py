@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mtirt.data.dataset import read_own_csv
 from mtirt.measures.statistic import read_statistics
+from mtirt.own_csv import write_csv
 from mtirt.report.published_comparison import compare, comparison_markdown
 from mtirt.report.table3 import Table3
 from mtirt.report.table3_latex import table3_latex
@@ -20,7 +21,7 @@ def write_table3(measures: dict[str, Path], csv: Path, markdown: Path, latex: Pa
     Writes: csv table3.csv, markdown table3.md, latex table3.tex.
     """
     table = Table3({model: read_statistics(path) for model, path in measures.items()})
-    table.wide().to_csv(csv, index=False)
+    write_csv(table.wide(), csv)
     markdown.write_text(table3_markdown(table), encoding="utf-8")
     latex.write_text(table3_latex(table), encoding="utf-8")
 
@@ -67,5 +68,5 @@ def compare_published(
     """
     paths = [basic_statistics, style_statistics, *measures.values()]
     comparison = compare([read_statistics(path) for path in paths])
-    comparison.to_csv(csv, index=False)
+    write_csv(comparison, csv)
     markdown.write_text(comparison_markdown(comparison), encoding="utf-8")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from mtirt.errors import InputError
-from mtirt.measures.criteria import HIGH_P_WAIC, HIGH_PARETO_K
+from mtirt.measures.criteria import HIGH_P_WAIC
 from mtirt.measures.in_sample import TASK_MEASURES
 from mtirt.report.number_format import fixed
 
@@ -60,10 +60,7 @@ class Table3:
         if not all(self.converged.values()):
             notes.append(f"{NOT_CONVERGED_MARK} Not converged: do not rely on these rows.")
         if models := self._models_with("pareto_k_high"):
-            notes.append(
-                f"High Pareto k (above {HIGH_PARETO_K}) makes LOO unreliable for some ratings in "
-                f"{models}."
-            )
+            notes.append(f"High Pareto k makes LOO unreliable for some ratings in {models}.")
         if models := self._models_with("pareto_k_undefined"):
             notes.append(f"Pareto k could not be estimated for some ratings in {models}.")
         if models := self._models_with("p_waic_high"):

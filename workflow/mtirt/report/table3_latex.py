@@ -2,7 +2,6 @@
 
 from typing import TypeVar
 
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.measures.in_sample import TASK_MEASURES
 from mtirt.report.latex import can_typeset, escape_latex
 from mtirt.report.table3 import Table3
@@ -28,7 +27,7 @@ OPENING = r"""% Run pdflatex on this file, or \input it into a document that loa
   \begin{document}
 \fi"""
 RENAMED_NOTE = "A task whose name pdfLaTeX cannot set is numbered by its position in table3.csv."
-CRITERIA_HEADER = rf"Model & WAIC & SE & LOO & SE & Pareto $k > {HIGH_PARETO_K}$ \\"
+CRITERIA_HEADER = r"Model & WAIC & SE & LOO & SE & High Pareto $k$ \\"
 TASK_HEADER = r" & Agree & $\kappa_{\mathrm{Cohen}}$ & $r$ & MAE & ICC"
 
 

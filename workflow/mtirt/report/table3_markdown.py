@@ -1,10 +1,9 @@
 """Table III as Markdown: the information criteria, then a block per main task."""
 
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.report.markdown import escape_markdown, markdown_table
 from mtirt.report.table3 import Table3
 
-CRITERIA_HEADER = ["Model", "WAIC ↓", "SE", "LOO ↓", "SE", f"Pareto k above {HIGH_PARETO_K}"]
+CRITERIA_HEADER = ["Model", "WAIC ↓", "SE", "LOO ↓", "SE", "High Pareto k"]
 TASK_HEADER = ["Model", "Agree ↑", "Cohen's κ ↑", "r ↑", "MAE ↓", "ICC ↑"]
 
 

@@ -9,6 +9,7 @@ from mtirt.data.dataset import Dataset
 from mtirt.decide.recommendation import Recommendation
 from mtirt.fit.posterior import open_posterior
 from mtirt.models import MODELS, style_free_rival
+from mtirt.own_csv import write_csv
 from mtirt.predict.correction import RemoveShift
 from mtirt.predict.tables import read_converged
 from mtirt.scores.applied import Applied
@@ -72,7 +73,7 @@ def write_group_contrasts(
         converged=[converged for _, converged in flagged],
         simulated=dataset.simulated,
     )
-    table.to_csv(output, index=False, float_format="%.10g")
+    write_csv(table, output, float_format="%.10g")
 
 
 def _has_group_means(posterior: Path) -> bool:

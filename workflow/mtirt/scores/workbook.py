@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mtirt.decide.recommendation import Recommendation
+from mtirt.own_csv import unguarded
 from mtirt.scores.xlsx import Sheet, flag_cell, number_cell, text_cell, write_xlsx
 
 SHEETS = {
@@ -67,7 +68,7 @@ def _table(name: str, path: Path) -> Sheet:
 
 def _rows(path: Path) -> Iterator[list[str]]:
     with path.open(encoding="utf-8", newline="") as file:
-        yield from csv.reader(file)
+        yield from (list(map(unguarded, row)) for row in csv.reader(file))
 
 
 def _cell(column: str) -> Callable[[str], str]:

@@ -30,19 +30,22 @@ def consistency_problems(
     config: Mapping[str, Any], label_studies: Collection[object] = ()
 ) -> Iterator[str]:
     results = Path(typed(config, "results", str) or DEFAULT_RESULTS).expanduser()
+    # The two optional targets have folders too.
+    names = [*typed(config, "studies", dict), "calibration", "planner"]
+    outputs = [results / str(name) for name in names]
     folders: dict[str, object] = {}
     for name, study in typed(config, "studies", dict).items():
         twin = folders.setdefault(str(name).casefold(), name)
         if twin != name:
             yield f"studies: {twin!r} and {name!r} share a folder on some systems. Rename one."
         if name in label_studies:
-            for problem in label_problems(study, results / str(name)):
+            for problem in label_problems(study, outputs):
                 yield f"studies.{name}{problem}"
         elif isinstance(study, dict):
             for problem in (
                 *_source(study),
-                *source_problems(study, results / str(name)),
-                *single_file_problems("criterion", study.get("criterion"), results / str(name)),
+                *source_problems(study, outputs),
+                *single_file_problems("criterion", study.get("criterion"), outputs),
                 *task_problems(study),
                 *_prior_scales(study),
                 *_correct_with(study),

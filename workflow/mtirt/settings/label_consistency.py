@@ -18,7 +18,7 @@ _FILE_KEYS = (
 )
 
 
-def label_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
+def label_problems(study: dict[str, Any], outputs: list[Path]) -> Iterator[str]:
     if ("simulate" in study) == ("labels" in study):
         yield ": give either `labels` (your file) or `simulate`, and not both."
     elif "simulate" in study:
@@ -26,7 +26,7 @@ def label_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
             if key in study:
                 yield f".{key}: goes with a `labels` file, but this study is simulated. Remove it."
         return
-    yield from _files(study, output)
+    yield from _files(study, outputs)
     yield from _classes(study)
     if "annotators" in study and "items" in study:
         yield (
@@ -35,14 +35,14 @@ def label_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
         )
 
 
-def _files(study: dict[str, Any], output: Path) -> Iterator[str]:
+def _files(study: dict[str, Any], outputs: list[Path]) -> Iterator[str]:
     labels = typed(long_form(study, "labels", "path"), "path", str)
     if labels and "\0" not in labels:
-        yield from path_problems("labels", labels, output)
+        yield from path_problems("labels", labels, outputs)
     predictors = long_form(study, "predictors", "file").get("file")
-    yield from single_file_problems("gold", study.get("gold"), output)
-    yield from single_file_problems("known", study.get("known"), output)
-    yield from single_file_problems("predictors", predictors, output)
+    yield from single_file_problems("gold", study.get("gold"), outputs)
+    yield from single_file_problems("known", study.get("known"), outputs)
+    yield from single_file_problems("predictors", predictors, outputs)
 
 
 def _classes(study: dict[str, Any]) -> Iterator[str]:

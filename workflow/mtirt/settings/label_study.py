@@ -1,6 +1,6 @@
 """The settings of one label study, with every default filled in."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mtirt.labels.models import DAWID_SKENE, LABEL_MODELS
@@ -25,6 +25,7 @@ class LabelStudy:
     prior_scales: dict[str, float]
     sampler: Sampler
     gold: str | None = None  # the user's file; it is not in `source`, so that it refits nothing
+    crashed: list[str] = field(default_factory=list)  # models that this run has given up
 
     @property
     def has_gold(self) -> bool:

@@ -53,7 +53,7 @@ def resolve_sources(study: dict[str, Any]) -> list[Source]:
     return sources
 
 
-def source_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
+def source_problems(study: dict[str, Any], outputs: list[Path]) -> Iterator[str]:
     tasks = [str(name) for name in typed(study, "tasks", dict)]
     for entry in _entries(study):
         if "path" not in entry and "url" not in entry:
@@ -67,7 +67,7 @@ def source_problems(study: dict[str, Any], output: Path) -> Iterator[str]:
             if "://" in path and "url" not in entry and not find_files(path):
                 yield f".ratings: write an address as {{url: {path}, sha256: ...}}."
             else:
-                yield from path_problems("ratings", path, output, optional="url" in entry)
+                yield from path_problems("ratings", path, outputs, optional="url" in entry)
     if "group" in study and typed(study, "columns", dict).get("group") not in (
         None,
         study["group"],
@@ -81,20 +81,23 @@ def _entries(study: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry if isinstance(entry, dict) else {"path": entry} for entry in entries]
 
 
-def single_file_problems(key: str, path: object, output: Path) -> Iterator[str]:
+def single_file_problems(key: str, path: object, outputs: list[Path]) -> Iterator[str]:
     if isinstance(path, str) and path and "\0" not in path:
-        yield from path_problems(key, path, output)
+        yield from path_problems(key, path, outputs)
         if (count := len(find_files(path))) > 1:
             yield f".{key}: {path} matches {count:,} files. Name one."
 
 
-def path_problems(key: str, pattern: str, output: Path, optional: bool = False) -> Iterator[str]:
+def path_problems(
+    key: str, pattern: str, outputs: list[Path], optional: bool = False
+) -> Iterator[str]:
     files, path = find_files(pattern), Path(os.path.expanduser(pattern))
-    output = output.resolve()
-    if any(Path(file).resolve().is_relative_to(output) for file in files or [str(path)]):
+    resolved = [Path(file).resolve() for file in files or [str(path)]]
+    folders = {folder.resolve(): folder for folder in outputs}
+    if within := [folders[p] for file in resolved for p in (file, *file.parents) if p in folders]:
         yield (
-            f".{key}: {pattern} is in the study's output folder, where it could be overwritten. "
-            "Move it, or change `results`."
+            f".{key}: {pattern} is in the output folder {within[0]}, where it could be "
+            "overwritten. Move or copy it elsewhere, or change `results`."
         )
     elif files or optional:
         return

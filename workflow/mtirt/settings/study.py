@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from mtirt.settings.fitting import Sampler
 from mtirt.settings.simulations import Calibration, Planner
 
-if TYPE_CHECKING:  # so that a change to the code of label studies reruns no rating study
+if TYPE_CHECKING:
     from mtirt.settings.label_study import LabelStudy
 
 DEFAULT_RESULTS = "results"
@@ -72,6 +72,7 @@ class Study:
     folds: int | None = None  # None: cross-validate only on request, with DEFAULT_FOLDS
     stimuli: Literal["auto"] | list[str] = "auto"  # the tasks whose items are stimuli
     criterion: str | None = None
+    crashed: list[str] = field(default_factory=list)  # models that this run has given up
 
 
 @dataclass(frozen=True)

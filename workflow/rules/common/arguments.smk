@@ -2,10 +2,8 @@
 # those on to the library.
 
 import inspect
-from functools import cache
 
-from mtirt.fingerprint import code_fingerprint, stan_sources
-from mtirt.locations import PACKAGE
+from mtirt import versions
 from mtirt.plan import (
     common_files,
     common_settings,
@@ -17,13 +15,10 @@ from mtirt.plan import (
     user_files,
 )
 
-PAGE_ASSETS = PACKAGE / "report/page/assets"
 
-
-def library(function, *files):
-    """Name a function, with a digest of its code so that a change to the code reruns the job."""
-    code = cache(lambda: code_fingerprint(function.rpartition(".")[0], *files))
-    return lambda wildcards: {"function": function, "code": code()}
+def library(function, *version):
+    """Name a function, and the versions in mtirt.versions that its result depends on."""
+    return {"function": function, "version": list(version or [versions.OUTPUTS])}
 
 
 def study_of(wildcards):
@@ -61,6 +56,12 @@ def planned(function):
         return JOB_FACTS[name](wildcards) if name in JOB_FACTS else wildcards[name]
 
     return lambda wildcards: function(*(fact(name, wildcards) for name in names))
+
+
+def job_settings(function):
+    """Like `planned`, for the settings of a job."""
+    values = planned(function)
+    return lambda wildcards: common_settings.Unshown(values(wildcards))
 
 
 def within(folder, files):

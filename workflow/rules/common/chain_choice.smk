@@ -1,16 +1,11 @@
 # Whether a fit is one job, in ratings/fit.smk, or several, in ratings/chains.smk.
 
-from snakemake.io import IOFile
+from functools import cache
 
 
 @cache  # The answer must not change while jobs write the files that it rests on.
 def has_separate_chains(name, model):
-    # A finished fit stays with the rule that made it. Under the other it would count as changed.
     folder = SETTINGS.results / name
-    posterior = folder / model / "posterior.nc"
-    if posterior.exists():
-        made_by = workflow.persistence.rule(IOFile(str(posterior), rules.fit.rule))
-        return made_by == rules.gather_chains.rule.name  # a module may have renamed it
     return demands.separates_chains(STUDIES[name], folder, SETTINGS.separate_chains, on_cluster())
 
 

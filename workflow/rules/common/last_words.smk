@@ -32,6 +32,8 @@ def tell_findings(progress):
 def tell_outcome():
     if workflow.scheduler is None:  # the run ended before it knew what is up to date
         return
+    for copy in KEPT_COPIES:
+        logger.warning(last_words.earlier_results(copy))
     progress = progress_so_far()
     if finished_means_current():
         tell_findings(progress)

@@ -5,26 +5,6 @@
 
 from mtirt.faults.orphans import RUN_VARIABLE
 from mtirt.faults.runs import registered_run, take_over
-from mtirt.faults.undone import was_left_undone
-
-
-def gave_nothing(job):
-    following = lasting_outputs(workflow.dag.depending[job])
-    return was_left_undone(lasting_outputs([job]), [Path(log) for log in job.log], following)
-
-
-def with_interrupted_jobs(update_needrun):
-    """Snakemake's own search for incomplete files misses the jobs behind a checkpoint."""
-
-    async def update(*args, **kwargs):
-        dag = workflow.dag
-        for job in dag.jobs:
-            if studies_of([job]) and not dag.finished(job):
-                if gave_nothing(job) or await workflow.persistence.incomplete(job):
-                    dag.forcefiles.update(job.output)
-        await update_needrun(*args, **kwargs)
-
-    return update
 
 
 def around_the_run(lock):
@@ -43,7 +23,15 @@ def around_the_run(lock):
                 finally:
                     tell_outcome()
 
-    return locked
+    @contextmanager
+    def and_after_a_crash():
+        try:
+            with locked():
+                yield
+        finally:
+            go_on_without_crashed_models()
+
+    return and_after_a_crash
 
 
 def clear_locks():
@@ -58,7 +46,10 @@ def with_recovery(build_dag):
         executes = workflow.executor_plugin is not None
         if executes and not workflow.execution_settings.ignore_incomplete:
             workflow.dag_settings.force_incomplete = True
-            workflow.dag.update_needrun = with_interrupted_jobs(workflow.dag.update_needrun)
+        workflow.dag.update_needrun = by_the_records(workflow.dag.update_needrun)
+        if os.getenv(crashes.VARIABLE):  # the first run has done what was forced
+            workflow.dag.forcerules.clear()
+            workflow.dag.forcefiles.clear()
         if executes and not workflow.dryrun:
             workflow.persistence.lock = around_the_run(workflow.persistence.lock)
         build_dag()

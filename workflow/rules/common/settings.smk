@@ -9,7 +9,7 @@ from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.locations import ENVS, default_config
 from mtirt.models import MODELS
-from mtirt.plan import studies
+from mtirt.plan import crashes, studies
 from mtirt.settings.resolve import resolve_settings
 
 # Snakemake merges configs, so loading the default always would add its study to the user's.
@@ -18,15 +18,25 @@ if "studies" not in config:
     configfile: str(default_config())
 
 
+CONFIG_FILES = [Path(file) for file in dict.fromkeys(workflow.configfiles)]
+
 try:
     SETTINGS = resolve_settings(
         config,
         {name: design.main_tasks for name, design in DESIGNS.items()},
-        [Path(file) for file in dict.fromkeys(workflow.configfiles)],
+        CONFIG_FILES,
         list(LABEL_DESIGNS),
     )
 except InputError as error:
     sys.exit(f"The config has problems; config/README.md explains each setting.\n{error}")
+
+# A run that goes on without crashed models names them here, also to its jobs on a cluster.
+if os.getenv(crashes.VARIABLE):
+    SETTINGS = crashes.without_crashed(SETTINGS, os.environ[crashes.VARIABLE])
+
+    envvars:
+        crashes.VARIABLE,
+
 
 ENVIRONMENT = str(ENVS / "environment.yaml")
 

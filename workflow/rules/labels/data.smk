@@ -18,7 +18,7 @@ rule ingest_labels:
         **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.ingest.ingest_labels"),
-        settings=planned(common_settings.source),
+        settings=job_settings(common_settings.source),
         content=planned(user_files.data_checksum),
     script:
         "../../scripts/call_library.py"
@@ -45,7 +45,7 @@ rule ingest_gold:
         **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.gold.ingest_gold"),
-        settings=planned(label_settings.ingest_gold),
+        settings=job_settings(label_settings.ingest_gold),
         content=planned(user_files.gold_checksum),
     script:
         "../../scripts/call_library.py"
@@ -70,7 +70,7 @@ rule simulate_labels:
         **FOR_TABLES,
     params:
         call=library("mtirt.labels.data.simulate.write_simulation"),
-        settings=planned(common_settings.source),
+        settings=job_settings(common_settings.source),
     script:
         "../../scripts/call_library.py"
 
@@ -91,7 +91,7 @@ checkpoint find_label_models:
         runtime=10,
     params:
         call=library("mtirt.labels.applicable.write_applicable"),
-        settings=planned(label_settings.find_models),
+        settings=job_settings(label_settings.find_models),
     script:
         "../../scripts/call_library.py"
 
@@ -114,6 +114,6 @@ rule check_classes:
         runtime=10,
     params:
         call=library("mtirt.labels.applicable.require_applicable"),
-        settings=planned(label_settings.check_classes),
+        settings=job_settings(label_settings.check_classes),
     script:
         "../../scripts/call_library.py"

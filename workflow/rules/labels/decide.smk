@@ -21,7 +21,7 @@ rule decide_labels:
         **FOR_TABLES,
     params:
         call=library("mtirt.labels.decide.job.decide"),
-        settings=planned(label_settings.decide),
+        settings=job_settings(label_settings.decide),
     script:
         "../../scripts/call_library.py"
 

@@ -22,7 +22,7 @@ rule predict_labels:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.labels.predict.job.predict_labels"),
-        settings=planned(common_settings.seed),
+        settings=job_settings(common_settings.seed),
     script:
         "../../scripts/call_library.py"
 

@@ -90,7 +90,7 @@ rule write_label_report:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.report.page.job.write_report", PAGE_ASSETS),
-        settings=planned(common_settings.report),
+        call=library("mtirt.labels.report.page.job.write_report"),
+        settings=job_settings(common_settings.report),
     script:
         "../../scripts/call_library.py"

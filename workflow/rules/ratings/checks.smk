@@ -27,7 +27,7 @@ rule check_fit:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.job.check_fit"),
-        settings=planned(common_settings.seed),
+        settings=job_settings(common_settings.seed),
     script:
         "../../scripts/call_library.py"
 
@@ -50,7 +50,7 @@ rule check_priors:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.sensitivity.check_priors"),
-        settings=planned(rating_settings.headlines),
+        settings=job_settings(rating_settings.headlines),
     script:
         "../../scripts/call_library.py"
 

@@ -25,7 +25,7 @@ rule assign_folds:
         **FOR_TABLES,
     params:
         call=library("mtirt.crossval.fold_jobs.write_folds"),
-        settings=planned(rating_settings.assign_folds),
+        settings=job_settings(rating_settings.assign_folds),
     script:
         "../../scripts/call_library.py"
 
@@ -51,8 +51,8 @@ rule fit_fold:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.crossval.fold_jobs.fit_fold"),
-        settings=planned(rating_settings.fit_fold),
+        call=library("mtirt.crossval.fold_jobs.fit_fold", versions.RATING_MODELS, versions.OUTPUTS),
+        settings=job_settings(rating_settings.fit_fold),
     script:
         "../../scripts/call_library.py"
 
@@ -75,6 +75,7 @@ rule summarise_folds:
         **FOR_TABLES,
     params:
         call=library("mtirt.crossval.summary.summarise_folds"),
-        settings=planned(rating_settings.summarise_folds),
+        settings=job_settings(rating_settings.summarise_folds),
+        asked_for=planned(lambda study: study.folds),
     script:
         "../../scripts/call_library.py"

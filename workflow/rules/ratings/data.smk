@@ -14,9 +14,9 @@ rule download:
         mem_mb=500,
         runtime=30,
     params:
-        # No digest of the code: the checksum alone decides the result.
-        call={"function": "mtirt.data.download.download"},
-        settings=planned(rating_settings.download),
+        # No version: the checksum alone decides the result.
+        call={"function": "mtirt.data.download.download", "version": []},
+        settings=job_settings(rating_settings.download),
     script:
         "../../scripts/call_library.py"
 
@@ -41,7 +41,7 @@ rule ingest:
         **FOR_TABLES,
     params:
         call=library("mtirt.data.ingest.ingest_study"),
-        settings=planned(rating_settings.ingest),
+        settings=job_settings(rating_settings.ingest),
         content=planned(user_files.data_checksum),
     script:
         "../../scripts/call_library.py"
@@ -63,7 +63,7 @@ rule check_reference_group:
         runtime=10,
     params:
         call=library("mtirt.data.reference_group.check_codebook"),
-        settings=planned(rating_settings.check_reference_group),
+        settings=job_settings(rating_settings.check_reference_group),
     script:
         "../../scripts/call_library.py"
 
@@ -86,7 +86,7 @@ rule read_criterion:
         **FOR_TABLES,
     params:
         call=library("mtirt.data.criterion.write_criterion"),
-        settings=planned(rating_settings.read_criterion),
+        settings=job_settings(rating_settings.read_criterion),
         content=planned(user_files.gold_checksum),
     script:
         "../../scripts/call_library.py"
@@ -111,6 +111,6 @@ rule simulate:
         **FOR_TABLES,
     params:
         call=library("mtirt.data.simulate.write_simulation"),
-        settings=planned(common_settings.source),
+        settings=job_settings(common_settings.source),
     script:
         "../../scripts/call_library.py"

@@ -20,7 +20,7 @@ rule decide:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.decide.job.decide"),
-        settings=planned(rating_settings.decide),
+        settings=job_settings(rating_settings.decide),
     script:
         "../../scripts/call_library.py"
 
@@ -46,6 +46,6 @@ rule explain_decision:
         runtime=10,
     params:
         call=library("mtirt.report.recommendation_page.write_recommendation_page"),
-        settings=planned(rating_settings.explain_decision),
+        settings=job_settings(rating_settings.explain_decision),
     script:
         "../../scripts/call_library.py"

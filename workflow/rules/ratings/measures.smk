@@ -37,7 +37,7 @@ rule measure:
         **FOR_TABLES,
     params:
         call=library("mtirt.measures.job.measure_model"),
-        settings=planned(rating_settings.measure),
+        settings=job_settings(rating_settings.measure),
     script:
         "../../scripts/call_library.py"
 
@@ -61,7 +61,7 @@ rule measure_style:
         **FOR_TABLES,
     params:
         call=library("mtirt.measures.job.measure_style"),
-        settings=planned(rating_settings.measure_style),
+        settings=job_settings(rating_settings.measure_style),
         order=planned(rating_settings.model_order),
     script:
         "../../scripts/call_library.py"

@@ -18,7 +18,7 @@ rule predict:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.predict.job.predict_model"),
-        settings=planned(rating_settings.predict),
+        settings=job_settings(rating_settings.predict),
     script:
         "../../scripts/call_library.py"
 
@@ -43,6 +43,6 @@ rule summarise:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.predict.parameters.summarise_parameters"),
-        settings=planned(rating_settings.summarise),
+        settings=job_settings(rating_settings.summarise),
     script:
         "../../scripts/call_library.py"

@@ -19,8 +19,8 @@ rule prior_refit:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.checks.refits.refit"),
-        settings=planned(rating_settings.prior_refit),
+        call=library("mtirt.checks.refits.refit", versions.RATING_MODELS),
+        settings=job_settings(rating_settings.prior_refit),
     script:
         "../../scripts/call_library.py"
 
@@ -44,6 +44,6 @@ rule compare_prior_refits:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.checks.refits.compare_refits"),
-        settings=planned(rating_settings.headlines),
+        settings=job_settings(rating_settings.headlines),
     script:
         "../../scripts/call_library.py"

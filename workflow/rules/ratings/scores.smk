@@ -21,7 +21,7 @@ rule score:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.scores.job.write_scores"),
-        settings=planned(rating_settings.predict),
+        settings=job_settings(rating_settings.predict),
     script:
         "../../scripts/call_library.py"
 
@@ -95,7 +95,7 @@ rule contrast_groups:
         **FOR_POSTERIOR,
     params:
         call=library("mtirt.scores.group_job.write_group_contrasts"),
-        settings=planned(rating_settings.contrast_groups),
+        settings=job_settings(rating_settings.contrast_groups),
     script:
         "../../scripts/call_library.py"
 

@@ -23,8 +23,10 @@ rule calibration_batch:
     resources:
         **starting_at(mem_mb=1000, runtime=30),
     params:
-        call=library("mtirt.calibration.replication.run_batch"),
-        settings=planned(simulations.calibration_batch),
+        call=library(
+            "mtirt.calibration.replication.run_batch", versions.RATING_MODELS, versions.OUTPUTS
+        ),
+        settings=job_settings(simulations.calibration_batch),
     script:
         "../../scripts/call_library.py"
 

@@ -22,8 +22,8 @@ rule planner_cell:
     resources:
         **starting_at(mem_mb=2000, runtime=240),
     params:
-        call=library("mtirt.planning.cell.run_cell"),
-        settings=planned(simulations.planner_cell),
+        call=library("mtirt.planning.cell.run_cell", versions.RATING_MODELS, versions.OUTPUTS),
+        settings=job_settings(simulations.planner_cell),
     script:
         "../../scripts/call_library.py"
 
@@ -63,6 +63,6 @@ rule planner_report:
         runtime=10,
     params:
         call=library("mtirt.report.planner_report.write_report"),
-        settings=planned(simulations.planner_design),
+        settings=job_settings(simulations.planner_design),
     script:
         "../../scripts/call_library.py"

@@ -31,6 +31,20 @@ def typed_frame(path: Path, header: Sequence[str], columns: Sequence[pa.Array]) 
     return cells
 
 
+def from_pandas(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
+    """A column of objects may mix types, which Arrow would refuse."""
+    columns = [
+        pa.array(
+            cells.map(cell_text, na_action="ignore").astype(object), pa.string(), from_pandas=True
+        )
+        if cells.dtype == object
+        else pa.Array.from_pandas(cells)
+        for _, cells in frame.items()
+    ]
+    whole = [c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in columns]
+    return typed_frame(path, list(map(str, frame.columns)), whole)
+
+
 def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()

@@ -6,6 +6,7 @@ from fnmatch import translate
 from functools import lru_cache
 from statistics import median_high
 
+from mtirt.data.formats.exporters import SURVEYMONKEY, recognise
 from mtirt.data.formats.qualtrics import is_import_row, is_question_row
 from mtirt.data.formats.table import Row
 
@@ -32,7 +33,8 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> int:
     full = [at for at, count in enumerate(filled) if count > max(1, usual / 2)]
     if not full:
         return 0
-    first = full[0]
+    # SurveyMonkey's first row is mostly empty.
+    first = 0 if recognise(head[0][1]) is SURVEYMONKEY else full[0]
     below = [cells for _, cells in head[first + 1 : first + 3]]
     # Qualtrics' question texts may match better than the names above them.
     if any(map(is_import_row, below)) or (below and is_question_row(head[first][1], below[0])):

@@ -1,13 +1,19 @@
 """Tell the kind of a file from its first bytes, whatever its name says."""
 
+import bz2
+import gzip
+import lzma
+import re
 import zipfile
+import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from mtirt.data.limits import check_size
 from mtirt.errors import InputError
 
-Kind = Literal["text", "xlsx", "xls", "ods", "spss", "parquet"]
+Kind = Literal["text", "xlsx", "xls", "ods", "SPSS", "Stata", "R", "parquet"]
 
 _NO_TABLES = {
     b"%PDF-": "a PDF document",
@@ -22,7 +28,13 @@ _NO_TABLES = {
     b"{\\rtf": "an RTF document",
     b"SQLite format 3": "an SQLite database",
     b"\x89HDF": "an HDF5 or netCDF file",
-    b"<stata_dta>": "a Stata file",
+}
+_OLD_STATA = re.compile(rb"[\x66-\x73][\x01\x02]\x01[\x00\x01]")
+_R_DATA = re.compile(rb"RD[AX][23]\n|X\n\0\0\0[\x02\x03]")
+_PACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
 }
 # Sheets pack to about a tenth. Far less than that is no real study.
 _MOST_PACKING = 200
@@ -31,8 +43,7 @@ _SMALL_ARCHIVE = 100_000_000
 
 def not_a_table(path: Path, what: str) -> InputError:
     return InputError(
-        f"{path}: this is {what}, not a table that can be read. "
-        "Export the data as CSV, xlsx, SPSS .sav or Parquet."
+        f"{path}: this is {what}, not a table that can be read. Export the data as CSV or xlsx."
     )
 
 
@@ -52,13 +63,33 @@ def file_kind(path: Path) -> Kind:
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return "xls"
     if start.startswith((b"$FL2", b"$FL3")):
-        return "spss"
+        return "SPSS"
+    if start.startswith(b"<stata_dta>") or _OLD_STATA.match(start):
+        return "Stata"
+    if _is_r_data(path, start):
+        return "R"
     if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").strip("\t").isprintable():
         return "parquet"  # and not a header that starts with the item PAR1
     for signature, what in _NO_TABLES.items():
         if start.startswith(signature):
             raise not_a_table(path, what)
     return "text"
+
+
+def _is_r_data(path: Path, start: bytes) -> bool:
+    """R packs its files, so what they are and how large shows only inside."""
+    unpack = next((how for mark, how in _PACKERS.items() if start.startswith(mark)), None)
+    if unpack is None:
+        return bool(_R_DATA.match(start))
+    try:
+        with unpack(path) as file:
+            if not _R_DATA.match(file.read(16)):
+                return False
+            while file.read(1 << 24):
+                check_size(f"{path}, unpacked", size=file.tell())
+    except (OSError, EOFError, zlib.error, lzma.LZMAError):
+        raise not_a_table(path, "a damaged or incomplete archive") from None
+    return True
 
 
 def _archive_kind(path: Path) -> Kind:

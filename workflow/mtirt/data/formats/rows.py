@@ -1,7 +1,7 @@
 """Turn the numbered rows of a text file or a workbook into a sheet."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mtirt.data.formats.columns import no_data, text_frame
+from mtirt.data.formats.exporters import SURVEYMONKEY, recognise, snake_case
 from mtirt.data.formats.header import HEAD_ROWS, find_header
 from mtirt.data.formats.qualtrics import is_import_row, is_question_row
 from mtirt.data.formats.table import Row, Sheet, name_rows
@@ -32,6 +33,7 @@ def tabulate(
     rows = filled_rows(rows)
     header, rows = _take_header(source, rows, header_row, expected, notes)
     check_size(source, columns=len(header))
+    header, rows = _with_second_header(header, rows, notes)
     questions, rows = _take_questions(header, rows, notes)
     numbers, columns = _collect(source, header, rows, notes)
 
@@ -81,6 +83,21 @@ def _take_header(
     return head[at][1], chain(head[at + 1 :], rows)
 
 
+def _with_second_header(
+    header: list[str], rows: Iterator[Row], notes: list[str]
+) -> tuple[list[str], Iterator[Row]]:
+    """SurveyMonkey puts a grid's question above its first column, and its statements below."""
+    below = next(rows, None)
+    if below is None or recognise(header) is not SURVEYMONKEY or below[1][0].strip():
+        return header, chain([below] if below else [], rows)
+    notes.append(f"a SurveyMonkey export: row {below[0]} read as part of the header")
+    questions = pd.Series([name if name.strip() else None for name in header]).ffill()
+    return [
+        question if part.strip() in ("", "Response") else f"{question} [{part}]"
+        for question, part in zip(questions, chain(below[1], repeat("")), strict=False)
+    ], rows
+
+
 def _take_questions(
     header: list[str], rows: Iterator[Row], notes: list[str]
 ) -> tuple[dict[str, str], Iterator[Row]]:
@@ -104,6 +121,11 @@ def _collect(
     """Move the cells into Arrow batch by batch: Python strings take ten times the memory."""
     width = len(header)
     named = max(at for at, name in enumerate(header, start=1) if name.strip())
+    exporter = recognise(header)
+    omitted = exporter.omitted if exporter else ()
+    short = named - len(omitted) * (
+        tuple(map(snake_case, header[named - len(omitted) : named])) == omitted
+    )
     numbers: list[np.ndarray] = []
     batches: list[pa.Array] = []
     ragged: list[int] = []
@@ -117,6 +139,8 @@ def _collect(
         for number, cells in batch:
             if len(cells) == width:
                 flat += cells
+            elif len(cells) == short:
+                flat += cells + [""] * (width - short)
             elif len(cells) < named or "".join(cells[named:]).strip():
                 # A short row is refused too: nothing tells which of its cells is missing.
                 ragged.append(number)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mtirt.data import limits
 from mtirt.data.formats.encoding import choose_encoding, text_blocks
+from mtirt.data.formats.frames import read_json
 from mtirt.data.formats.header import HEAD_ROWS
 from mtirt.data.formats.kind import not_a_table
 from mtirt.data.formats.rows import tabulate
@@ -17,9 +18,9 @@ from mtirt.errors import InputError
 
 _SAMPLE = 1 << 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]]|\[[\d\s,.]*\]\s*$)')
 _DOCUMENTS = {
     "an HTML or XML page": re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|table|svg)", re.I),
-    "JSON": re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]]|\[[\d\s,.]*\]\s*$)'),
     "a Git LFS pointer (run `git lfs pull`)": re.compile(r"version \S+git-lfs"),
 }
 
@@ -28,6 +29,9 @@ def read_text(path: Path, options: SheetOptions, expected: Collection[str]) -> S
     notes: list[str] = []
     encoding = choose_encoding(path, options.encoding, notes)
     try:
+        # JSON is often one line, so it comes before the limit on lines.
+        if _JSON.match(next(text_blocks(path, encoding), "").removeprefix("\ufeff")):
+            return read_json(path, path.read_text(encoding).removeprefix("\ufeff"))
         _check_text(path, encoding)
     except UnicodeError:
         raise InputError(

@@ -3,8 +3,9 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -14,13 +15,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from mtirt.data.formats.cell_text import cell_text
 from mtirt.data.formats.header import HEAD_ROWS, best_match
 from mtirt.data.formats.kind import Kind
+from mtirt.data.formats.old_workbooks import survey_ods, survey_xls
 from mtirt.data.formats.rows import filled_rows, tabulate
-from mtirt.data.formats.table import Row, Sheet, SheetOptions
-from mtirt.data.formats.xlsx_survey import Place, Survey, survey_sheet
+from mtirt.data.formats.table import Row, Sheet, SheetOptions, name_rows
+from mtirt.data.formats.xlsx_survey import Place, survey_sheet
 from mtirt.errors import InputError
-from mtirt.spelling import list_some, suggest
+from mtirt.spelling import counted, list_some, suggest
 
 _DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, LookupError, ValueError, EOFError)
+_SURVEYS = {"xlsx": survey_sheet, "xls": survey_xls, "ods": survey_ods}
 
 
 def read_workbook(
@@ -89,14 +92,13 @@ def _likely_sheet(
 def _rows(
     path: Path, kind: Kind, book: CalamineWorkbook, name: str, notes: list[str]
 ) -> Iterator[Row]:
-    survey = survey_sheet(path, name) if kind == "xlsx" else Survey()
+    survey = _SURVEYS[kind](path, name)
     sheet = book.get_sheet_by_name(name)
     if sheet.start is None:
         return
     if kind != "xlsx":
         notes.append(
-            f"in an {kind} file, errors such as #N/A may be read as empty cells, and a number "
-            "shown as 007 is read as 7; save it as xlsx if it has either"
+            f"in an {kind} file, a number shown as 007 is read as 7; for such ids, save it as xlsx"
         )
     shown: dict[int, dict[int, str]] = defaultdict(dict)
     for places, what in (
@@ -112,18 +114,31 @@ def _rows(
 
     margin = [""] * sheet.start[1]  # calamine leaves out the empty columns on the left
     above: list[str] = []
-    for number, values in enumerate(sheet.iter_rows(), start=1):
+    hidden = []
+    # calamine ends at the last cell that it does not take for empty.
+    beyond: list[list[Any]] = [[""] * sheet.width] * (
+        max(shown, default=0) - sheet.start[0] - sheet.height
+    )
+    for number, values in enumerate(chain(sheet.iter_rows(), beyond), start=1):
         cells = margin + [value if type(value) is str else cell_text(value) for value in values]
         if number in shown:
             for column, text in shown[number].items():
-                if column <= len(cells):
-                    cells[column - 1] = text
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = text
         if number in continued:
             for at in continued[number]:
                 if at < min(len(cells), len(above)):
                     cells[at] = above[at]
         above = cells
+        if number in survey.hidden_rows and any(cells):
+            hidden.append(number)
         yield number, cells
+    if hidden:
+        notes.append(
+            f"{counted(len(hidden), 'row')} that the sheet hides or filters out "
+            f"{'is' if len(hidden) == 1 else 'are'} read too: {name_rows(hidden)}. To leave them "
+            "out, delete them or list them in `exclude`"
+        )
 
 
 def _merged_down(sheet: CalamineSheet, notes: list[str]) -> dict[int, list[int]]:

@@ -29,6 +29,7 @@ _PLACE = re.compile(rb"([A-Z]{1,3})(\d+)")
 _VALUE = re.compile(rb"<(?:\w+:)?v(?: [^>]*)?>([^<]+)")
 _FORMULA = re.compile(rb"<(?:\w+:)?f(?:[ /][^>]*)?>([^<]*)")
 _FORMULA_SIGNS = (b"<f", b":f>", b":f ")
+_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row(?=[^>]* hidden=["'](?:1|true))[^>]*? r=["'](\d+)""")
 _ZERO_PADDED = re.compile(r"(?:#*)(00+)(?:;.*)?")
 
 
@@ -37,6 +38,7 @@ class Survey:
     errors: dict[Place, str] = field(default_factory=dict)
     formulas: dict[Place, str] = field(default_factory=dict)  # those without a result
     padded: dict[Place, str] = field(default_factory=dict)
+    hidden_rows: set[int] = field(default_factory=set)
 
 
 def survey_sheet(path: Path, name: str) -> Survey:
@@ -61,6 +63,8 @@ def survey_sheet(path: Path, name: str) -> Survey:
                     f"the limit of {limits.MOST_WORKBOOK_CELLS:,} cells. Delete any stray cell far "
                     "from the table, or save the sheet as CSV."
                 )
+            if b" hidden=" in block:
+                survey.hidden_rows.update(map(int, _HIDDEN_ROW.findall(block)))
             if any(sign in block for sign in signs):
                 _note_cells(block, digits, stale, survey)
     return survey

@@ -32,6 +32,15 @@ def read_classes(
         findings.problems.append(f"{place}: the label holds a null character. Remove it.")
     if not source.classes:
         classes = Classes(name_classes(counts))
+        spellings = {fold(name): name for name in classes.names}
+        if {"true", "false"} & spellings.keys() and {"0", "1"} & spellings.keys():
+            mixed = [spellings[name] for name in ("true", "false", "1", "0") if name in spellings]
+            words = answers.isin([text for text in counts if fold(text) in ("true", "false")])
+            findings.problems.append(
+                f"{cells.place(words, columns=True)}: the labels mix TRUE and FALSE with 1 and 0 "
+                f"({list_some(mixed)}). Write them in one way or, if they do differ, list them all "
+                "in `classes`."
+            )
         if len(classes.names) > MOST_UNDECLARED_CLASSES:
             findings.problems.append(
                 f"{files}, column {cells.origins[0].header!r}: there are {len(classes.names):,} "

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtirt.arrays import Floats
+from mtirt.own_csv import read_csv, write_csv
 
 Indices = NDArray[np.int64]
 
@@ -34,6 +35,7 @@ class LabelData:
     predictor_names: list[str] = field(default_factory=list)
     simulated: bool = False
     missing: list[str] = field(default_factory=list)  # the study's codes for no label
+    aliases: dict[str, str] = field(default_factory=dict)  # what reports show for personal ids
 
     def __post_init__(self) -> None:
         n_items = len(self.items)
@@ -76,7 +78,7 @@ class LabelData:
             "label": np.array(self.classes, dtype=object)[self.label],
         }
         flags = {"simulated": True} if self.simulated else {}
-        pd.DataFrame(table).assign(**flags).to_csv(labels, index=False)
+        write_csv(pd.DataFrame(table).assign(**flags), labels)
         content = {
             "simulated": self.simulated,
             "classes": self.classes,
@@ -90,6 +92,7 @@ class LabelData:
             },
             "predictors": dict(zip(self.predictor_names, self.predictors.T.tolist(), strict=True)),
         }
+        content |= {"aliases": self.aliases} if self.aliases else {}
         codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
@@ -110,6 +113,7 @@ class LabelData:
             list(content["predictors"]),
             content["simulated"],
             content["missing"],
+            content.get("aliases", {}),
         )
 
 
@@ -121,4 +125,4 @@ def positions(names: list[str], texts: "pd.Series | list[str]") -> Indices:
 
 def read_text_csv(path: Path) -> pd.DataFrame:
     """Read a table that mtirt wrote, with every cell as text."""
-    return pd.read_csv(path, dtype=str, na_filter=False)
+    return read_csv(path, dtype=str, na_filter=False)

@@ -73,9 +73,9 @@ class LabelGathering:
             if twin := contents.get(file.digest):
                 file.problems.append(f"{name}: the same content as {twin}. Remove the copy.")
             contents[file.digest] = name
+            (self._wide if self._patterns else self._long)(file)
             for note in file.sheet.notes:
                 self.findings.note(name, note)
-            (self._wide if self._patterns else self._long)(file)
             self.findings.problems += file.problems
             self.simulated |= file.simulated
             check_size(self.files, ratings=sum(len(block.rows) for block in self._blocks))
@@ -99,6 +99,8 @@ class LabelGathering:
         down, across = ("item", "annotator") if self.source.annotators else ("annotator", "item")
         named = down in self.source.columns or file.has(down)
         position = file.role(down) if named else None
+        if not named:
+            file.apply_counts(self._patterns.values())
         columns = self._label_columns(file, across)
         if file.problems or not columns:
             return
@@ -119,7 +121,7 @@ class LabelGathering:
         reserved = {*file.uses, *file.headers.find("simulated")}
         columns: dict[str, int] = {}
         for typed, pattern in self._patterns.items():
-            for position, name in file.headers.match(pattern).items():
+            for position, name in file.match(pattern).items():
                 if position in reserved and not file.headers.find(pattern):
                     continue
                 self._matched.add(typed)
@@ -130,6 +132,7 @@ class LabelGathering:
                     file.fault(f"the columns {headers} are both {role} {name!r}. Narrow `{role}s`.")
         if not columns and len(self.source.files) > 1:
             file.fault(f"no column matches `{role}s`. Correct it, or leave the file out.")
+        file.note_passed_over(self.findings)
         if others := left_behind(file.headers.names, columns.values(), file.uses):
             self.findings.note(
                 file.name, f"left out columns that are not in `{role}s`: {list_some(others)}."

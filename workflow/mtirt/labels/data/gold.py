@@ -12,6 +12,7 @@ from mtirt.labels.data.classes import Classes
 from mtirt.labels.data.dataset import Indices, LabelData, positions, read_text_csv
 from mtirt.labels.data.gold_copies import gold_copies
 from mtirt.labels.data.true_classes import read_true_classes
+from mtirt.own_csv import write_csv
 from mtirt.spelling import list_some
 
 logger = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ def ingest_gold(
     table, cautions = check_gold(data, file, columns)
     for caution in cautions:
         logger.warning("%s", caution)
-    table.assign(**{"simulated": True} if data.simulated else {}).to_csv(output, index=False)
+    write_csv(table.assign(**{"simulated": True} if data.simulated else {}), output)
 
 
 def read_gold(path: Path, data: LabelData) -> Indices:

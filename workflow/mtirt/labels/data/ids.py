@@ -14,7 +14,9 @@ from mtirt.spelling import list_some
 from mtirt.text import fold
 
 _NO_ID = re.compile(r"n/?a|nan|null|none|[-?.]|#n/a|#[a-z/0]+[!?]")
-_ID_HEADER = re.compile(r"|(.*[\W_])?id|(item|annotator|worker|rater|subject|case)[\W_]?(id|no)?")
+_ID_HEADER = re.compile(
+    r"|(.*[\W_])?id|(item|annotator|worker|rater|subject|case)[\W_]?(id|no)?|__index_level_0__|row_names"
+)
 
 
 class SeenIds:
@@ -54,7 +56,7 @@ class SeenIds:
             file.fault(f"row numbers cannot join the {role}s of several files. {fix}.")
         if not len(ids):
             return ids
-        text = f"no column names the {role}, so {role} 1 is row {file.rows[0]}, and so on."
+        text = f"no column names the {role}, so {role} {ids[0]} is row {file.rows[0]}, and so on."
         gaps = file.empty_rows
         # Other files are joined by the item's number, so a doubt about it must stop the run.
         if len(gaps) and role == "item":

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mtirt.data.cells import Cells
 from mtirt.data.findings import Findings, name_files
+from mtirt.data.personal import aliases_of, are_personal, personal_caution
 from mtirt.errors import InputError
 from mtirt.job_log import progress
 from mtirt.labels.data.answers import read_classes
@@ -77,6 +78,10 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
         findings.note(gathered.files, f"left out annotators with no label: {list_some(idle)}.")
     _note_repeats(cells, labels, findings)
     predictors = read_predictors(source, items, findings)
+    aliases = {}
+    if are_personal(gathered.ids["annotator"], [source.columns.get("annotator", "")]):
+        aliases = aliases_of(annotators, idle, "annotator")
+        findings.cautions.append(personal_caution("annotator", "annotators.csv"))
     data = LabelData(
         items,
         annotators,
@@ -90,6 +95,7 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
         list(predictors),
         gathered.simulated,
         list(source.missing),
+        aliases,
     )
     return data, [*findings.all_cautions(), *design_cautions(data)]
 

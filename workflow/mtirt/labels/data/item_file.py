@@ -84,6 +84,11 @@ class ItemFile:
             )
         if not unmatched.any():
             return
+        if "0" in self.ids[unmatched] and items == [str(n + 1) for n in range(len(items))]:
+            raise InputError(
+                f"{self.name}: its items count from 0, and those of the labels from 1, so they "
+                "would be joined one row off. Give the labels a column with the same ids."
+            )
         if twins := mistyped_ids(self.ids, items):
             rows = pd.Index(self.ids).isin([ids[0] for ids in twins])
             raise InputError(

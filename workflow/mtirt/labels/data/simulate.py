@@ -12,6 +12,7 @@ from mtirt.labels.data.dataset import Indices, LabelData
 from mtirt.labels.data.designs import LABEL_DESIGNS, LabelDesign
 from mtirt.labels.models import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
+from mtirt.own_csv import write_csv
 
 _LABELS_AT_ONCE = 10_000
 
@@ -89,7 +90,7 @@ def write_simulation(
         true_annotators: {"annotator": data.annotators, "n_labels": n_labels, "accuracy": accuracy},
     }
     for path, columns in tables.items():
-        pd.DataFrame(columns).assign(simulated=True).to_csv(path, index=False)
+        write_csv(pd.DataFrame(columns).assign(simulated=True), path)
 
 
 def _draw_parameters(design: LabelDesign, rng: np.random.Generator) -> Parameters:

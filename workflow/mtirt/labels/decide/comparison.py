@@ -9,12 +9,11 @@ from mtirt.labels.decide.recommendation import STACKED, LabelRecommendation
 from mtirt.labels.decide.scores import choices
 from mtirt.labels.decide.stacking import stacked_elpd
 from mtirt.labels.models import MAJORITY_VOTE
-from mtirt.measures.criteria import HIGH_PARETO_K
 
 
 def compare_models(
     elpd: pd.DataFrame,
-    pareto_k: pd.DataFrame,
+    high_k: pd.DataFrame,
     probabilities: dict[str, NDArray[np.float64]],
     decision: LabelRecommendation,
 ) -> pd.DataFrame:
@@ -25,10 +24,9 @@ def compare_models(
     failed = set(decision.not_converged)
     ranked = sorted(elpd, key=lambda model: (model in failed, -elpd[model].sum()))
     best = ranked[0]
-    high_k = pareto_k > HIGH_PARETO_K
     if decision.model == STACKED:
         elpd = elpd.assign(**{STACKED: stacked_elpd(elpd, decision.weights)})
-        high_k[STACKED] = high_k[list(decision.weights)].any(axis=1)
+        high_k = high_k.assign(**{STACKED: high_k[list(decision.weights)].any(axis=1)})
         ranked.insert(0, STACKED)
         failed |= set() if decision.converged else {STACKED}
 

@@ -11,6 +11,8 @@ from mtirt.labels.decide.comparison import compare_models
 from mtirt.labels.decide.mixture import mix_items, rank_for_labelling
 from mtirt.labels.decide.recommendation import recommend
 from mtirt.labels.decide.tables import class_probabilities, read_diagnostics, read_items, read_table
+from mtirt.measures.criteria import has_high_k
+from mtirt.own_csv import write_csv
 from mtirt.predict.tables import write_flagged
 
 
@@ -37,7 +39,7 @@ def decide(
     }
     # A prediction that failed must not pass for a perfect one when the rest are summed.
     elpd = pd.DataFrame({model: own["elpd"] for model, own in left_out.items()}).fillna(-np.inf)
-    pareto_k = pd.DataFrame({model: own["pareto_k"] for model, own in left_out.items()})
+    high_k = pd.DataFrame({model: has_high_k(own) for model, own in left_out.items()})
     decision = recommend(elpd, read_diagnostics(diagnostics), data.simulated)
 
     tables = {model: read_items(path, data.items) for model, path in model_items.items()}
@@ -46,8 +48,8 @@ def decide(
         model: class_probabilities(table[labelled], data.all_classes)
         for model, table in (tables | {decision.model: chosen}).items()
     }
-    compared = compare_models(elpd, pareto_k, probabilities, decision)
-    compared.to_csv(comparison, index=False, float_format="%.10g")
+    compared = compare_models(elpd, high_k, probabilities, decision)
+    write_csv(compared, comparison, float_format="%.10g")
     decision.write(recommendation)
 
     people = read_table(model_annotators[decision.leading]).drop(columns=["converged", "simulated"])

@@ -12,6 +12,7 @@ from mtirt.labels.data.gold import read_gold
 from mtirt.labels.decide.recommendation import is_converged
 from mtirt.labels.decide.scores import calibration_bins, item_scores, mean_scores, smoothed_shares
 from mtirt.labels.decide.tables import class_probabilities, read_diagnostics, read_items
+from mtirt.own_csv import write_csv
 
 RECOMMENDED = "recommended"
 SMOOTHED_VOTES = "smoothed_votes"
@@ -43,7 +44,7 @@ def score_against_gold(
     ).reset_index("model")
     for table, path in ((means, scores), (bins, calibration)):
         flagged = table.assign(converged=table["model"].map(converged), simulated=data.simulated)
-        flagged.to_csv(path, index=False, float_format="%.10g")
+        write_csv(flagged, path, float_format="%.10g")
 
 
 def score_items(

@@ -14,7 +14,7 @@ from mtirt.labels.predict.integral import Integral, Integrator
 from mtirt.labels.predict.intervals import weighted_mean_and_interval
 from mtirt.labels.predict.next_label import NextLabel
 from mtirt.labels.predict.nodes import Singles
-from mtirt.predict.psis import smoothed_loo
+from mtirt.predict.psis import pareto_limit, smoothed_loo
 
 _LOO_ROWS = 256
 
@@ -24,6 +24,7 @@ class ItemPredictions:
     probabilities: Floats  # item, class in the fit
     elpd: Floats
     pareto_k: Floats
+    pareto_k_limit: float
     difficulty: Floats  # item, (mean, low, high)
     alpha: Floats  # item, then no column, one, or one for each class
     value_of_label: Floats
@@ -50,6 +51,7 @@ def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> Item
         probabilities=np.zeros((n_items, n_classes)),
         elpd=np.zeros(n_items),
         pareto_k=np.zeros(n_items),
+        pareto_k_limit=pareto_limit(len(draws)),
         difficulty=np.zeros((n_items, 3)),
         alpha=np.zeros((n_items, n_classes if model.by_class else int(model.has_difficulty))),
         value_of_label=np.zeros(n_items),

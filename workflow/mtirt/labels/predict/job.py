@@ -40,7 +40,7 @@ def predict_labels(
         prevalence: prevalence_table(data, draws),
         pointwise: pd.DataFrame(
             {"item": data.items, "elpd": found.elpd, "pareto_k": found.pareto_k}
-        ),
+        ).assign(pareto_k_limit=found.pareto_k_limit),
         vote_check: vote_check_table(data, draws, seed),
         coefficients: coefficient_table(data, draws),
     }

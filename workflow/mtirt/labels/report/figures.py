@@ -41,12 +41,13 @@ def draw_figures(
         model: read_table(vote_check[model]).assign(converged=is_converged(fits[model]))
         for model in (other, DAWID_SKENE)
     }
-    matrices = read_table(confusion[decision.leading])
+    matrices, people = (
+        read_table(file).replace({"annotator": data.aliases})
+        for file in (confusion[decision.leading], annotators)
+    )
     with print_style():
         drawn = {
-            "confusion": confusion_figure(
-                matrices, read_table(annotators), data.classes, decision.leading
-            ),
+            "confusion": confusion_figure(matrices, people, data.classes, decision.leading),
             "difficulty": difficulty_figure(read_table(items), decision),
             "votes": votes_figure(checks, data),
         }

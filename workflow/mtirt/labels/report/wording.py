@@ -3,7 +3,6 @@
 import pandas as pd
 
 from mtirt.labels.decide.recommendation import STACKED, LabelRecommendation
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.report.number_format import ABSENT, fixed, percent
 
 SURE = 0.9  # an item is uncertain if no class has this probability
@@ -89,7 +88,7 @@ def caveats(decision: LabelRecommendation, compared: pd.DataFrame) -> list[str]:
         )
     if high := int(compared.loc[compared["recommended"], "pareto_k_high"].sum()):
         found.append(
-            f"Items with a Pareto k above {HIGH_PARETO_K} in the recommended result: {high:,}. "
+            f"Items with a high Pareto k in the recommended result: {high:,}. "
             "Their elpd is unreliable"
             + (", and the weights rest on it in part." if compared["weight"].count() > 1 else ".")
         )

@@ -5,7 +5,6 @@ import pandas as pd
 from mtirt.decide.caveats import caveats
 from mtirt.decide.comparison import OVERALL
 from mtirt.decide.verdict import STANDARD_ERRORS
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.report.page.blocks import (
     Block,
     Bullets,
@@ -70,7 +69,7 @@ def _differences(results: Results) -> list[Block]:
         f"Leave-one-out log predictive density (elpd; higher is better), less that of {best}, the "
         f"best {kind}. A difference within {STANDARD_ERRORS} SEs could be chance. Use the SE over "
         "persons for a claim about other raters. The last column counts the answers with a "
-        f"Pareto k above {HIGH_PARETO_K}, whose LOO is unreliable."
+        "Pareto k above the limit for so many draws, whose LOO is unreliable."
     )
     blocks: list[Block] = [
         Heading("Differences between the models"),

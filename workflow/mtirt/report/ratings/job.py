@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from mtirt.report.page.aliases import with_aliases
 from mtirt.report.page.blocks import Page
 from mtirt.report.page.html import write_page
 from mtirt.report.page.terminal import write_summary
@@ -37,6 +38,11 @@ def write_report(files: dict[str, Path], study: dict[str, Any], html: Path, summ
 
 def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
     results = Results(files, study)
+    if aliases := results.dataset.aliases:  # the settings are printed without quotes
+        excluded = study["source"]["exclude"]
+        persons = [aliases.get(name, "a person left out") for name in excluded.get("persons", [])]
+        shown = excluded | ({"persons": persons} if persons else {})
+        study = study | {"source": study["source"] | {"exclude": shown}}
     decision, diagnostics = results.decision, results.diagnostics
     answers = [
         file_answer(results),
@@ -63,5 +69,6 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         methods_section(files, study),
     ]
     subtitle = f"Response style in a study of {design_in_brief(results)}"
-    flags = page_flags(decision.simulated, diagnostics)
-    return Page(study["name"], subtitle, flags, answers, sections)
+    flags = page_flags(decision.simulated, diagnostics, study["crashed"])
+    page = Page(study["name"], subtitle, flags, answers, sections)
+    return with_aliases(page, results.dataset.aliases)

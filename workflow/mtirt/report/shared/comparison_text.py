@@ -5,7 +5,6 @@ import math
 import pandas as pd
 
 from mtirt.decide.verdict import STANDARD_ERRORS
-from mtirt.measures.criteria import HIGH_PARETO_K
 from mtirt.report.number_format import fixed
 from mtirt.report.shared.wording import sentences
 from mtirt.spelling import counted
@@ -40,7 +39,7 @@ def best_model_text(ranked: pd.DataFrame, unit: str) -> str:
         f"{among}{best['model']} predicted best{margin}.",
         doubt,
         f"The leave-one-out estimate of {best['model']} was unreliable for {counted(high, unit)} "
-        f"(Pareto k above {HIGH_PARETO_K})."
+        "(a high Pareto k)."
         if high
         else "",
     )

@@ -4,18 +4,18 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import urlsplit
 
-_FILE_KEYS = ("files", "url", "known", "predictors", "gold")
+from mtirt.spelling import public_address
+
+_FILE_KEYS = ("files", "url", "known", "predictors", "gold", "criterion")
 _MOST_LISTED = 10
 
 
 def public_name(location: str) -> str:
-    """Return a file's name, or a web address without its user, password, query and fragment."""
-    if not location.lower().startswith(("http://", "https://")):
-        return PurePosixPath(location).name
-    url = urlsplit(location)
-    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.partition(';')[0]}"
+    """Return a file's name, or a web address without its credentials."""
+    if location.lower().startswith(("http://", "https://")):
+        return public_address(location)
+    return PurePosixPath(location).name
 
 
 def public_names(locations: Iterable[str]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mtirt.report.page.blocks import Block, Code, Copyable, Heading, Notice, Paragraph, Section
+from mtirt.report.page.blocks import Block, Copyable, Heading, Notice, Paragraph, Section
 from mtirt.report.shared.fits import FitRecord
 from mtirt.report.shared.provenance import provenance_blocks
 from mtirt.report.shared.references import cited_in
@@ -22,12 +22,6 @@ def assemble_methods(
     text = "\n\n".join(filter(None, paragraphs))
     models = [fit.model for fit in fits]
     blocks: list[Block] = [Paragraph(_INTRODUCTION)]
-    if outdated := runs.fitted_otherwise(models, study):
-        warning = (
-            f"Do not use this text: its settings are not those recorded for the fitting of "
-            f"{listing(outdated)}. Run again with "
-        )
-        blocks.append(Notice([warning, Code("--forceall"), "."], "bad"))
     if failed := [fit.model for fit in fits if not fit.converged]:
         warning = f"{listing(failed)} did not converge, and the text says so."
         blocks.append(Notice(warning))

@@ -3,14 +3,12 @@
 Versions are gathered over the runs, so an interrupted and resumed run reads like a single one.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from mtirt.provenance import read_provenance
 from mtirt.report.shared.study_files import StudyFiles
-
-_DECIDE_A_FIT = ("priors", "prior_scales", "style_weights", "sampler")
 
 
 @dataclass(frozen=True)
@@ -47,15 +45,6 @@ class Runs:
 
     def unrecorded(self, models: Iterable[str]) -> list[str]:
         return [model for model in models if self._run_of(model) is None]
-
-    def fitted_otherwise(self, models: Iterable[str], study: Mapping[str, Any]) -> list[str]:
-        """Name the fits of other settings, which stay if results move without .snakemake/."""
-        return [
-            model
-            for model in models
-            if (run := self._run_of(model))
-            and any(run["config"].get(key) != study.get(key) for key in _DECIDE_A_FIT)
-        ]
 
     def _run_of(self, model: str) -> dict[str, Any] | None:
         return next((run for run in self.runs if fit_file(model) in run["files"]), None)

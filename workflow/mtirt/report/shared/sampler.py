@@ -97,7 +97,8 @@ def _effort(fits: list[FitRecord], sampler: Mapping[str, Any]) -> str:
         if thinned
         else "",
         f"The tree depth limits the length of a transition, and its maximum is {depth}.",
-        "A lower limit means that the warm-up found short transitions to be enough."
+        "A lower limit means that the warm-up found short transitions to be enough; most draws "
+        "then reach it, as intended."
         if any((fit.number("depth_limit") or depth) < depth for fit in fits)
         else "",
         "Draws at the maximum cost time, but do not count against convergence.",

@@ -19,6 +19,7 @@ from mtirt.labels.report.page.methods import methods_section
 from mtirt.labels.report.page.next_file import file_answer
 from mtirt.labels.report.page.result import LabelResult
 from mtirt.labels.report.page.vote_check import vote_check_section
+from mtirt.report.page.aliases import with_aliases
 from mtirt.report.page.blocks import Answer, Notice, Page, Section
 from mtirt.report.page.html import write_page
 from mtirt.report.page.terminal import write_summary
@@ -54,10 +55,10 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
     ]
     if not decision.converged:
         outcomes, evidence = list(map(_doubted, outcomes)), list(map(_flagged, evidence))
-    return Page(
+    page = Page(
         study=study["name"],
         subtitle=_subtitle(data),
-        flags=page_flags(data.simulated, result.diagnostics),
+        flags=page_flags(data.simulated, result.diagnostics, study["crashed"]),
         answers=[
             convergence_answer(result.diagnostics, list(decision.weights)),
             annotators_answer(result),
@@ -73,6 +74,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
             methods_section(files, study),
         ],
     )
+    return with_aliases(page, data.aliases)
 
 
 def _subtitle(data: LabelData) -> str:
