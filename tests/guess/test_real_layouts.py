@@ -43,6 +43,15 @@ NUMBERED = [f"{word} ({n + 1})" for n, word in enumerate(AGREEMENT)]
 SOSCI = {"CASE": range(N), "QUESTNNR": "base", "MAXPAGE": 6, "SD01": some(2), "SD02_01": some(60)}
 SOSCI |= {name: some(5) for name in ("TIME001", "TIME002", "MISSING", "DEG_MISS", "DEG_TIME")}
 LAYOUTS = {
+    "a column that numbers the rows": (MOOD.assign(N=range(1, N + 1)), 0),
+    "a question about frequency": (MOOD.assign(frequency=some(4)), 0),
+    "adjectives and values": (
+        MOOD.set_axis(["kind", "mean", "religion", "warm", "cold"], axis=1),
+        0,
+    ),
+    "a scale about time": (block("time_pressure{}"), 0),
+    "a recoded copy": (MOOD.assign(Mood_3_r=6 - MOOD["Mood_3"]), 0),
+    "limesurvey's codes": (block("G[SQ{}]", words=[f"AO0{n}" for n in range(1, 6)]), 0),
     "scale means": (
         with_code(block("Q{}"), -1, 9).assign(wit=MOOD.mean(axis=1), tact=some(50) / 10),
         9,
@@ -105,6 +114,26 @@ def test_names_and_addresses_do_not_become_ids(header, pattern):
     study = init("a.csv")
     assert reading().dataset.persons == [str(number + 1) for number in range(N)]
     assert "names or e-mail addresses" in check(study | {"columns": {"person": header}}).output
+
+
+def test_items_that_nobody_took_to_the_top_stay_in_their_scale():
+    table = block("I often think of thing number {} at night.", 8, 7)
+    table.iloc[:, :3] = (table.iloc[:, :3] - 1).clip(lower=1)
+    table.to_csv("a.csv", index=False)
+    init("a.csv")
+    assert found()[0] == [(8, 1, 7)]
+
+
+def test_a_series_of_sliders_with_decimals_is_a_task():
+    MOOD.join(block("vas{}", 6, 100) / 10).to_csv("a.csv", index=False)
+    assert init("a.csv")["tasks"]["vas"]["bins"] == 7
+
+
+def test_judgments_on_a_scale_are_ratings():
+    table = block("s{}", 8, 7).stack().reset_index()
+    table.set_axis(["subject", "sentence", "judgment"], axis=1).to_csv("a.csv", index=False)
+    init("a.csv")
+    assert found()[0] == [(8, 1, 7)]
 
 
 def test_previews_and_spam_are_no_persons_and_may_still_be_excluded():

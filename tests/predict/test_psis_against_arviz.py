@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import xarray as xr
 from arviz_stats import loo
 from arviz_stats.base import array_stats

@@ -164,3 +164,44 @@ def test_a_rating_study_that_became_a_label_study_opens_as_one(tmp_path):
     assert isinstance(study, mtirt.LabelStudyResults)
     with pytest.warns(mtirt.UnreliableResultWarning, match="out of date"):
         study.table("basic_statistics")
+
+
+def test_an_edited_result_is_kept_and_made_anew(tmp_path):
+    project = Project(tmp_path, 0, TABLES[:1])
+    project.run()
+    file = project.study / "data/ratings.csv"
+    made = file.read_text()
+    file.write_text(edited := made.replace(",3\n", ",4\n", 1))
+    assert project.opened() == {}
+    project.run()
+    (copy,) = (project.study / "earlier").iterdir()
+    assert ((copy / "data/ratings.csv").read_text(), file.read_text()) == (edited, made)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["behind a checkpoint", "in separate chains"])
+def test_the_same_data_saved_anew_are_not_sampled_again(tmp_path, kind):
+    project = Project(tmp_path, 0, ["PCM/persons"])
+    project.config["separate_chains"] = True
+    if kind == "behind a checkpoint":
+        pd.DataFrame(np.random.default_rng(0).integers(0, 2, (20, 3))).add_prefix("w").to_csv(
+            project.folder / "r.csv", index=False
+        )
+        project.config["studies"]["s"] = {
+            "labels": "r.csv",
+            "annotators": ["w*"],
+            "models": ["binary_irt"],
+        }
+        project.tables = ["comparison"]
+    project.run()
+    fits = {file: file.read_bytes() for file in project.study.glob("*/diagnostics.json")}
+    with (project.folder / "r.csv").open("a") as file:
+        file.write("\n")
+    project.run()
+    assert {file: file.read_bytes() for file in fits} == fits
+    assert not any("cmdstanpy" in log.read_text() for log in project.study.glob("logs/*chain*"))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        study = mtirt.open_study(project.study)
+        assert all(len(study.model(name).items) for name in study.models)
+        assert study.unfinished == []
+    assert [each for each in caught if "out of date" in str(each.message)] == []

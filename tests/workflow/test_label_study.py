@@ -84,7 +84,7 @@ def test_the_manual_names_every_file_and_column(folder):
 
 
 def test_snakemakes_own_report_shows_every_figure_and_the_main_tables(folder):
-    tables = {f"{name}.csv" for name in ("comparison", "items", "annotators", "gold_scores")}
+    tables = {f"{name}.csv" for name in ("comparison", "items", "gold_scores")}
     expected = {"report.html", *tables, *figures_in(folder / "results/s")}
     assert shown_by_snakemake(folder, {"studies": {"s": STUDY}}) == {"s": expected}
 

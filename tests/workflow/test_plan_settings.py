@@ -39,7 +39,6 @@ def test_a_report_is_passed_the_config_of_provenance(tmp_path):
     settings = common_settings.report(study)
     assert settings == {"study": read_provenance(tmp_path / "s")["config"]}
     assert settings["study"]["main_tasks"] == ["</script>気"]
-    assert "<" not in f"{settings}"
 
 
 def test_settings_print_as_a_digest_and_keep_their_value():

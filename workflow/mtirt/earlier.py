@@ -18,7 +18,8 @@ def keep_earlier(folder: Path, names: Iterable[str]) -> Path | None:
         return None
 
     def left_out(parent: str, found: list[str]) -> list[str]:
-        return [EARLIER] if Path(parent) == folder else []
+        drafts = [name for name in found if ".partial-" in name]
+        return [EARLIER, *drafts] if Path(parent) == folder else drafts
 
     draft = folder / EARLIER / _PARTIAL
     shutil.rmtree(draft, ignore_errors=True)

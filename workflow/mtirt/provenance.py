@@ -6,6 +6,7 @@ the receipts are entered when the run ends or the next one begins.
 
 import json
 import platform
+import re
 import sys
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from mtirt import __version__
 from mtirt.checksum import sha256 as sha256
 from mtirt.faults.whole_files import write_whole
 from mtirt.job_log import tool_versions
+from mtirt.spelling import public_address
 
 PROVENANCE = "provenance.json"
 _RECEIPTS = "logs/.receipts"
@@ -100,7 +102,11 @@ def _with_files(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _settled(study: Path) -> tuple[list[dict[str, Any]], list[str]]:
     """Return the runs, latest first, and the unfinished files, with the receipts entered."""
     try:
-        latest = json.loads((study / PROVENANCE).read_text(encoding="utf-8"))
+        text = (study / PROVENANCE).read_text(encoding="utf-8")
+        # Format 1 gave a download's address with its password.
+        latest = json.loads(
+            re.sub(r'(?i)(?<=")https?://[^"\\]*', lambda url: public_address(url[0]), text)
+        )
         del latest["study"]
         runs, unfinished = [latest, *latest.pop("earlier_runs")], latest.pop("unfinished")
     except (FileNotFoundError, ValueError, KeyError):

@@ -7,6 +7,7 @@ when it is copied or renamed. Settings are in them only as digests.
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -16,6 +17,7 @@ from typing import Any, Self
 
 from mtirt import __version__
 from mtirt.checksum import sha256
+from mtirt.earlier import EARLIER
 from mtirt.errors import InputError
 from mtirt.faults.whole_files import write_whole
 from mtirt.settings.config_files import read_config
@@ -25,6 +27,7 @@ RECORDS = ".made_from"
 _NO_BEARING = ("label", "downloads")
 # The compiled program and single chains are means to a fit, and the same fit needs neither again.
 _MEANS = ("stan", "chains")
+_MOST_READ = 200_000_000
 
 
 def digest(value: object) -> str:
@@ -58,7 +61,10 @@ class Record:
         write_whole(_record_file(folder, name), json.dumps(asdict(self)))
 
     def describes(self, file: Path) -> bool:
-        return file.is_file() and file.stat().st_size == self.size
+        """Nobody edits a posterior or a huge table by hand, and they are slow to read."""
+        if not file.is_file() or file.stat().st_size != self.size:
+            return False
+        return file.suffix == ".nc" or self.size > _MOST_READ or checksum(file) == self.sha256
 
 
 def _record_file(folder: Path, name: str) -> Path:
@@ -115,8 +121,9 @@ class Recipe:
         for name in self.outputs:
             _record_file(self.folder, name).unlink(missing_ok=True)
 
-    def record(self) -> None:
-        request, inputs = Request.read(self.folder), self._checksums()
+    def record(self, request: "Request | None") -> None:
+        """`request` is the one that stood when the job began."""
+        inputs = self._checksums()
         made = self.settings, inputs, self.version, __version__, request.study if request else ""
         for name in self.outputs:
             file = self.folder / name
@@ -143,17 +150,28 @@ class Recipe:
 
     def take_back(self) -> bool:
         """Restore the outputs that were set aside if they still hold, and else discard them."""
-        holds = self.is_recorded() and all(
-            (record := Record.read(self.folder, name))
-            and record.describes(self._aside(name))
-            and record.sha256 == sha256(self._aside(name))
-            for name in self.outputs
-        )
+        holds = self._holds()
         for name in self.outputs:
             if holds:
                 self._aside(name).replace(self.folder / name)
             self._aside(name).unlink(missing_ok=True)
         return holds
+
+    def warms_up_a_kept_fit(self) -> bool:
+        """A warm-up has the settings and inputs of its fit, which may be about to be taken back."""
+        parts = Path(self.outputs[0]).parts
+        if parts[1:] != ("chains", "warm.pickle"):
+            return False
+        fit = [f"{parts[0]}/diagnostics.json", f"{parts[0]}/posterior.nc"]
+        return replace(self, outputs=fit)._holds()
+
+    def _holds(self) -> bool:
+        return self.is_recorded() and all(
+            (record := Record.read(self.folder, name))
+            and self._aside(name).is_file()
+            and record.sha256 == sha256(self._aside(name))
+            for name in self.outputs
+        )
 
     def _aside(self, name: str) -> Path:
         return self.folder / RECORDS / "aside" / name
@@ -161,6 +179,10 @@ class Recipe:
     def _checksums(self) -> dict[str, str | None]:
         records = {name: Record.read(self.folder, name) for name in self.inputs}
         return {name: record.sha256 if record else None for name, record in records.items()}
+
+
+def discard_aside(folder: Path) -> None:
+    shutil.rmtree(folder / RECORDS / "aside", ignore_errors=True)
 
 
 def _names(folder: Path, files: Iterable[str]) -> list[str]:
@@ -234,7 +256,7 @@ def _config_entry(configs: list[Path], name: str) -> list[str]:
 
 
 def checksum(file: Path | str) -> str:
-    """Give a user's file its SHA-256, reading it again only if it has been touched."""
+    """Return a file's SHA-256, reading it again only if it has been touched."""
     status = Path(file).stat()
     return _checksum(Path(file).absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
@@ -253,6 +275,6 @@ def why_not_current(folder: Path, name: str) -> str | None:
         return "nothing records what it was made from, or it has been edited"
     if record.study != request.study:
         return "the study's data or settings, or mtirt, have changed since it was made"
-    if changed := request.changed_files(folder):
+    if folder.parent.name != EARLIER and (changed := request.changed_files(folder)):
         return f"{changed[0]} has changed since the last run"
     return None

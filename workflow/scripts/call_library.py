@@ -19,7 +19,7 @@ from mtirt.faults.scratch_folders import scratch_folder
 from mtirt.faults.whole_files import whole_files
 from mtirt.job_log import job_log, progress
 from mtirt.provenance import leave_receipt
-from mtirt.records import Recipe
+from mtirt.records import Recipe, Request
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -63,16 +63,25 @@ def run(job: Any) -> None:
         tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
         end_with_the_run(scratch.parent)
         recipe = Recipe.of(job)
+        request = Request.read(recipe.folder)
         if recipe.take_back():
             recipe.confirm()
             progress.info("%s is kept: its inputs came out as before.", outputs[0])
+            return
+        # An empty state tells the chains that their fit needs no draws.
+        state = job.input.get("state")
+        if recipe.warms_up_a_kept_fit() or (
+            job.output.get("draws") and not Path(state).stat().st_size
+        ):
+            recipe.forget()
+            outputs[0].touch()
             return
         # Here the drafts are still on the disk, so it can be told which one is full.
         with whole_files(outputs) as drafts, explained_if_full(disks):
             call(job, drafts)
             leave_receipt(log, outputs)
             recipe.forget()
-        recipe.record()
+        recipe.record(request)
 
 
 if __name__ == "__main__":

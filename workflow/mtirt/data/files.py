@@ -23,7 +23,9 @@ from mtirt.text import fold, tidy
 Texts = NDArray[np.object_]
 
 _COPY = re.compile(r"(?s)(.+) #([1-9]\d{0,3})")  # one of the columns that share a header
-_COUNTS = re.compile(r"(?i)freq(uency)?|counts?|n|wt")
+_COUNTS = re.compile(r"(?i)freq(uency)?|counts?|n")
+_COUNT = re.compile(r"[0-9]{1,9}")
+_LONGEST_SCALE = 11
 
 
 def local_files(source: Source, downloads: Path | None = None) -> list[str]:
@@ -95,19 +97,15 @@ class File:
         others = [at for at, h in enumerate(self.headers.names) if h.strip() and at not in taken]
         for at in others:
             header, counts = self.headers.names[at].strip(), stripped(self.cells(at))
-            if not (
-                _COUNTS.fullmatch(header)
-                and all(n.isdecimal() and len(n) < 10 for n in set(counts))
-            ):
+            if not _COUNTS.fullmatch(header) or not all(map(_COUNT.fullmatch, set(counts))):
                 continue
-            if (
-                others == [at]
-                and not self.sheet.cells.iloc[:, sorted(taken)]
-                .set_axis(sorted(taken), axis="columns")
-                .duplicated()
-                .any()
-            ):
-                times = counts.astype(np.int64)
+            times = counts.astype(np.int64)
+            if (np.diff(times) == 1).all():  # it numbers the rows
+                continue
+            answers = pd.DataFrame({column: self.cells(column) for column in taken})
+            # A small `frequency` may be the answer to a question.
+            is_count = header == "Freq" or (len(header) > 1 and times.max() > _LONGEST_SCALE)
+            if is_count and others == [at] and not answers.duplicated().any():
                 check_size(self.name, ratings=int(times.sum()) * len(taken))
                 self._take_rows(np.repeat(np.arange(len(times)), times))
                 self._numbers, self.grouped = np.arange(1, len(self.rows) + 1), True

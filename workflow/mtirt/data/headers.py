@@ -1,6 +1,7 @@
 """What a header says about its column, whichever program wrote the file."""
 
 import re
+from collections.abc import Collection
 
 from mtirt.data.formats.exporters import snake_case
 
@@ -50,6 +51,17 @@ def names_a_summary(header: str) -> bool:
 
 def names_persons_by_name(header: str) -> bool:
     return bool(re.fullmatch(_NAMES, snake_case(header)))
+
+
+def names_a_rater(header: str) -> bool:
+    raters = "rater|coder|annotator|judge|worker|labell?er"
+    return bool(re.fullmatch(rf"({raters})(_?\d+|_[a-z])", snake_case(header)))
+
+
+def original_of(header: str, headers: Collection[str]) -> str | None:
+    """Return q3 for q3_r, if there is such a column."""
+    copy = re.fullmatch(r"(?i)(.+?)[_.]?(r|rev|reversed|rec|recoded)", header.strip())
+    return copy[1] if copy and copy[1] in headers else None
 
 
 def is_worded(header: str) -> bool:

@@ -19,7 +19,7 @@ from mtirt.data.exclusions import drop_non_trials, exclude
 from mtirt.data.findings import Findings, name_files, with_cautions
 from mtirt.data.gather import Gathering
 from mtirt.data.limits import check_size
-from mtirt.data.personal import aliases_of, are_personal, personal_caution
+from mtirt.data.personal import aliases_of, personal_caution, personal_ids
 from mtirt.data.persons import check_join
 from mtirt.data.stray_columns import check_columns
 from mtirt.errors import InputError
@@ -147,9 +147,8 @@ def _read(
     check_join(cells, findings)
     findings.cautions += checks.alike_item_cautions(kept)
     ratings = ratings.astype(dict.fromkeys(checks.IDS, str)).reset_index(drop=True)
-    aliases = {}
-    if are_personal(everyone, gathered.person_headers):
-        aliases = aliases_of(ratings["person"].unique(), everyone, "person")
+    personal = personal_ids(everyone, gathered.person_headers)
+    if aliases := aliases_of(personal, ratings["person"].unique(), "person"):
         findings.cautions.append(personal_caution("person", "persons.csv"))
     dataset = Dataset(ratings, codebook, gathered.simulated, groups, aliases)
     return Reading(dataset, findings.all_cautions())

@@ -5,23 +5,24 @@ from collections.abc import Collection, Iterable
 
 from mtirt.data.headers import names_persons_by_name
 
-_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_FULL_NAME = re.compile(r"[^\W\d_]{2,}(,? [^\W\d_][^\d_]*)+")
+_ADDRESS = re.compile(r"[^@\s]@[^@\s]+\.\w")
+_WORD = re.compile(r"[^\W\d_]{3}|[^\x00-\u2fff]{2}")
+_FULL_NAME = re.compile(r"[^\W\d_]+(, |\. ?| )[^\W\d_][^\d_]+")
 
 
-def are_personal(ids: Collection[str], headers: Iterable[str] = ()) -> bool:
+def personal_ids(ids: Collection[str], headers: Iterable[str] = ()) -> set[str]:
     """`headers` are those of the columns that the ids come from."""
-    texts = [text.strip() for text in ids if text.strip()]
-    named = sum(text.istitle() and bool(_FULL_NAME.fullmatch(text[:80])) for text in texts)
-    if any(map(names_persons_by_name, headers)):
-        named = sum(bool(re.search(r"[^\W\d_]{3}|[^\x00-\u2fff]{2}", text)) for text in texts)
-    return named > len(texts) / 2 or any("@" in text and _ADDRESS.fullmatch(text) for text in texts)
+    worded = {text for text in ids if _WORD.search(text)}
+    named = {text for text in worded if _FULL_NAME.fullmatch(text.strip()[:80])}
+    if len(worded if any(map(names_persons_by_name, headers)) else named) > len(ids) / 2:
+        return worded
+    return {text for text in ids if "@" in text and _ADDRESS.search(text)}
 
 
-def aliases_of(used: Iterable[str], others: Iterable[str], noun: str) -> dict[str, str]:
-    """Number the study's persons in their order. `others` were left out of it."""
-    left_out = dict.fromkeys((text for text in others if text.strip()), f"a {noun} left out")
-    return left_out | {text: f"{noun} {number}" for number, text in enumerate(used, start=1)}
+def aliases_of(personal: Collection[str], used: Iterable[str], noun: str) -> dict[str, str]:
+    """Number those of the study in its order, and give the others one name."""
+    numbers = {text: f"{noun} {number}" for number, text in enumerate(used, start=1)}
+    return {text: numbers.get(text, f"some {noun} left out") for text in sorted(personal)}
 
 
 def personal_caution(noun: str, table: str) -> str:

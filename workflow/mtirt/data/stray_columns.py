@@ -12,7 +12,7 @@ import pandas as pd
 from mtirt.data.cells import Cells, Origin
 from mtirt.data.codebook import Entry
 from mtirt.data.findings import Findings
-from mtirt.data.headers import names_a_fact, names_a_summary
+from mtirt.data.headers import is_worded, names_a_fact, names_a_summary, original_of
 from mtirt.data.scorer import Scorer
 from mtirt.text import meaning
 
@@ -35,19 +35,26 @@ def check_columns(cells: Cells, entries: Sequence[Entry], findings: Findings) ->
         measured = set(_measurements(counts))
         for item in measured:
             findings.problems.append(
-                f"{_place(origins[item])}: its numbers are fractional or run far beyond the scale "
+                f"{_place(origins[item])}: its numbers are fractional, unlike those "
                 f"of the other items of task {task!r}. Take it out of `items`, and give `scale` "
                 "the ends of the others, without `bins`. A slider needs a task of its own."
             )
         odd = dict(_odd_ranges(counts))
         headers = [origin.header for origin in origins.values()]
-        # Where most are named so, as in ratings of how much a job suits each age, they are items.
-        by_header = sum(map(names_a_fact, headers)) < len(headers) / 2
+        # Among plain words, religion or mean may be one more thing rated. In a series it is not.
+        by_header = sum(map(_is_numbered, headers)) > len(headers) / 2
+        for item, origin in origins.items():
+            if original := original_of(origin.header, headers):
+                odd[item] = f"it is named like a recoded copy of {original!r}, which is there too"
         for item, origin in origins.items():
             if item not in measured and (why := _by_name(origin, by_header) or odd.get(item)):
                 findings.cautions.append(
                     f"{_place(origin)} is in task {task!r}, but {why}. {_ADVICE}"
                 )
+
+
+def _is_numbered(header: str) -> bool:
+    return any(map(str.isdigit, header)) or is_worded(header)
 
 
 def _place(origin: Origin) -> str:
@@ -60,7 +67,7 @@ def _by_name(origin: Origin, by_header: bool) -> str:
         return f"it is {origin.bookkeeper}'s own bookkeeping"
     if by_header and names_a_fact(origin.header):
         return "it is named like a fact about the person or the session"
-    if names_a_summary(origin.header) and not origin.header.lower().endswith("score"):
+    if by_header and names_a_summary(origin.header) and not origin.header.lower().endswith("score"):
         return "it is named like a total or a mean"
     return ""
 
@@ -78,7 +85,7 @@ def _count_numbers(rows: pd.DataFrame, scorer: Scorer) -> dict[str, pd.Series]:
 
 
 def _measurements(counts: dict[str, pd.Series]) -> Iterator[str]:
-    """Name the few columns of fine or large numbers among columns of a few whole ones."""
+    """Name the few columns of fine fractions among columns of a few whole ones."""
     coarse = [
         own
         for own in counts.values()
@@ -86,12 +93,8 @@ def _measurements(counts: dict[str, pd.Series]) -> Iterator[str]:
     ]
     if len(coarse) < max(3, len(counts) / 2) or sum(map(sum, coarse)) < 3 * _FEWEST_ANSWERS:
         return
-    low, high = min(own.index[0] for own in coarse), max(own.index[-1] for own in coarse)
     for item, own in counts.items():
-        beyond = (
-            (own.index % 0.5 != 0) | (own.index > 2 * high - low) | (own.index < 2 * low - high)
-        )
-        if own[beyond].sum() > max(own.sum() / 2, 5):
+        if own[own.index % 0.5 != 0].sum() > max(own.sum() / 2, 5):
             yield item
 
 

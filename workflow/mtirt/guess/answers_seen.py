@@ -108,8 +108,9 @@ def _codes_apart(numbers: Collection[float], among_words: bool) -> list[float]:
         low, high = min(answers), max(answers)
         reach = (high - low) / 2 if high - low > 20 else 1
         near = {code for code in codes if low - reach <= code <= high + reach}
-        # No scale runs from -1 to 4: one with negative answers lies evenly around 0.
-        if low >= 0 and high > 3:
+        # No scale runs from -1 to 4: one with negative answers lies evenly around 0. Schwartz's
+        # scale of values, from -1 to 7, is the exception.
+        if low >= 0 and high > 3 and (low, high) != (0, 7):
             near = {code for code in near if code >= 0}
         if not near:
             return sorted(codes)

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from mtirt.data.headers import names_a_rater
 from mtirt.guess.entries import Entry, Section
-from mtirt.guess.roles import exporters_columns, named_column
+from mtirt.guess.roles import exporters_columns, holds_no_answers, named_column
 from mtirt.guess.scale import has_order
 from mtirt.guess.stacked import item_column
 from mtirt.guess.table import Table
 
-_ANNOTATOR = re.compile(r"(?i)(r|rater|coder|annotator|judge|worker|labell?er)[\W_]*(\d+|[a-z]\b)")
+_UNORDERED = re.compile(r"(?i)\s*(label|class|category|tag)")
+_SHORT_RATER = re.compile(r"(?i)\s*r\W*\d+\s*")
 _MOST_CLASSES = 50
 
 
@@ -49,6 +51,17 @@ def _long(table: Table) -> tuple[str, list[Entry], list[str]] | None:
         item, task = task, None
     if item is None or (task and table.cells[task].nunique() > 1):
         return None
+    if label and not rating and not _UNORDERED.match(label):
+        seen = table.seen(label)  # a judgment or a vote may well be on a scale
+        if len(seen.values) > 3 and (seen.numeric or has_order(list(seen.words))):
+            return None
+    if not label and not rating and len(varying := _varying(table, annotator, item)) == 1:
+        seen = table.seen(varying[0])
+        label = (
+            None
+            if seen.numeric or (len(seen.words) > 3 and has_order(list(seen.words)))
+            else varying[0]
+        )
     if rating:
         # Two classes have no style to estimate. A column `label` may then describe the item.
         seen = table.seen(rating)
@@ -64,15 +77,31 @@ def _long(table: Table) -> tuple[str, list[Entry], list[str]] | None:
     return description, [Entry("columns", columns, "from the headers")], [label]
 
 
+def _varying(table: Table, annotator: str, item: str) -> list[str]:
+    """Return the columns that could be answers, if the persons are called annotators."""
+    if not re.search(r"(?i)annotator|coder|labell?er", annotator):
+        return []
+    return [
+        name
+        for name in table.headers
+        if table.seen(name).could_be_ratings
+        and not holds_no_answers(table, name)
+        and not name.lower().endswith("id")
+        and all(table.cells.groupby(key)[name].nunique().max() > 1 for key in (annotator, item))
+    ]
+
+
 def _wide(table: Table) -> tuple[str, list[Entry], list[str]] | None:
-    headers = [name for name in table.headers if _ANNOTATOR.fullmatch(name.strip())]
+    headers = [
+        name for name in table.headers if names_a_rater(name) or _SHORT_RATER.fullmatch(name)
+    ]
     if len(headers) < max(2, len(table.headers) / 2):
         return None
     seen = table.see(table.cells[headers].stack(), headers)
     ordered = seen.numeric or has_order(list(seen.words))
     if not 1 < len(seen.values) <= _MOST_CLASSES or (ordered and len(seen.values) > 2):
         return None
-    if seen.numeric and all(re.fullmatch(r"(?i)r\W*\d+", name.strip()) for name in headers):
+    if seen.numeric and all(map(_SHORT_RATER.fullmatch, headers)):
         return None  # as likely a questionnaire's items
     entries = [Entry("annotators", [name.strip() for name in headers], "from the headers")]
     if item := named_column(table, "item", headers) or named_column(table, "person", headers):

@@ -154,6 +154,9 @@ def _categories(task: str, answers: list[str]) -> Scale:
 
 def _numbered_order(answers: list[str]) -> list[str] | None:
     """Order answers such as '1 - not at all', '2' and 'Very much (3)'."""
+    codes = [re.fullmatch(r"(AO?|L)(\d+)", answer) for answer in answers]  # LimeSurvey's
+    if all(codes) and len(answers) > 1:
+        return sorted(answers, key=lambda answer: int(answer.lstrip("AOL")))
     numbered = {
         int(match[1] or match[2]): answer
         for answer in answers

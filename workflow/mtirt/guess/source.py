@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mtirt.data.personal import are_personal
+from mtirt.data.personal import personal_ids
 from mtirt.errors import InputError
 from mtirt.guess.entries import Entry, Section
 from mtirt.guess.found import FoundTask, Shape
@@ -133,7 +133,7 @@ def _summary_rows(table: Table, person: str | None) -> list[str]:
 
 
 def _is_personal(table: Table, header: str) -> bool:
-    return are_personal(table.cells[header].unique(), [header])
+    return bool(personal_ids(table.cells[header].unique(), [header]))
 
 
 def _person_column(table: Table, personal: bool = True) -> str | None:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from mtirt.data.sheet import Sheet, SheetOptions, read_sheet
 from mtirt.errors import InputError
-from mtirt.guess.answers_seen import AnswersSeen, see_answers
+from mtirt.guess.answers_seen import AnswersSeen, number, see_answers
 from mtirt.text import fold
 
 _SUFFIXES = {
@@ -34,6 +35,12 @@ class Table:
         if header not in self._seen:
             self._seen[header] = self.see(self.cells[header], [header])
         return self._seen[header]
+
+    def numbers(self, header: str) -> np.ndarray:
+        """Return each row's answer, or NaN where it has none or a word."""
+        codes, texts = self.cells[header].factorize()
+        answers = self.seen(header).numbers
+        return np.array([n if (n := number(t)) in answers else None for t in texts], float)[codes]
 
     def see(self, cells: pd.Series, headers: Sequence[str]) -> AnswersSeen:
         codes = self.sheet.exporter.missing if self.sheet.exporter else ()

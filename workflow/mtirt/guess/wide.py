@@ -11,14 +11,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mtirt.data.headers import asks_for_a_fact, ends_in_a_fact, is_worded, names_a_time
+from mtirt.data.headers import (
+    asks_for_a_fact,
+    ends_in_a_fact,
+    is_worded,
+    names_a_fact,
+    names_a_rater,
+    names_a_time,
+    original_of,
+)
+from mtirt.errors import InputError
 from mtirt.guess.crossed import CrossedTask, crossed_tasks
 from mtirt.guess.entries import Entry
 from mtirt.guess.found import CERTAIN, SLIGHT, STRONG, Doubt, FoundTask, Shape
 from mtirt.guess.roles import holds_no_answers, named_column
-from mtirt.guess.same_scale import doubt_about, on_one_scale
+from mtirt.guess.same_scale import doubt_about, is_one_of, on_one_scale, unrelated
 from mtirt.guess.table import Table
 from mtirt.names import Names
+from mtirt.spelling import list_some
 from mtirt.text import fold
 
 # A grid's question in Google Forms; a name before a counter; a name before a separator.
@@ -33,19 +43,31 @@ _LIST_OF_WORDS = 6  # columns, from which plain names on one scale are no chance
 
 def wide_shape(table: Table, person: str | None) -> Shape | None:
     taken = (person, named_column(table, "group"))
+    possible = [n for n in table.headers if n not in taken and table.seen(n).could_be_ratings]
     headers = [
         name
-        for name in table.headers
-        if name not in taken
-        and not holds_no_answers(table, name)
+        for name in possible
+        if not holds_no_answers(table, name)
         and not asks_for_a_fact(table.sheet.questions.get(name, ""))
-        and table.seen(name).could_be_ratings
+        and not _is_recoded_copy(table, name)
+    ]
+    raters = [name for name in headers if names_a_rater(name)]
+    if len(raters) > max(1, len(headers) / 2):
+        raise InputError(
+            f"{table.files[0]}: the columns {list_some(raters, 3)} look like raters, and a row "
+            "must be a person or an answer. Transpose the table."
+        )
+    # Religion or income may be among the things rated, and mean among the adjectives.
+    named_otherwise = [
+        name
+        for name in possible
+        if (names_a_fact(name) or fold(name) == "mean") and not table.sheet.is_bookkeeping(name)
     ]
     crossed = crossed_tasks(headers, table.sheet.questions)
     odd = _odd_items(table, crossed)
     tasks = [_crossed_task(table, task, odd) for task in crossed]
     rest = [name for name in headers if not any(name in task.items for task in crossed)]
-    tasks += _listed_tasks(table, rest)
+    tasks += _listed_tasks(table, rest, named_otherwise)
     description = "wide, with one row a person"
     if crossed:
         description += ", and both item and task in the headers"
@@ -85,7 +107,9 @@ def _crossed_task(table: Table, task: CrossedTask, odd: Sequence[str]) -> FoundT
     return FoundTask(task.name, place, list(items), _answers(table, items), rates_stimuli=True)
 
 
-def _listed_tasks(table: Table, headers: Sequence[str]) -> Iterator[FoundTask]:
+def _listed_tasks(
+    table: Table, headers: Sequence[str], named_otherwise: list[str]
+) -> Iterator[FoundTask]:
     by_prefix: dict[str, list[str]] = {}
     for header in headers:
         by_prefix.setdefault(fold(_prefix(header)), []).append(header)
@@ -93,22 +117,28 @@ def _listed_tasks(table: Table, headers: Sequence[str]) -> Iterator[FoundTask]:
     for prefix, members in by_prefix.items():
         if prefix and prefix in _UNNAMED:
             numbered += members
-        elif not prefix or len(members) == 1:
+        elif not prefix or len(members) < (2 if _are_counted(members) else 3):
             loose += members
         else:
             yield from _series(table, members)
     why = "these only have the same kind of answers; split them by what they measure"
-    # Answers in words, or headers that are whole statements, are evidence of their own.
-    worded = [name for name in loose if is_worded(name) or not table.seen(name).numeric]
-    plain = [
-        name
-        for name in loose
-        if name not in worded and not ends_in_a_fact(name) and not names_a_time(name)
-    ]
-    tied = [found for part in (numbered, worded) for found in on_one_scale(table, part, True)]
-    sets = sorted(
-        [*tied, *on_one_scale(table, plain, True)], key=lambda s: (s not in tied, -len(s), min(s))
+    # Shared value labels, answers in words and headers that are statements are evidence too.
+    by_labels: dict[tuple[str, ...], list[str]] = {}
+    for header in [*numbered, *loose]:
+        if len(labels := table.labels([header])) > 2:
+            by_labels.setdefault(tuple(map(fold, labels.values())), []).append(header)
+    tied = [members for members in by_labels.values() if len(members) > 2]
+    numbered, loose = (
+        [h for h in part if not any(h in s for s in tied)] for part in (numbered, loose)
     )
+    worded = [name for name in loose if is_worded(name) or not table.seen(name).numeric]
+    tied += [found for part in (numbered, worded) for found in on_one_scale(table, part, True)]
+    plain = [name for name in loose if name not in worded]
+    doubted = [name for name in plain if ends_in_a_fact(name) or names_a_time(name)]
+    untied = _plain_sets(
+        table, [h for h in plain if h not in doubted], [*doubted, *named_otherwise]
+    )
+    sets = sorted([*tied, *untied], key=lambda s: (s not in tied, -len(s), min(s)))
     for number, members in enumerate(sets, start=1):
         task = _listed_task(
             table, "questions" if number == 1 else f"questions_{number}", members, why
@@ -118,11 +148,34 @@ def _listed_tasks(table: Table, headers: Sequence[str]) -> Iterator[FoundTask]:
         yield task
 
 
+def _plain_sets(table: Table, headers: list[str], doubted: list[str]) -> Iterator[list[str]]:
+    """Where headers say nothing, or the wrong thing, the answers must go together."""
+    for members in on_one_scale(table, headers, strictly=True):
+        strays = unrelated(table, members)
+        kept = [name for name in members if name not in strays]
+        joined = [name for name in doubted if is_one_of(table, name, kept)]
+        doubted = [name for name in doubted if name not in joined]
+        yield [name for name in table.headers if name in kept or name in joined]
+
+
+def _are_counted(headers: list[str]) -> bool:
+    return all(re.search(r"\d|\[", header) for header in headers)
+
+
+def _is_recoded_copy(table: Table, header: str) -> bool:
+    """As q3_r is beside q3. The answers as given are those that show style."""
+    original = original_of(header, table.headers)
+    if original is None or not table.seen(header).numeric:
+        return False
+    sums = table.numbers(header) + table.numbers(original)
+    return len(np.unique(sums[~np.isnan(sums)])) == 1
+
+
 def _series(table: Table, headers: list[str]) -> Iterator[FoundTask]:
     name = _prefix(min(headers))[:40].strip()
-    counted = all(re.search(r"\d|\[", header) for header in headers)
     sets = sorted(
-        on_one_scale(table, headers, strictly=not counted), key=lambda s: (-len(s), min(s))
+        on_one_scale(table, headers, strictly=not _are_counted(headers)),
+        key=lambda s: (-len(s), min(s)),
     )
     for number, members in enumerate(sets, start=1):
         why = "the headers start alike, and have the same kind of answers"

@@ -55,6 +55,7 @@ _WORDINGS = (
     "none|absent < minimal < mild < moderate < severe < very severe|extreme",
     "very poor|terrible < poor < fair|average < good < very good < excellent",
     "very low < low < medium|moderate|average < high < very high",
+    "very bad < bad < okay|ok|average|fair < good < very good",
     "no < maybe < yes",
     "trifft überhaupt nicht zu|trifft gar nicht zu < trifft nicht zu < trifft eher nicht zu"
     " < teils teils|weder noch < trifft eher zu < trifft zu < trifft voll zu|trifft völlig zu",

@@ -29,7 +29,6 @@ TITLES = {
     "label_report": "The report",
     "label_comparison": "Model comparison",
     "label_items": "Items and their classes",
-    "label_annotators": "Annotators",
     "label_gold_scores": "Scores against gold",
     "label_model_comparison": "Model comparison",
     "label_confusion": "Confusion matrices",

@@ -50,7 +50,7 @@ def open_runs(studies: Mapping[Path, AnyStudy], programs: dict[str, str]) -> Non
 def request_of(study: AnyStudy, folder: Path, configs: Iterable[Path]) -> Request:
     settings, data = as_record(study), file_checksums(study)
     del settings["name"]
-    numbers = versions.OUTPUTS, versions.RATING_MODELS, versions.LABEL_MODELS
+    numbers = versions.OUTPUTS, versions.REPORTS, versions.RATING_MODELS, versions.LABEL_MODELS
     return Request.of(folder, digest([settings, data, numbers]), data, configs, study.crashed)
 
 

@@ -18,7 +18,8 @@ from mtirt.plan import (
 
 def library(function, *version):
     """Name a function, and the versions in mtirt.versions that its result depends on."""
-    return {"function": function, "version": list(version or [versions.OUTPUTS])}
+    usual = [versions.OUTPUTS, *[versions.REPORTS] * (".report." in function)]
+    return {"function": function, "version": list(version or usual)}
 
 
 def study_of(wildcards):

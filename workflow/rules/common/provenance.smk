@@ -23,7 +23,7 @@ def progress_so_far():
 def recorded_provenance():
     folders = studies_of(workflow.dag.jobs)
     try:
-        prepare_records()
+        open_records()
         open_runs(studies_of(workflow.dag.needrun_jobs()), {"snakemake": version("snakemake")})
         progress_so_far().note(folders, ended=False)
     except OSError as error:
@@ -31,6 +31,7 @@ def recorded_provenance():
     try:
         yield
     finally:
+        close_records()
         try:
             progress_so_far().note(folders, ended=True)
         except OSError as error:

@@ -1,14 +1,15 @@
 # Go by the records in the results, and not by dates or by .snakemake/. Those are lost in a copy,
 # know nothing of a run from another folder, and change with every upgrade.
 
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from mtirt.earlier import keep_earlier
 from mtirt.plan.progress import request_of
-from mtirt.records import Recipe, is_means
+from mtirt.records import Recipe, discard_aside, is_means
 
-# The jobs whose outputs were last found current.
-CURRENT_JOBS = set()
+CURRENT_JOBS = set()  # those whose outputs were last found current
+PREPARED = set()  # the logs of the jobs that are ready to replace their outputs
+KEPT_COPIES = []
 
 
 def recipes_of(jobs):
@@ -72,13 +73,18 @@ def by_the_records(update_needrun):
             due |= woken
         CURRENT_JOBS.clear()
         CURRENT_JOBS.update(current)
+        if PREPARED:  # a checkpoint has brought further jobs
+            prepare_jobs()
+            confirm_current()
 
     return update
 
 
-def prepare_records():
-    """Before the first job: keep what could be lost, and note what each study now is."""
+def prepare_jobs():
+    """Keep what the jobs would delete."""
     due = {} if workflow.touch else recipes_of(workflow.dag.needrun_jobs())
+    due = {job: recipe for job, recipe in due.items() if job.log[0] not in PREPARED}
+    PREPARED.update(job.log[0] for job in due)
     for folder in dict.fromkeys(recipe.folder for recipe in due.values()):
         own = (recipe for recipe in due.values() if recipe.folder == folder)
         if copy := keep_earlier(folder, [n for r in own for n in r.made_by_another_version()]):
@@ -86,10 +92,24 @@ def prepare_records():
             logger.warning(last_words.earlier_results(copy))
     for job, recipe in due.items():
         recipe.set_aside(reusable=not is_forced(job))
-    for folder, study in studies_of(workflow.dag.jobs).items():
-        request_of(study, folder, CONFIG_FILES).write(folder)
+
+
+def confirm_current():
     for recipe in recipes_of(CURRENT_JOBS).values():
         recipe.confirm()
 
 
-KEPT_COPIES = []
+def open_records():
+    prepare_jobs()
+    # Results that need nothing may be read-only.
+    with suppress(*[OSError] * (not PREPARED)):
+        for folder, study in studies_of(workflow.dag.jobs).items():
+            request_of(study, folder, CONFIG_FILES).write(folder)
+        confirm_current()
+
+
+def close_records():
+    if workflow.remote_execution_settings.immediate_submit or any(workflow.dag.needrun_jobs()):
+        return  # what was set aside may yet be taken back
+    for folder in {Path(log).parent.parent for log in PREPARED}:
+        discard_aside(folder)

@@ -9,7 +9,7 @@ rule decide_labels:
         comparison=shown(LABEL_STUDY / "comparison.csv"),
         recommendation=LABEL_STUDY / "recommendation.json",
         items_=shown(LABEL_STUDY / "items.csv"),
-        annotators=shown(LABEL_STUDY / "annotators.csv"),
+        annotators=LABEL_STUDY / "annotators.csv",
         needs_label=LABEL_STUDY / "needs_label.csv",
     log:
         LABEL_STUDY / "logs/decide_labels.log",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mtirt.data.cells import Cells
 from mtirt.data.findings import Findings, name_files
-from mtirt.data.personal import aliases_of, are_personal, personal_caution
+from mtirt.data.personal import aliases_of, personal_caution, personal_ids
 from mtirt.errors import InputError
 from mtirt.job_log import progress
 from mtirt.labels.data.answers import read_classes
@@ -78,9 +78,8 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
         findings.note(gathered.files, f"left out annotators with no label: {list_some(idle)}.")
     _note_repeats(cells, labels, findings)
     predictors = read_predictors(source, items, findings)
-    aliases = {}
-    if are_personal(gathered.ids["annotator"], [source.columns.get("annotator", "")]):
-        aliases = aliases_of(annotators, idle, "annotator")
+    personal = personal_ids(gathered.ids["annotator"], [source.columns.get("annotator", "")])
+    if aliases := aliases_of(personal, annotators, "annotator"):
         findings.cautions.append(personal_caution("annotator", "annotators.csv"))
     data = LabelData(
         items,

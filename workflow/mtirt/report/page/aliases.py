@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from mtirt.report.page.blocks import Page
 
 T = TypeVar("T")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def with_aliases(page: Page, aliases: Mapping[str, str]) -> Page:
@@ -19,22 +20,20 @@ def with_aliases(page: Page, aliases: Mapping[str, str]) -> Page:
         for name, alias in aliases.items()
         for form in (name, " ".join(name.split()), repr(name)[1:-1])
     }
-    # A single word or a number could be part of any sentence, so it counts only as a whole text or
-    # in quotes. Long forms are looked up by their first word, since there may be thousands.
+    # Forms are looked up by their first word, since there may be thousands.
     by_start: dict[str, list[str]] = {}
     for form in sorted(forms, key=len, reverse=True):
-        if start := re.match(r"\w+", form):
+        if start := _WORD.search(form):
             by_start.setdefault(start[0], []).append(form)
 
     def masked(text: str) -> str:
         if text in forms:
             return forms[text]
-        for word in by_start.keys() & re.findall(r"\w+", text):
+        for word in sorted(by_start.keys() & _WORD.findall(text)):
             for form in (form for form in by_start[word] if form in text):
-                before, after = (
-                    ("(?<=['\"“])", "(?=['\"”])") if form == word else (r"(?<![\w.])", r"(?!\w)")
-                )
-                text = re.sub(before + re.escape(form) + after, forms[form], text)
+                # A single word may be part of any sentence, so it must end a quote or start a file.
+                after = r"(?=['\"”_]|\.[a-z]{3})" if form == word else r"(?![^\W_])"
+                text = re.sub(rf"(?<![^\W_]){re.escape(form)}{after}", forms[form], text)
         return text
 
     return _with_texts(page, masked)

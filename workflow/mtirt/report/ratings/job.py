@@ -40,7 +40,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
     results = Results(files, study)
     if aliases := results.dataset.aliases:  # the settings are printed without quotes
         excluded = study["source"]["exclude"]
-        persons = [aliases.get(name, "a person left out") for name in excluded.get("persons", [])]
+        persons = [aliases.get(name, name) for name in excluded.get("persons", [])]
         shown = excluded | ({"persons": persons} if persons else {})
         study = study | {"source": study["source"] | {"exclude": shown}}
     decision, diagnostics = results.decision, results.diagnostics
