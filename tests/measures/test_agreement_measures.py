@@ -96,7 +96,7 @@ def test_criteria_are_on_the_deviance_scale():
             "p_waic_high": 1,
         }
     )
-    assert result["loo"].note == "Pareto k above 0.7 for 2 ratings"
+    assert result["loo"].note == "Pareto k is high for 2 ratings"
     # The squared deviations of the elpd sum to 14 and to 24.
     assert result["waic"].se == pytest.approx(2 * math.sqrt(4 * 14 / 3))
     assert result["loo"].se == pytest.approx(2 * math.sqrt(4 * 24 / 3))

@@ -11,6 +11,7 @@ from mtirt.decide.rule import candidate, recommend
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide.recommendation import recommend as recommend_labels
 from mtirt.labels.report.page import methods as label_methods
+from mtirt.plan.studies import as_record
 from mtirt.provenance import leave_receipt, note_progress, open_run
 from mtirt.report.page.blocks import Copyable
 from mtirt.report.ratings import methods as rating_methods
@@ -121,7 +122,7 @@ def _resolve(folder, kind, config):
     (folder / "data").mkdir(parents=True)
     (source := folder.parent / "input.csv").touch()
     settings = resolve_settings({"studies": {"s": {kind: str(source)} | config}}, {"quick": []})
-    return asdict((settings.studies | settings.label_studies)["s"])
+    return as_record((settings.studies | settings.label_studies)["s"])
 
 
 def _write_fits(folder, study, models, changes):

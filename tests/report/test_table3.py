@@ -10,6 +10,7 @@ from made_up_study import AWKWARD_TASKS, make_study
 
 from mtirt.errors import InputError
 from mtirt.models import MODELS
+from mtirt.own_csv import read_csv
 from mtirt.report.job import write_table3
 from mtirt.report.latex import escape_latex
 from mtirt.report.markdown import escape_markdown
@@ -30,7 +31,7 @@ def study(tmp_path_factory):
 
 
 def test_csv_has_the_fixed_columns_first_and_the_flags_last(study):
-    table = pd.read_csv(study / "table3.csv")
+    table = read_csv(study / "table3.csv")
     fixed = ["model", "waic", "waic_se", "loo", "loo_se"]
     fixed += [
         f"{t}_{m}" for t in AWKWARD_TASKS for m in ("kappa", "cohen_kappa", "r", "mae", "icc")

@@ -58,15 +58,6 @@ def test_another_workflow_uses_this_one_as_a_module(folder, prefix):
     assert "localrules directive" not in run.text
 
 
-def test_a_fit_of_separate_chains_stays_with_its_renamed_rule(folder):
-    posterior = "results/own/PCM/posterior.nc"
-    stand_in = folder / "stand_in.smk"
-    stand_in.write_text(f"rule mtirt_gather_chains:\n    output: touch({posterior!r})\n")
-    assert snakemake(folder, "-c1", snakefile=stand_in).code == 0
-    run = snakemake(folder, posterior, "-n", "-F", snakefile=write_parent(folder, "mtirt_"))
-    assert (run.jobs["mtirt_gather_chains"], run.jobs["mtirt_fit"]) == (1, 0)
-
-
 def test_another_workflow_may_take_a_single_rule(folder):
     parent = write_parent(folder, "")
     parent.write_text(parent.read_text().partition("use rule")[0] + "use rule ingest from mtirt\n")

@@ -36,7 +36,10 @@ def doubtful_ends(counts: Mapping[float, int], low: int, high: int) -> list[int]
     for end, step, usual in ((low, 1, low in (0, -1) and high > 2), (high, -1, high in (8, 9))):
         own, next_, second = (counts.get(end + step * at, 0) for at in range(3))
         # A real scale thins out towards its end, and does not break off.
-        if usual and 0 < own < 0.02 * total and next_ > 5 * own and next_**2 > 2 * own * second:
+        breaks_off = 0 < own < 0.02 * total and next_ > 5 * own and next_**2 > 2 * own * second
+        # Nor does it rise again, as it does from 7, a refusal, to 8, don't know.
+        rises = step < 0 and next_ < min(0.02 * total, own / 2) and own < 0.1 * total
+        if usual and (breaks_off or (rises and own > 10)):
             ends.append(end)
     return ends
 

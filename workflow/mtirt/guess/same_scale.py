@@ -82,7 +82,9 @@ def _by_top(seen: dict[str, Counter[float]]) -> list[list[str]]:
     tops = {h: max(value for value in own if value <= MOST_POINTS) for h, own in seen.items()}
     reached = set(tops.values())
     ends = Counter(
-        top for h, top in tops.items() if seen[h][top] >= (8 if top + 1 in reached else 2)
+        top
+        for h, top in tops.items()
+        if seen[h][top] >= (max(8, seen[h].total() / 8) if top + 1 in reached else 2)
     )
     scales = sorted(top for top, count in ends.items() if count >= max(2, len(seen) / 10))
     groups: dict[float, list[str]] = {}
