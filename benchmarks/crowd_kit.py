@@ -18,19 +18,12 @@ import yaml
 from peer_environment import install_peer
 
 from mtirt.labels.data.dataset import positions, read_text_csv
-from mtirt.labels.decide.recommendation import LabelRecommendation
-from mtirt.labels.decide.scores import (
-    MEASURES,
-    item_scores,
-    mean_scores,
-    se_of_mean,
-    smoothed_shares,
-)
-from mtirt.labels.decide.tables import class_probabilities, read_items
-from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
+from mtirt.labels.decide import LabelRecommendation, class_probabilities, read_items
+from mtirt.labels.gold import MEASURES, item_scores, mean_scores, se_of_mean, smoothed_shares
+from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.locations import ROOT
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import ABSENT, fixed
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import ABSENT, fixed
 
 VERSION = "1.4.2"
 CROWD_KIT = f"crowd-kit {VERSION}"

@@ -6,9 +6,9 @@ from typing import Any
 
 from timed_run import Plan, TimedRun, read_diagnostics, run_workflow, verdict
 
-from mtirt.data.dataset import read_own_csv
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import fixed
+from mtirt.io.tables import read_own_csv
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import fixed
 
 MODEL = "mtGPCM_RSt"
 LARGE_DESIGNS: dict[str, dict[str, Any]] = {

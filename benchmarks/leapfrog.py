@@ -15,17 +15,18 @@ from pathlib import Path
 import numpy as np
 from cmdstanpy import CmdStanModel, write_stan_json
 
-from mtirt.data.dataset import Dataset
-from mtirt.data.simulate import simulate
-from mtirt.fit.compile import build_program
-from mtirt.fit.layout import Floats, Layout
-from mtirt.fit.problem import build_problem
-from mtirt.fit.stan_output import read_cost
-from mtirt.fit.whitening import Whitening
-from mtirt.models import MODELS
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import fixed
-from mtirt.settings.fitting import PaperPriors
+from mtirt.core.arrays import Floats
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.simulate import simulate
+from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.problem import build_problem
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.settings import PaperPriors
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import fixed
+from mtirt.sampling.chains import read_cost
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.whitening import Whitening
 
 ROUNDS = 5
 COMPARED = ("mtGPCM_RSt", "mtGPCM_RSj")

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mtirt.arrays import Floats
-from mtirt.data.dataset import Dataset, Task
-from mtirt.norms.estimate import estimate_norms
-from mtirt.report.number_format import fixed
+from mtirt.core.arrays import Floats
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.scores.norms import estimate_norms
+from mtirt.render.wording import fixed
 
 REPLICATIONS = 100
 _POPULATION = 2000

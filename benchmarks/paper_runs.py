@@ -6,8 +6,8 @@ import yaml
 from timed_run import Plan, read_diagnostics, run_workflow, verdict
 
 from mtirt.locations import EXAMPLES, LOCAL_CONFIG, ROOT
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import fixed
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import fixed
 
 MODEL = "mtGPCM_RSt"
 

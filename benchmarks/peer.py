@@ -9,12 +9,12 @@ import pandas as pd
 from tam import NODES, TamFit, fit_tam, tam_version
 from timed_run import Plan, TimedRun, read_diagnostics, run_workflow, verdict
 
-from mtirt.data.dataset import Dataset
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.posterior import open_posterior
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import ABSENT, fixed
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import ABSENT, fixed
+from mtirt.sampling.draws import open_posterior
 
 MODEL = "mtPCM_RSt"
 _DEFAULT_LIMIT = 1.5  # times our own time

@@ -21,8 +21,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtirt.data.ingest import read_study
-from mtirt.settings.resolve import load_settings
+from mtirt.api.settings import load_settings
+from mtirt.ratings.data.ingest import read_study
 
 PERSONS, ITEMS, TASKS = 5_000, 100, ("valence", "arousal")
 FILES = [f"{shape}.{kind}" for kind in ("csv", "parquet", "xlsx") for shape in ("long", "wide")]

@@ -15,9 +15,9 @@ from leapfrog import (
 from paper_runs import default_study
 from timed_run import Plan, read_diagnostics, verdict
 
-from mtirt.data.simulate import simulate
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import fixed
+from mtirt.ratings.data.simulate import simulate
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import fixed
 
 
 def _by_design(rounds: int) -> str:

@@ -11,8 +11,8 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from mtirt.data.dataset import Dataset
 from mtirt.locations import cache_folder
+from mtirt.ratings.data.dataset import Dataset
 
 NODES = 2000
 _PACKAGES = ("r-tam", "r-mass", "r-sfsmisc")  # the last two make the quasi-Monte Carlo nodes

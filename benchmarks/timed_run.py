@@ -12,8 +12,8 @@ import click
 import yaml
 from job_watch import Job, watch
 
-from mtirt.fit.compile import build_program
-from mtirt.fit.posterior import open_posterior
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.draws import open_posterior
 
 _FIT_RULES = ("fit", "warm_up", "sample_chain", "gather_chains")
 

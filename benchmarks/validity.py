@@ -30,15 +30,14 @@ from validity_studies import (
     with_random_responders,
 )
 
-from mtirt.data.dataset import read_own_csv
-from mtirt.decide.recommendation import Recommendation
-from mtirt.fit.compile import build_program
+from mtirt.io.tables import read_own_csv
 from mtirt.locations import ROOT
-from mtirt.models import DEFAULT_MODELS
-from mtirt.norms.estimate import estimate_norms
-from mtirt.norms.stimuli import stimulus_tasks
-from mtirt.report.markdown import markdown_table
-from mtirt.report.number_format import fixed, with_se
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.model import DEFAULT_MODELS
+from mtirt.ratings.scores.norms import estimate_norms, stimulus_tasks
+from mtirt.render.markup import markdown_table
+from mtirt.render.wording import fixed, with_se
+from mtirt.sampling.compile import build_program
 
 SUREAL = "0.9.0"
 PARTS = ("items", "random", "coverage", "persons", "whole")

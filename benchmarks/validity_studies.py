@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, read_own_csv
-from mtirt.data.ingest import ingest_ratings
-from mtirt.decide.job import decide
-from mtirt.fit.job import fit_model
-from mtirt.plan.rating_files import SCORE_TABLES
-from mtirt.predict.job import predict_model
-from mtirt.scores.job import write_scores
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.io.tables import read_own_csv
+from mtirt.pipeline.rating_files import SCORE_TABLES
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.study import decide, fit_model, ingest_ratings, predict_model, write_scores
 
 COMBINED = "mtGPCM_RStj"
 _REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")

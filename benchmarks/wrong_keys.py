@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.data.design_keys import opposed_items
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.data.keys import opposed_items
 
 SAMPLES = 50
 

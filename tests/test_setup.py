@@ -149,7 +149,7 @@ def test_a_path_with_spaces_puts_the_environment_in_the_cache(project):
 
 def test_run_test_runs_every_check_and_stops_at_a_failure(project):
     lines = project.run("test", "-k", "x").stdout.splitlines()
-    tools = ["ruff", "ruff", "mypy", "snakefmt", "snakemake", "pytest"]
+    tools = ["ruff", "ruff", "mypy", "lint-imports", "snakefmt", "snakemake", "pytest"]
     assert [line.split()[0] for line in lines] == tools
     assert lines[-1] == "pytest --numprocesses 2 --dist loadfile -k x"
     for tool in set(tools):

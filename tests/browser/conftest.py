@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from browser.browser_pages import chromium, opened
-from mtirt.report.page.html import write_page
+from mtirt.render.html import write_page
 
 
 @pytest.fixture(scope="module")

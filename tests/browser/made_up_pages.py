@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from mtirt.report.page import blocks as b
+from mtirt.render import blocks as b
 
 
 def page_of(*blocks, answers=(), flags=()):

@@ -2,8 +2,8 @@ import pytest
 
 from browser.browser_pages import check_report, chromium
 from browser.made_up_pages import blank_png, page_of, page_with_everywhere
-from mtirt.report.page.blocks import Column, Copyable, Details, Paragraph, Picture, Table
-from mtirt.report.page.html import write_page
+from mtirt.render.blocks import Column, Copyable, Details, Paragraph, Picture, Table
+from mtirt.render.html import write_page
 
 AWKWARD = "<b>x</b> </script><!-- \"'&amp; {{ 1 }}  two spaces 評価 שלום " + "long" * 30
 METHODS = "We fitted  <b>x</b>.\n\nA second paragraph."

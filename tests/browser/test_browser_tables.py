@@ -2,7 +2,7 @@ import math
 
 from browser.browser_pages import PHONE, search, shown_rows, status
 from browser.made_up_pages import page_of
-from mtirt.report.page.blocks import Column, Table
+from mtirt.render.blocks import Column, Table
 
 COLUMNS = [Column("Person"), Column("Style", 1)]
 MANY = Table("Persons", COLUMNS, [[f"p{i}", i * 37 % 5000] for i in range(5000)], True, [4999])

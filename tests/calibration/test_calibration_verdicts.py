@@ -7,10 +7,14 @@ from arviz_stats.ecdf_utils import simulate_confidence_bands
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.calibration.bands import EXPECTED, Band
-from mtirt.calibration.ranks import rank_truth
-from mtirt.calibration.summary import summarise
-from mtirt.report.calibration_report import calibration_text, write_report
+from mtirt.simulation.calibration import (
+    EXPECTED,
+    Band,
+    calibration_text,
+    rank_truth,
+    summarise,
+    write_report,
+)
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
-from mtirt.calibration import generative
-from mtirt.fit.posterior import Posterior
-from mtirt.models import MODELS
-from mtirt.predict.probabilities import log_likelihood
-from mtirt.settings.fitting import PooledPriors
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.probabilities import log_likelihood
+from mtirt.ratings.settings import PooledPriors
+from mtirt.simulation import generative
 
 
 def draw(rng, name="mtGPCM_RStj"):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from snakemake_runs import snakemake
 
-from mtirt.calibration.replication import run_batch
+from mtirt.simulation.calibration import run_batch
 
 
 def test_the_targets_split_into_jobs_beside_studies_of_the_same_names(tmp_path):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mtirt.data.dataset import Dataset
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.posterior import Posterior
-from mtirt.models import MODELS
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
 
 DESIGN = Design(
     persons=80,

@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.checks.category_curves import category_curves, write_category_curves
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.decide.recommendation import Recommendation
-from mtirt.models import MODELS
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.checks.curves import category_curves
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import write_category_curves
 from predict.predict_cases import random_posterior, small_dataset, write_inputs
 
 STYLED = [name for name, model in MODELS.items() if model.has_style]

@@ -5,16 +5,14 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from mtirt.checks.job import check_fit
-from mtirt.checks.refits import compare_refits
-from mtirt.checks.sensitivity import check_priors
-from mtirt.data.dataset import Task, read_own_csv
-from mtirt.decide.recommendation import Recommendation
-from mtirt.fit.posterior import write_posterior
-from mtirt.models import MODELS, style_free_rival
-from mtirt.report.check_summary import write_summary
-from mtirt.report.predictive_figures import draw_checks
-from mtirt.settings.fitting import PaperPriors
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.exhibits import draw_checks, summarise_checks
+from mtirt.ratings.model import MODELS, style_free_rival
+from mtirt.ratings.settings import PaperPriors
+from mtirt.ratings.study import check_fit, check_priors, compare_refits
+from mtirt.sampling.draws import write_posterior
 from predict.predict_cases import random_posterior, small_dataset, write_inputs
 
 
@@ -63,7 +61,7 @@ def test_odd_studies_give_flagged_tables(study, tmp_path):
     tables = [tmp_path / f"{number}.csv" for number in range(5)]
     check_fit(*given, 1, *tables[:4])
     check_priors(*given, "auto", None, tables[4])
-    write_summary(*tables, tmp_path / "summary.md")
+    summarise_checks(*tables, tmp_path / "summary.md")
     for table in map(read_own_csv, tables):
         assert list(table)[-2:] == ["converged", "simulated"]
         assert table["simulated"].all() and not table["converged"].any()
@@ -105,7 +103,7 @@ def test_the_summary_names_what_the_tables_flag(tmp_path):
         "sd_theta,NA,,,all,2,1.2,0.2,True\nsd_gamma,,,,all,2,0.5,0.01,False\n"
         "sd_theta,NA,,,all,0.5,,,\nsd_gamma,,,,all,0.5,,,\n"
     )
-    write_summary(*tables, tmp_path / "summary.md")
+    summarise_checks(*tables, tmp_path / "summary.md")
     summary = (tmp_path / "summary.md").read_text()
     for phrase in ("1 of 4 flagged (1 `noisy`): 002.", "1 of 2 headline", ": sd_theta / NA."):
         assert phrase in summary

@@ -8,13 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checks.planted_faults import known_truth, plant
-from mtirt.checks.flags import fit_flags
-from mtirt.checks.following import persons_following
-from mtirt.checks.predictive import category_shares, person_rates
-from mtirt.checks.replicates import replicate
-from mtirt.checks.residuals import residuals
-from mtirt.checks.runs import longest_runs
-from mtirt.data.dataset import Dataset, Task
+from mtirt.ratings.checks.flags import fit_flags, longest_runs, persons_following, residuals
+from mtirt.ratings.checks.predictive import category_shares, person_rates, replicate
+from mtirt.ratings.data.dataset import Dataset, Task
 from predict.predict_cases import COMBINED, exact_probabilities, random_posterior, small_dataset
 
 

@@ -6,13 +6,16 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from mtirt.checks.draws import ThinnedFit
-from mtirt.checks.headlines import Headlines, headlines
-from mtirt.checks.prior_weights import log_ratios
-from mtirt.checks.refits import multiplied_scales
-from mtirt.checks.sensitivity import reweighted
-from mtirt.predict.job import predict
-from mtirt.settings.fitting import PaperPriors
+from mtirt.ratings.checks.predictive import ThinnedFit
+from mtirt.ratings.checks.priors import (
+    Headlines,
+    headlines,
+    log_ratios,
+    multiplied_scales,
+    reweighted,
+)
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.settings import PaperPriors
 from predict.predict_cases import COMBINED, random_posterior, small_dataset
 
 DATA = small_dataset(n_persons=6)

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from planned_studies import study_of
 from snakemake_runs import snakemake
 
-from mtirt import resources
-from mtirt.data.simulate import write_simulation
-from mtirt.data_size import Size, label_study_size, rating_study_size
-from mtirt.labels.data.simulate import write_simulation as write_labels
-from mtirt.labels.models import LABEL_MODELS
-from mtirt.models import MODELS
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.study import write_simulation as write_labels
+from mtirt.pipeline import resources
+from mtirt.pipeline.resources import Size, label_study_size, rating_study_size
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import write_simulation
 
 PAPER = Size(ratings=31_950, persons=50, items=579, categories=4.68, traits=9)
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from mtirt.crossval.folds import assign_folds
-from mtirt.data.dataset import Dataset, Task
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.cross_validation import assign_folds
 
 IDS = ["person", "task", "item"]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from snakemake_runs import snakemake
 
-from mtirt.data.dataset import read_own_csv
+from mtirt.io.tables import read_own_csv
 from mtirt.locations import WORKFLOW
 
 SNAKEFILE = WORKFLOW / "Snakefile"

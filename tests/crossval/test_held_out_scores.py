@@ -10,14 +10,14 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from mtirt.crossval import held_out
-from mtirt.crossval.comparison import compare
-from mtirt.crossval.fold_jobs import fit_fold, write_folds
-from mtirt.crossval.summary import summarise_folds
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.errors import InputError
-from mtirt.models import MODELS
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.core.errors import InputError
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide import cross_validation as held_out
+from mtirt.ratings.decide.cross_validation import compare
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import fit_fold, summarise_folds, write_folds
 
 IDS = ["person", "task", "item"]
 TASKS = [Task("NA", 1, 4, ["1"], recoded=True), Task("a|b", 0, 1)]

@@ -8,10 +8,10 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mtirt.data.ingest import read_study
-from mtirt.data.sheet import read_sheet
-from mtirt.errors import InputError
-from mtirt.settings.resolve import load_settings
+from mtirt.api.settings import load_settings
+from mtirt.core.errors import InputError
+from mtirt.io.files import read_sheet
+from mtirt.ratings.data.ingest import read_study
 
 SCALE = "scale: [1, 5], items: ['q*']"
 

@@ -10,9 +10,10 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from mtirt.data import limits
-from mtirt.data.sheet import SheetOptions, read_sheet
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.io import limits
+from mtirt.io.files import read_sheet
+from mtirt.io.sheet import SheetOptions
 
 DATA = [["id", "q1"], ["007", 3.0], [8, 3.5]]
 

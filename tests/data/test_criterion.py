@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from mtirt.data.criterion import read_criterion
-from mtirt.data.dataset import Dataset, Task
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.criterion import read_criterion
+from mtirt.ratings.data.dataset import Dataset, Task
 
 IDS = ["007", "NA", "c", "d", "e"]
 CELLS = pd.MultiIndex.from_product([IDS, ["joy", "fear"], IDS], names=["person", "task", "item"])

@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.dataset import Dataset, Task
 
 RATINGS = pd.DataFrame(
     {

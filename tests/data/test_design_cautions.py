@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.data.design_cautions import design_cautions
-from mtirt.data.design_keys import opposed_items
-from mtirt.data.design_summary import design_summary
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.data.design import design_cautions, design_summary
+from mtirt.ratings.data.keys import opposed_items
 
 ITEMS = [f"q{number}" for number in range(10)]
 

@@ -4,8 +4,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from mtirt.data.download import download
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.io.download import download
 
 CONTENT = b"a,b\n1,2\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

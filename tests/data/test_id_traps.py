@@ -6,9 +6,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mtirt.data.ingest import read_study
-from mtirt.errors import InputError
-from mtirt.settings.resolve import load_settings
+from mtirt.api.settings import load_settings
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.ingest import read_study
 
 LONG = "tasks: {m: {scale: [1, 5]}}"
 WIDE = "tasks: {m: {scale: [1, 5], items: ['q*']}}"

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.data.dataset import Dataset
-from mtirt.data.ingest import ingest_ratings, read_ratings
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.ingest import read_ratings
+from mtirt.ratings.study import ingest_ratings
 
 HEADER = "person,task,item,rating\n"
 GOOD = HEADER + "p1,a,i1,1\np2,a,i1,5\n"

@@ -1,9 +1,9 @@
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.data.links import link_caution, unlinked_tasks
-from mtirt.models import MODELS
-from mtirt.predict.notes import model_notes
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.data.design import link_caution, unlinked_tasks
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.parameters import model_notes
 from predict.predict_cases import random_posterior
 
 TWO_GROUPS = [("a", "x", 1), ("b", "x", 2), ("c", "y", 1), ("d", "y", 3)]

@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.own_csv import guarded, read_csv, write_csv
+from mtirt.io.tables import guarded, read_csv, write_csv
 
 
 @given(st.lists(st.text("='+-@1a \t|", min_size=1), min_size=1))

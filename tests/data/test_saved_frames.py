@@ -8,8 +8,9 @@ import pyreadstat
 import pytest
 import rdata
 
-from mtirt.data.sheet import SheetOptions, read_sheet
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.io.files import read_sheet
+from mtirt.io.sheet import SheetOptions
 
 FRAME = pd.DataFrame({"id": ["007", "NA", "田中"], "q1": [1.0, None, 3], "q2": [2.5, 4, 5]})
 CELLS = {"id": ["007", "NA", "田中"], "q1": ["1", "", "3"], "q2": ["2.5", "4", "5"]}

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 import yaml
 
-from mtirt.data.ingest import read_study
-from mtirt.errors import InputError
-from mtirt.settings.resolve import load_settings
+from mtirt.api.settings import load_settings
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.ingest import read_study
 
 WORDS = ["Never", "Sometimes", "Très souvent"]
 PERSONS = ["007", "7", "NA", "Zoë", "O'Neil, J; jr"]

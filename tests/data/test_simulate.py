@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chi2
 
-from mtirt.data.dataset import Dataset, read_own_csv
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate, simulate_design, write_simulation
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate, simulate_design
+from mtirt.ratings.study import write_simulation
 
 
 def person_values(simulation, parameter, task):

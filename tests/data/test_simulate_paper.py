@@ -5,8 +5,8 @@ import pandas as pd
 import pingouin
 import pytest
 
-from mtirt.data.designs import DESIGNS
-from mtirt.data.simulate import simulate
+from mtirt.ratings.data.designs import DESIGNS
+from mtirt.ratings.data.simulate import simulate
 
 TABLE_II = {  # trials a person, points
     "valence": (150, 5),

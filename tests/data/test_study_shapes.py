@@ -8,12 +8,12 @@ import pyreadstat
 import pytest
 import yaml
 
-from mtirt.data import limits
-from mtirt.data.dataset import Dataset
-from mtirt.data.ingest import read_study
-from mtirt.errors import InputError
+from mtirt.api.settings import load_settings
+from mtirt.core.errors import InputError
+from mtirt.io import limits
 from mtirt.locations import ROOT
-from mtirt.settings.resolve import load_settings
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.ingest import read_study
 
 WIDE = "id,m1,m2\n007,1,2\nNA,3,4\n"
 MOOD = "tasks: {mood: {scale: [1, 5], items: ['m*']}}"

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.data import limits
-from mtirt.data.sheet import SheetOptions, read_sheet
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
+from mtirt.io import limits
+from mtirt.io.files import read_sheet
+from mtirt.io.sheet import SheetOptions
 
 TABLE = [["person", "item", "rating"], ["007", "Größe", "3,0"], ["NA", "a;b|c", ""]]
 GOOD = "person,item,rating\np1,i1,1\np2,i1,5\n"

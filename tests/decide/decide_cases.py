@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.posterior import Posterior
-from mtirt.models import MODELS
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
 
 
 def three_tasks(shared, specific, persons=60, items=(40, 40, 40), categories=7):

@@ -9,19 +9,18 @@ from decide_cases import known_study, three_tasks
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.decide.caveats import caveats
-from mtirt.decide.comparison import compare_models
-from mtirt.decide.job import decide
-from mtirt.decide.recommendation import Recommendation
-from mtirt.decide.rule import recommend
-from mtirt.decide.transfer import transfer_test
-from mtirt.errors import InputError
-from mtirt.models import MODELS
-from mtirt.predict.job import predict
-from mtirt.predict.pointwise import CRITERIA, pointwise_criteria
-from mtirt.predict.psis import pareto_limit
-from mtirt.report.recommendation_page import write_recommendation_page
+from mtirt.core.errors import InputError
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.comparison import compare_models
+from mtirt.ratings.decide.recommendation import Recommendation, recommend
+from mtirt.ratings.decide.transfer import transfer_test
+from mtirt.ratings.exhibits import write_recommendation_page
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.report.recommendation import caveats
+from mtirt.ratings.study import decide
+from mtirt.sampling.psis import CRITERIA, pareto_limit, pointwise_criteria
 from predict.predict_cases import TASKS, random_posterior, small_dataset, write_inputs
 
 

@@ -9,11 +9,8 @@ from decide_cases import known_study, three_tasks
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
-from mtirt.decide.laplace import integrate
-from mtirt.decide.population import Population
-from mtirt.decide.task_answers import TaskAnswers
-from mtirt.decide.task_style import with_own_styles
-from mtirt.fit.layout import Layout
+from mtirt.ratings.decide.laplace import Population, TaskAnswers, integrate, with_own_styles
+from mtirt.ratings.fit.layout import Layout
 
 GRID = np.linspace(-4.5, 4.5, 31)
 LOG_WEIGHTS = log_softmax(-0.5 * GRID**2)

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from decide_cases import known_study, three_tasks
 
-from mtirt.data.dataset import Dataset
-from mtirt.decide.transfer import transfer_test
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.decide.transfer import transfer_test
 
 SMALL = {"persons": 40, "items": (20, 20, 20)}
 

@@ -6,20 +6,19 @@ import time
 
 import pytest
 
-from mtirt.errors import MtirtError
-from mtirt.faults.runs import SILENT_SECONDS, killed_runs, registered_run, take_over
-from mtirt.faults.scratch_folders import scratch_folder
-from mtirt.faults.whole_files import whole_files
-from mtirt.fit.console import Console
-from mtirt.fit.scratch import sampler_scratch
+from mtirt.core.errors import MtirtError
+from mtirt.core.files import whole_files
+from mtirt.core.scratch import scratch_folder
+from mtirt.io.provenance import leave_receipt, note_progress, open_run, read_provenance
 from mtirt.locations import STAN, WORKFLOW
-from mtirt.provenance import leave_receipt, note_progress, open_run, read_provenance
+from mtirt.pipeline.runs import SILENT_SECONDS, killed_runs, registered_run, take_over
+from mtirt.sampling.chains import Console, sampler_scratch
 
 DRAWS = "# model\nlp__,a\n1,2.25\n#  0.1 seconds (Total)\n# \n"
 # In place of the compiler: it says that it has begun, and ends when its input is closed.
 BUILD = """
 import sys
-from mtirt.fit import compile
+from mtirt.sampling import compile
 
 def slowly(sources, name):
     (sources / name).write_text("half")

@@ -2,7 +2,7 @@
 
 from snakemake_runs import snakemake
 
-from mtirt.provenance import read_provenance
+from mtirt.io.provenance import read_provenance
 
 
 def failed_run(folder, study, old_model):

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import xarray as xr
 
-from mtirt.faults.unfailing_file import unfailing_file
+from mtirt.core.files import unfailing_file
 from mtirt.locations import WORKFLOW
 
 # A limit on a file's size fails writes as a full disk does, and needs no mount.
@@ -15,7 +15,7 @@ import errno, gc, resource, sys
 from pathlib import Path
 sys.path.insert(0, sys.argv[1])
 import numpy as np, xarray as xr
-from mtirt.faults.unfailing_file import unfailing_file
+from mtirt.core.files import unfailing_file
 
 draws = xr.Dataset({name: (("draw", "person"), np.ones((100, 50))) for name in "abc"})
 most = resource.getrlimit(resource.RLIMIT_FSIZE)[1]

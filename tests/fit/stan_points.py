@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from cmdstanpy import CmdStanModel
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.fit.compile import build_program
-from mtirt.fit.layout import Layout
-from mtirt.fit.problem import build_problem
-from mtirt.fit.whitening import Whitening
-from mtirt.models import MODELS
-from mtirt.settings.fitting import PRIOR_PRESETS
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.problem import build_problem
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.settings import PRIOR_PRESETS
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.whitening import Whitening
 
 ALL_TERMS = MODELS["mtGPCM_RStj"]
 EVERY_MODEL = list(MODELS.values())

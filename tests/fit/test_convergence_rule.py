@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mtirt.fit.diagnostics import judge
+from mtirt.sampling.diagnostics import judge
 
 
 def independent(chains=4):

@@ -1,9 +1,9 @@
 import numpy as np
 from stan_points import ALL_TERMS, complete_dataset, problem_for
 
-from mtirt.fit.compile import build_program
-from mtirt.fit.nuts import continue_nuts, run_nuts
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.nuts import continue_nuts, run_nuts
 
 
 def test_thinning_hides_no_divergence():

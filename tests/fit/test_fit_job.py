@@ -7,16 +7,18 @@ import pytest
 import xarray as xr
 from stan_points import awkward_dataset
 
-from mtirt.data.simulate import simulate
-from mtirt.errors import InputError
-from mtirt.fit.compile import build_program
-from mtirt.fit.job import fit
-from mtirt.fit.layout import Layout
-from mtirt.fit.nuts import run_nuts
-from mtirt.fit.posterior import read_posterior, write_posterior
-from mtirt.fit.problem import build_problem
-from mtirt.models import MODELS
-from mtirt.settings.fitting import PooledPriors, Sampler
+from mtirt.config.settings import Sampler
+from mtirt.core.errors import InputError
+from mtirt.ratings.data.simulate import simulate
+from mtirt.ratings.fit.fitting import fit
+from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.posterior import read_posterior
+from mtirt.ratings.fit.problem import build_problem
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.settings import PooledPriors
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.draws import write_posterior
+from mtirt.sampling.nuts import run_nuts
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +82,7 @@ def test_a_short_fit_is_retried_once_longer_and_then_flagged(caplog):
 
 
 def test_sound_chains_with_too_few_draws_are_continued(monkeypatch):
-    monkeypatch.setattr("mtirt.fit.diagnostics.ESS_NEEDED", 2000)
+    monkeypatch.setattr("mtirt.sampling.diagnostics.ESS_NEEDED", 2000)
     dataset, sampler = simulate("quick", 1).dataset, Sampler(chains=2, warmup=200, draws=200)
     layout = Layout.of(dataset, MODELS["PCM"], "centred")
     first = run_nuts(

@@ -3,7 +3,7 @@ from arviz_stats.base import array_stats
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.fit.rhat import rank_rhat
+from mtirt.sampling.diagnostics import rank_rhat
 
 
 @given(

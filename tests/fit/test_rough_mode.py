@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from stan_points import ALL_TERMS
 
-from mtirt.fit.layout import Layout
-from mtirt.fit.mode import find_mode
-from mtirt.settings.fitting import PooledPriors
+from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.mode import find_mode
+from mtirt.ratings.settings import PooledPriors
 from norms.norm_cases import as_dataset, panel, with_bad_raters
 
 

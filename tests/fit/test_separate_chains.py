@@ -4,11 +4,11 @@ from dataclasses import asdict
 import pytest
 import xarray as xr
 
-from mtirt.data.simulate import simulate
-from mtirt.fit.job import fit_model
-from mtirt.fit.posterior import open_posterior
-from mtirt.fit.separate import gather_chains, sample_chain, warm_up
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.data.simulate import simulate
+from mtirt.ratings.fit.separate import gather_chains, sample_chain, warm_up
+from mtirt.ratings.study import fit_model
+from mtirt.sampling.draws import open_posterior
 
 
 # Too few draws for the rule, so the first are continued, and the second start afresh.

@@ -16,9 +16,9 @@ from stan_points import (
     unwhitened_data,
 )
 
-from mtirt.fit.posterior import Posterior
-from mtirt.models import MODELS
-from mtirt.predict.probabilities import log_likelihood
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.probabilities import log_likelihood
 
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from mtirt.fit import compile
-from mtirt.fit.cmdstan import toolchain
 from mtirt.locations import STAN
+from mtirt.sampling import compile
+from mtirt.sampling.cmdstan import toolchain
 
 DRIVER = r"""
 #include <cstdio>

@@ -9,12 +9,13 @@ from stan_points import (
     unwhitened_data,
 )
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.fit.job import fit
-from mtirt.fit.posterior import read_posterior, write_posterior
-from mtirt.models import MODELS
-from mtirt.predict.parameters import person_table
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.fit.fitting import fit
+from mtirt.ratings.fit.posterior import read_posterior
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.parameters import person_table
+from mtirt.sampling.draws import write_posterior
 
 
 @pytest.mark.parametrize("priors", ["paper", "pooled"])

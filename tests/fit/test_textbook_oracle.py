@@ -16,10 +16,10 @@ from stan_points import (
     unwhitened_data,
 )
 
-from mtirt.fit.posterior import Posterior
-from mtirt.fit.whitening import Whitening
-from mtirt.models import MODELS
-from mtirt.predict.probabilities import log_likelihood
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.probabilities import log_likelihood
+from mtirt.sampling.whitening import Whitening
 
 each_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: model.name)
 each_prior = pytest.mark.parametrize("priors", ["paper", "pooled"])
@@ -113,7 +113,7 @@ def test_a_point_beyond_floating_point_is_impossible_and_not_nan():
 
 @pytest.mark.parametrize("name", ["mtGPCM_RSt", "GPCM_RSj"])
 def test_runs_of_items_match_the_textbook_and_threads_change_no_digit(name, monkeypatch):
-    monkeypatch.setattr("mtirt.fit.problem._RATINGS_IN_A_RUN", 100)
+    monkeypatch.setattr("mtirt.ratings.fit.problem._RATINGS_IN_A_RUN", 100)
     # Every size of scale that the kernel unrolls, and runs that start within a trait.
     dataset = complete_dataset(persons=21, tasks=[(n, 2 * n) for n in (3, 4, 5, 6, 7, 9)])
     problem = problem_for(dataset, MODELS[name], "pooled")

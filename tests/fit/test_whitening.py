@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.fit.whitening import Whitening
+from mtirt.sampling.whitening import Whitening
 
 
 def test_it_tames_a_wide_and_a_narrow_direction_from_fewer_draws_than_dimensions():

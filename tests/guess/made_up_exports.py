@@ -7,9 +7,9 @@ import pandas as pd
 import yaml
 from click.testing import CliRunner
 
+from mtirt.api.settings import load_settings
 from mtirt.cli.main import main
-from mtirt.data.ingest import read_study
-from mtirt.settings.resolve import load_settings
+from mtirt.ratings.data.ingest import read_study
 
 CONFIG = Path("config/config.yaml")
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]

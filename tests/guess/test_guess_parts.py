@@ -4,10 +4,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.guess.answers_seen import see_answers
-from mtirt.guess.crossed import crossed_tasks
-from mtirt.guess.entries import Entry, Section, yaml_lines
-from mtirt.guess.scale import UNORDERED, guess_scale
+from mtirt.cli.guess.entries import Entry, Section, yaml_lines
+from mtirt.cli.guess.scale import UNORDERED, guess_scale
+from mtirt.cli.guess.table import see_answers
+from mtirt.cli.guess.wide import crossed_tasks
 
 
 def guessed(cells):

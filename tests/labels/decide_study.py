@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mtirt.io.tables import write_flagged
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide.job import decide
-from mtirt.labels.decide.tables import read_table
-from mtirt.predict.tables import write_flagged
+from mtirt.labels.decide import read_table
+from mtirt.labels.study import decide
 
 ODD_NAMES = ["007", "NA", "<b>|", "$x^$", "=x", "ねこ", "mean", 'a, very "long" name of a class']
 

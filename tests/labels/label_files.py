@@ -1,7 +1,7 @@
 """Small label studies, written to files and read back."""
 
 from mtirt.labels.data.ingest import read_labels
-from mtirt.settings.label_source import LabelsFile
+from mtirt.labels.settings import LabelsFile
 
 PETS = "item,annotator,label\n007,ann,cat\n007,bo,dog\nNA,ann,dog\nNA,bo,dog\nx,bo,cat\n"
 

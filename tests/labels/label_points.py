@@ -5,15 +5,14 @@ from functools import cache
 import numpy as np
 from cmdstanpy import CmdStanModel
 
-from mtirt.fit.compile import build_program
-from mtirt.fit.whitening import Whitening
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.fit.coordinates import Coordinates
-from mtirt.labels.fit.grid import Grid
-from mtirt.labels.fit.guess import guess_from_votes
-from mtirt.labels.fit.problem import build_problem
-from mtirt.labels.models import LABEL_MODELS
-from mtirt.settings.fitting import LabelPriors
+from mtirt.labels.fit.effects import Grid
+from mtirt.labels.fit.posterior import Coordinates
+from mtirt.labels.fit.problem import build_problem, guess_from_votes
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.settings import LabelPriors
+from mtirt.sampling.compile import build_program
+from mtirt.sampling.whitening import Whitening
 
 # Model, classes, and whether the effects are summed over a grid.
 CASES = [

@@ -8,7 +8,7 @@ from scipy.special import log_softmax, logsumexp, softmax
 
 from mtirt.labels.data.simulate import simulate_labels
 from mtirt.labels.fit.posterior import LabelPosterior
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
 
 

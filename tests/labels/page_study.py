@@ -7,14 +7,13 @@ import pandas as pd
 from decide_study import Study, odd_names
 from PIL import Image
 
+from mtirt.io.tables import write_flagged
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide.scoring import score_against_gold
-from mtirt.labels.decide.tables import read_table
-from mtirt.labels.predict.votes import write_majority_vote
-from mtirt.labels.report.page.result import LabelResult
-from mtirt.predict.tables import write_flagged
-from mtirt.report.page.blocks import Bullets, Details, Picture, Table, plain
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.labels.decide import read_table
+from mtirt.labels.report.result import LabelResult
+from mtirt.labels.study import score_against_gold, write_majority_vote
+from mtirt.render.blocks import Bullets, Details, Picture, Table, plain
+from mtirt.render.provenance import StudyFiles
 
 POOLED = "dawid_skene_pooled"
 FIGURES = ("confusion", "difficulty", "votes", "model_comparison", "calibration")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.predict.chance import chance_columns, classes_from_others
+from mtirt.labels.predict.annotators import chance_columns, classes_from_others
 from mtirt.labels.predict.votes import majority_vote
 
 PREVALENCES = [(0.5, 0.5), (0.88, 0.12), (0.4, 0.3, 0.2, 0.1)]

@@ -5,9 +5,8 @@ from decide_study import Study
 from scipy.stats import binomtest, sem
 
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide.scores import calibration_bins, item_scores
-from mtirt.labels.decide.scoring import score_against_gold
-from mtirt.labels.report.calibration_curve import draw_calibration
+from mtirt.labels.gold import calibration_bins, item_scores
+from mtirt.labels.study import draw_calibration, score_against_gold
 
 
 def score(folder, gold):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from label_files import PETS, long_text, read, write
 
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.data.gold import ingest_gold, read_gold
+from mtirt.labels.data.item_files import read_gold
+from mtirt.labels.study import ingest_gold
 
 
 def gold_of(folder, text, labels=PETS, columns=None, **options):

@@ -9,10 +9,10 @@ from scipy.special import softmax
 from scipy.stats import entropy
 
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
 from mtirt.labels.predict.items import predict_items
-from mtirt.predict.psis import smoothed_loo
+from mtirt.sampling.psis import smoothed_loo
 
 
 @pytest.mark.parametrize(

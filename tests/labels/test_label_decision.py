@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from decide_study import Study, random_data
 
-from mtirt.labels.decide.recommendation import LabelRecommendation
+from mtirt.labels.decide import LabelRecommendation
 
 # Of the 39 labelled items, the first 26 favour one model and 13 the other.
 FIRST = np.arange(40) < 26

@@ -4,16 +4,15 @@ import numpy as np
 import pytest
 from label_points import awkward_labels
 
-from mtirt.errors import InputError
+from mtirt.config.settings import Sampler
+from mtirt.core.errors import InputError
 from mtirt.labels.data.simulate import simulate_labels
-from mtirt.labels.fit import job
-from mtirt.labels.fit.grid import Grid, choose_grid
-from mtirt.labels.fit.patterns import Patterns
+from mtirt.labels.fit import fitting as job
+from mtirt.labels.fit.effects import Grid, Patterns, choose_grid
+from mtirt.labels.fit.fitting import agreeing_chains
 from mtirt.labels.fit.posterior import read_label_posterior
-from mtirt.labels.fit.switching import agreeing_chains
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
-from mtirt.settings.fitting import Sampler
 
 SHORT = Sampler(chains=2, warmup=120, draws=300)
 HONEST = np.array([[0.9, 0.1], [0.15, 0.85]])

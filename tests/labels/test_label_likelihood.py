@@ -14,9 +14,9 @@ from label_points import (
 from scipy import stats
 from scipy.special import expit, logit, logsumexp
 
-from mtirt.labels.fit.patterns import Patterns
-from mtirt.labels.models import contrasts
-from mtirt.settings.fitting import LabelPriors
+from mtirt.labels.fit.effects import Patterns
+from mtirt.labels.model import contrasts
+from mtirt.labels.settings import LabelPriors
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@ import pytest
 from page_study import voted
 
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.report.page.agreement import interchangeable_p
+from mtirt.labels.report.annotators import interchangeable_p
 
 
 def crowd(rng, n_annotators, first_accuracy=0.85, repeats=1):

@@ -6,10 +6,8 @@ from hypothesis import strategies as st
 from page_study import made_up, prose, said, tables, voted
 from scipy.stats import binomtest
 
-from mtirt.labels.report.page.gold import gold_section
-from mtirt.labels.report.page.gold_answer import gold_answer
-from mtirt.labels.report.page.paired import overconfidence, paired_difference
-from mtirt.report.number_format import percent
+from mtirt.labels.report.gold import gold_answer, gold_section, overconfidence, paired_difference
+from mtirt.render.wording import percent
 
 
 def scored(folder, vote_wrong, result_wrong, sureness, **fields):

@@ -6,11 +6,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from page_study import POOLED, changed, made_up, prose, said, voted
 
-from mtirt.labels.report.page.job import build_page, write_report
-from mtirt.report.page.blocks import Picture, plain
-from mtirt.report.page.consistency import check_page
-from mtirt.settings.fitting import Sampler
-from mtirt.settings.label_study import resolve_label_study
+from mtirt.config.settings import Sampler
+from mtirt.labels.report.page import build_page
+from mtirt.labels.settings import resolve_label_study
+from mtirt.labels.study import write_report
+from mtirt.render.blocks import Picture, check_page, plain
 
 SAMPLER = Sampler(chains=4, warmup=500, draws=1000, seed=1, adapt_delta=0.8, max_treedepth=10)
 STUDY = asdict(resolve_label_study("birds", {"simulate": {"design": "ice_cream"}}, SAMPLER))

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 from page_study import POOLED, changed, made_up, prose, read_result, tables, voted
 
-from mtirt.labels.data.checks import checks_text
-from mtirt.labels.report.page import items
-from mtirt.labels.report.page.changes import changes_section
-from mtirt.labels.report.page.confusion import confusion_section
-from mtirt.labels.report.page.design import design_section
-from mtirt.labels.report.page.predictors import predictor_blocks
-from mtirt.labels.report.page.vote_check import vote_check_section
-from mtirt.report.page.blocks import plain
+from mtirt.labels.data.ingest import checks_text
+from mtirt.labels.report import items
+from mtirt.labels.report.annotators import confusion_section
+from mtirt.labels.report.difficulty import predictor_blocks
+from mtirt.labels.report.items import changes_section
+from mtirt.labels.report.models import vote_check_section
+from mtirt.labels.report.page import design_section
+from mtirt.render.blocks import plain
 
 STUDY = {"source": {"files": ["/home/ann/<b>x</b>/birds.csv"]}}
 

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from label_files import PETS, long_text, read, triples, write
 
-from mtirt.errors import InputError
+from mtirt.core.errors import InputError
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.data.gold import check_gold
-from mtirt.labels.data.ingest import ingest_labels, read_labels
-from mtirt.settings.label_source import LabelsFile
+from mtirt.labels.data.ingest import read_labels
+from mtirt.labels.data.item_files import check_gold
+from mtirt.labels.settings import LabelsFile
+from mtirt.labels.study import ingest_labels
 
 EXPECTED = sorted(tuple(line.split(",")) for line in PETS.splitlines()[1:])
 BY_ITEM = "item,ann,bo\n007,cat,dog\nNA,dog,dog\nx,,cat\n"

@@ -8,15 +8,14 @@ from decide_study import Study, random_data
 from matplotlib.text import Text
 from page_study import made_up
 
+from mtirt.io.tables import write_flagged
+from mtirt.labels import study as figures
 from mtirt.labels.fit.posterior import LabelPosterior
-from mtirt.labels.models import LABEL_MODELS
-from mtirt.labels.predict.vote_check import vote_check_table
-from mtirt.labels.report import figures
-from mtirt.labels.report.confusion_figure import select_annotators
-from mtirt.labels.report.summary import write_summary
-from mtirt.predict.tables import write_flagged
-from mtirt.report.figure_names import figure_names
-from mtirt.report.figure_style import print_style
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.predict.votes import vote_check_table
+from mtirt.labels.report.figures import select_annotators
+from mtirt.labels.study import explain_labels
+from mtirt.render.figures import figure_names, print_style
 from report.figure_faults import layout_faults
 
 
@@ -109,7 +108,7 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
     study.add("dawid_skene", -2.0, p, switching=True)
     study.decide()
     inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
-    write_summary(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
+    explain_labels(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
     page = (tmp_path / "page.md").read_text(encoding="utf-8")
     for expected in (
         "These data are simulated",
@@ -137,6 +136,6 @@ def test_summary_says_when_the_priors_decide(tmp_path, n_annotators, labels, cav
     study.add("dawid_skene", -2.0)
     study.decide()
     inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
-    write_summary(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
+    explain_labels(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
     page = (tmp_path / "page.md").read_text(encoding="utf-8")
     assert caveat in page if caveat else "lean on the priors" not in page

@@ -4,10 +4,11 @@ import pytest
 
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.labels.data.gold import read_gold
-from mtirt.labels.data.simulate import simulate_design, simulate_labels, write_simulation
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.data.item_files import read_gold
+from mtirt.labels.data.simulate import simulate_design, simulate_labels
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
+from mtirt.labels.study import write_simulation
 
 CONFUSION = np.array([[[0.8, 0.2], [0.3, 0.7]], [[0.6, 0.4], [0.1, 0.9]]])
 DISCRIMINATION = np.array([[0.5, 1.0], [2.0, 1.5]])

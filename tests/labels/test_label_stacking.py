@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
 from scipy.stats import norm
 
-from mtirt.labels.decide.stacking import stack, stacking_weights
+from mtirt.labels.decide import stack, stacking_weights
 
 
 def test_weights_match_an_unconstrained_search_and_the_true_mixture():

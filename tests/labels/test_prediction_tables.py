@@ -6,15 +6,14 @@ import xarray as xr
 from label_quadrature import grid, log_answers, study
 from scipy.special import softmax
 
-from mtirt.fit.posterior import FORMAT_VERSION
+from mtirt.io.tables import read_csv
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.predict.annotators import annotator_tables
-from mtirt.labels.predict.job import predict_labels
-from mtirt.labels.predict.tables import coefficient_table
-from mtirt.labels.predict.vote_check import vote_check_table
-from mtirt.labels.predict.votes import majority_vote
-from mtirt.own_csv import read_csv
+from mtirt.labels.predict.items import coefficient_table
+from mtirt.labels.predict.votes import majority_vote, vote_check_table
+from mtirt.labels.study import predict_labels
+from mtirt.sampling.draws import FORMAT_VERSION
 
 OUTPUTS = (
     "items",

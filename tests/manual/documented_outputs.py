@@ -4,8 +4,8 @@ import csv
 import re
 
 from manual.manual_pages import code_words, page_text
-from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
-from mtirt.models import MODELS
+from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
+from mtirt.ratings.model import MODELS
 
 RATING_PAGES = ("outputs", "scores", "recommendation", "corrected", "checks", "cross_validation")
 LABEL_PAGES = ("label_input", "label_outputs", "label_recommendation")

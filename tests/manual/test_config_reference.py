@@ -6,9 +6,10 @@ import pytest
 import yaml
 
 from manual.manual_pages import code_blocks, code_words, page_text, section, tables
+from mtirt.config.settings import Calibration, Planner, Sampler
+from mtirt.labels.settings import LabelPriors
 from mtirt.locations import WORKFLOW
-from mtirt.settings.fitting import LabelPriors, PaperPriors, PooledPriors, Sampler
-from mtirt.settings.simulations import Calibration, Planner
+from mtirt.ratings.settings import PaperPriors, PooledPriors
 
 REFERENCE = page_text("config/README.md")
 SCHEMA = yaml.safe_load((WORKFLOW / "schemas/config.schema.yaml").read_text(encoding="utf-8"))

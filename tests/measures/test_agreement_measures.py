@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, cohen_kappa_score, mean_absolute_error
 from statsmodels.stats import inter_rater
 
-from mtirt.measures.agreement import accuracy_bound, cohen_kappa, fleiss_kappa
-from mtirt.measures.criteria import information_criteria
-from mtirt.measures.in_sample import in_sample_measures
+from mtirt.ratings.paper.statistics import (
+    accuracy_bound,
+    cohen_kappa,
+    fleiss_kappa,
+    in_sample_measures,
+    information_criteria,
+)
 
 PAIRS = st.lists(st.tuples(st.integers(-2, 3), st.integers(-2, 3)), min_size=2, max_size=30)
 

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.measures import inter_rater
-from mtirt.measures.basic import basic_statistics
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.paper import statistics as inter_rater
+from mtirt.ratings.paper.statistics import basic_statistics
 
 # Shrout & Fleiss (1979), Table 2: six targets by four judges, with an ICC(2,1) of .29.
 JUDGED = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]

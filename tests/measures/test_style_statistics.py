@@ -5,11 +5,15 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.measures.person_estimates import PersonEstimates
-from mtirt.measures.statistic import Statistic, read_statistics, write_statistics
-from mtirt.measures.style import extreme_shares, recovered_iccs, style_statistics
-from mtirt.measures.style_distribution import gamma_distribution
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.paper.statistics import Statistic, read_statistics, write_statistics
+from mtirt.ratings.paper.style import (
+    PersonEstimates,
+    extreme_shares,
+    gamma_distribution,
+    recovered_iccs,
+    style_statistics,
+)
 
 PERSONS = [f"{number:03}" for number in range(12)]
 SHARED, FIRST, SECOND = np.random.default_rng(3).normal(-0.5, 1, (3, 12))

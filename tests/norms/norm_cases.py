@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
+from mtirt.ratings.data.dataset import Dataset, Task
 
 
 def as_dataset(answers, high=9, **task_options):

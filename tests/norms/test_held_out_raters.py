@@ -6,14 +6,12 @@ import pytest
 from norm_cases import as_dataset, names, panel, with_bad_raters
 from scipy import stats
 
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate_design
-from mtirt.decide.recommendation import Recommendation
-from mtirt.decide.rule import harmed_tasks, withhold
-from mtirt.models import MODELS
-from mtirt.norms.held_out import Correction, held_out_validity, without_correction
-from mtirt.norms.validity import judge
-from mtirt.settings.fitting import PooledPriors
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.decide.recommendation import Recommendation, harmed_tasks, withhold
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.scores.validity import Correction, held_out_validity, judge, without_correction
+from mtirt.ratings.settings import PooledPriors
 
 ADVICE = Recommendation("mtGPCM_RSt", "mtGPCM_RSt", "shared", False, "Shared.", True, True)
 
@@ -41,7 +39,7 @@ def test_r_and_its_interval_are_scipys_and_the_se_is_the_bootstraps():
 
 def test_nothing_is_valid_where_the_answers_are_noise(monkeypatch):
     """A score that had seen the raters who judge it would correlate with them even here."""
-    monkeypatch.setattr("mtirt.norms.held_out._MOST_SPLITS", 2)
+    monkeypatch.setattr("mtirt.ratings.scores.validity._MOST_SPLITS", 2)
     rng = np.random.default_rng(1)
     answers = (5 + rng.uniform(0.1, 3, (8, 1)) * rng.normal(size=(150, 8, 2))).round().clip(1, 9)
     dataset = as_dataset(answers)

@@ -7,10 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from norm_cases import as_dataset, names, panel, with_bad_raters
 
-from mtirt.data.dataset import Task
-from mtirt.norms.additive import fit_additive
-from mtirt.norms.estimate import estimate_norms
-from mtirt.norms.stimuli import sharing_stimuli, stimulus_tasks
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.scores.norms import estimate_norms, fit_additive, sharing_stimuli, stimulus_tasks
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

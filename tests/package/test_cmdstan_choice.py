@@ -9,10 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mtirt.errors import MtirtError
-from mtirt.fit import conda_cmdstan
-from mtirt.fit.cmdstan import use_cmdstan
-from mtirt.fit.conda_cmdstan import install_pinned, pinned_version
+from mtirt.core.errors import MtirtError
+from mtirt.sampling import cmdstan as conda_cmdstan
+from mtirt.sampling.cmdstan import install_pinned, pinned_version, use_cmdstan
 
 
 def program(path):

@@ -1,7 +1,7 @@
 import pytest
 
 import mtirt
-from mtirt.decide.recommendation import Recommendation
+from mtirt.ratings.decide.recommendation import Recommendation
 
 pytestmark = pytest.mark.filterwarnings("error::mtirt.UnreliableResultWarning")
 

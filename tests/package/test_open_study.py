@@ -9,9 +9,9 @@ import pytest
 import xarray as xr
 
 import mtirt
-from mtirt.data.dataset import Dataset, Task
-from mtirt.fit.posterior import write_posterior
 from mtirt.locations import WORKFLOW
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.sampling.draws import write_posterior
 
 PERSONS = ["007", "7", "NA", "1e3"]
 

@@ -4,12 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.posterior import Posterior
-from mtirt.planning.cell import MODEL, planned_design, precision, questionnaire_lengths
-from mtirt.planning.grid import MEASURES, summarise_grid
-from mtirt.report.planner_figure import planner_figure
-from mtirt.report.planner_report import planner_text
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.simulation.planner import (
+    MEASURES,
+    MODEL,
+    planned_design,
+    planner_figure,
+    planner_text,
+    precision,
+    questionnaire_lengths,
+    summarise_grid,
+)
 
 DESIGN = {"main_items": 20, "categories": 5, "style_sd": 0.5, "task_style_sd": 0.0}
 

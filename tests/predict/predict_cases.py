@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.fit.posterior import Posterior, write_posterior
-from mtirt.models import MODELS
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import MODELS
+from mtirt.sampling.draws import write_posterior
 
 COMBINED = MODELS["mtGPCM_RStj"]
 ALL_MODELS = list(MODELS.values())

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.models import MODELS, threshold_weights
-from mtirt.predict.correction import corrected_category, shift_is_removed
-from mtirt.predict.job import predict
-from mtirt.predict.probabilities import Distribution, log_likelihood
+from mtirt.ratings.model import MODELS, threshold_weights
+from mtirt.ratings.predict.correction import corrected_category, shift_is_removed
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.predict.probabilities import Distribution, log_likelihood
 from predict.predict_cases import (
     ALL_MODELS,
     COMBINED,

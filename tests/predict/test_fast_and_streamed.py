@@ -6,20 +6,20 @@ import pytest
 import xarray as xr
 from arviz_stats.base import array_stats
 
-from mtirt.data.dataset import Task
-from mtirt.decide.population import read_for_transfer
-from mtirt.errors import InputError
-from mtirt.fit import stored
-from mtirt.fit.posterior import EFFECTS, read_posterior
-from mtirt.models import MODELS
-from mtirt.predict import odds, tables, tiles
-from mtirt.predict.correction import corrected_category
-from mtirt.predict.item_pull import with_item_pull
-from mtirt.predict.job import predict
-from mtirt.predict.parameters import item_table, person_table
-from mtirt.predict.pointwise import CRITERIA, pointwise_criteria
-from mtirt.predict.probabilities import Predictor, chunks, log_likelihood
-from mtirt.predict.psis import smoothed_loo
+from mtirt.core.errors import InputError
+from mtirt.io import tables
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.decide.laplace import read_for_transfer
+from mtirt.ratings.fit import posterior as stored
+from mtirt.ratings.fit.posterior import EFFECTS, read_posterior
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict import probabilities as odds
+from mtirt.ratings.predict import tiles
+from mtirt.ratings.predict.correction import corrected_category, with_item_pull
+from mtirt.ratings.predict.parameters import item_table, person_table
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.predict.probabilities import Predictor, chunks, log_likelihood
+from mtirt.sampling.psis import CRITERIA, pointwise_criteria, smoothed_loo
 from predict.predict_cases import COMBINED, TASKS, random_posterior, small_dataset, write_inputs
 
 DATA = small_dataset([*TASKS, Task("parts", 0, 20, ["i1"], True, {"s": ["i1", "i2"]})], 5)

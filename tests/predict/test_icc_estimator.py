@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.icc import icc21, why_no_icc
+from mtirt.ratings.icc import icc21, why_no_icc
 
 
 def cells(n_targets, n_raters):

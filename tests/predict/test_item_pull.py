@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 from predict_cases import COMBINED, exact_corrected, random_posterior, small_dataset
 
-from mtirt.scores.plausible import corrected_ratings
+from mtirt.ratings.scores.versions import corrected_ratings
 
 
 def test_with_groups_the_pull_is_kept_relative_to_the_persons_own_group():

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.models import MODELS
-from mtirt.predict.notes import model_notes
-from mtirt.predict.parameters import item_table, person_table, summarise_parameters
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.parameters import item_table, model_notes, person_table
+from mtirt.ratings.study import summarise_parameters
 from predict.predict_cases import COMBINED, random_posterior, small_dataset, write_inputs
 
 ROWS = [

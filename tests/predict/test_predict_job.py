@@ -5,13 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mtirt.data.dataset import Task, read_own_csv
-from mtirt.data.trials import first_trials
-from mtirt.icc import icc21
-from mtirt.models import MODELS
-from mtirt.predict import probabilities
-from mtirt.predict.job import predict, predict_model
-from mtirt.predict.pointwise import pointwise_criteria
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Task, first_trials
+from mtirt.ratings.icc import icc21
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict import probabilities
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.study import predict_model
+from mtirt.sampling.psis import pointwise_criteria
 from predict.predict_cases import exact_probabilities, random_posterior, small_dataset, write_inputs
 
 DATA = small_dataset()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from mtirt.predict.psis import pareto_limit, smoothed_loo
+from mtirt.sampling.psis import pareto_limit, smoothed_loo
 
 
 @given(st.integers(25, 5000), st.floats(0.001, 12), st.integers(0, 1000))

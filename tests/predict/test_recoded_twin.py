@@ -7,14 +7,12 @@ import pandas as pd
 import pytest
 from predict_cases import COMBINED, random_posterior, small_dataset
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.data.trials import first_trials
-from mtirt.fit.layout import Layout
-from mtirt.fit.naming import name_draws
-from mtirt.measures.basic import basic_statistics
-from mtirt.models import MODELS
-from mtirt.predict.job import predict
-from mtirt.predict.parameters import item_table, person_table
+from mtirt.ratings.data.dataset import Dataset, Task, first_trials
+from mtirt.ratings.fit.layout import Layout, name_draws
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.paper.statistics import basic_statistics
+from mtirt.ratings.predict.parameters import item_table, person_table
+from mtirt.ratings.predict.predictions import predict
 
 TASK = Task("t", 2, 6, ["i1"], subscales={"s": ["i0", "i1"]})
 GIVEN = small_dataset([TASK], n_persons=6)

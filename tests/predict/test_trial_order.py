@@ -1,7 +1,6 @@
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.data.trials import first_trials, trial_number
+from mtirt.ratings.data.dataset import Dataset, Task, first_trials, trial_number
 
 RATINGS = pd.DataFrame(
     {

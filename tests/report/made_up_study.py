@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.measures import job
-from mtirt.models import MODELS
+from mtirt.ratings import study as job
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.model import MODELS
 
 AWKWARD_TASKS = [
     "007",

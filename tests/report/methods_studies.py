@@ -6,18 +6,18 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.decide.rule import candidate, recommend
+from mtirt.api.settings import resolve_settings
+from mtirt.config.settings import Sampler
+from mtirt.io.provenance import leave_receipt, note_progress, open_run
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide.recommendation import recommend as recommend_labels
-from mtirt.labels.report.page import methods as label_methods
-from mtirt.plan.studies import as_record
-from mtirt.provenance import leave_receipt, note_progress, open_run
-from mtirt.report.page.blocks import Copyable
-from mtirt.report.ratings import methods as rating_methods
-from mtirt.report.shared.study_files import StudyFiles
-from mtirt.settings.fitting import Sampler
-from mtirt.settings.resolve import resolve_settings
+from mtirt.labels.decide import recommend as recommend_labels
+from mtirt.labels.report import methods as label_methods
+from mtirt.pipeline.studies import as_record
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.recommendation import candidate, recommend
+from mtirt.ratings.report import methods as rating_methods
+from mtirt.render.blocks import Copyable
+from mtirt.render.provenance import StudyFiles
 
 TASKS = {"joy": {"scale": [1, 5]}, "calm": {"scale": [0, 6]}}
 MODELS = ["GPCM", "GPCM_RSt", "mtGPCM_RSt", "mtGPCM_RStj"]

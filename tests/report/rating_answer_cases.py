@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.decide.rule import candidate, recommend, withhold
-from mtirt.report.ratings.results import Results
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.recommendation import candidate, recommend, withhold
+from mtirt.ratings.report.results import Results
+from mtirt.render.provenance import StudyFiles
 
 TASKS = ["joy", "<b>fear</b>"]
 # Each model's elpd less the best one's, with its SE.

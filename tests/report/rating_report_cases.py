@@ -6,26 +6,28 @@ from dataclasses import asdict, replace
 import xarray as xr
 from PIL import Image
 
-from mtirt.checks.category_curves import write_category_curves
-from mtirt.checks.job import check_fit
-from mtirt.checks.person_table import write_persons
-from mtirt.checks.sensitivity import check_priors
-from mtirt.data.criterion import write_criterion
-from mtirt.decide.job import decide
-from mtirt.decide.recommendation import Recommendation
-from mtirt.fit.posterior import write_posterior
-from mtirt.measures.job import describe_ratings, measure_model
-from mtirt.models import MODELS
-from mtirt.plan.rating_files import SCORE_TABLES
-from mtirt.predict.job import predict_model
-from mtirt.predict.parameters import summarise_parameters
-from mtirt.report.check_summary import write_summary
-from mtirt.report.job import write_table3
-from mtirt.scores.group_job import write_group_contrasts
-from mtirt.scores.job import write_scores
-from mtirt.scores.validity import write_validity
-from mtirt.settings.fitting import PaperPriors, Sampler
-from mtirt.settings.study import Simulation, Study
+from mtirt.config.settings import Sampler
+from mtirt.pipeline.rating_files import SCORE_TABLES
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.exhibits import summarise_checks, write_table3
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.settings import PaperPriors, Simulation, Study
+from mtirt.ratings.study import (
+    check_fit,
+    check_priors,
+    decide,
+    describe_ratings,
+    measure_model,
+    predict_model,
+    summarise_parameters,
+    write_category_curves,
+    write_criterion,
+    write_group_contrasts,
+    write_persons,
+    write_scores,
+    write_validity,
+)
+from mtirt.sampling.draws import write_posterior
 from predict.predict_cases import random_posterior, write_inputs
 
 CHECKS = "category_shares person_rates person_fit item_fit prior_sensitivity"
@@ -81,7 +83,7 @@ def whole_study(
     check_fit(*given, records, 1, *checks[:4])
     write_persons(*data, decided[-1], scores, checks[2], each("persons.csv"), persons)
     check_priors(*given, records, "auto", None, checks[4])
-    write_summary(*checks, folder / "checks/summary.md")
+    summarise_checks(*checks, folder / "checks/summary.md")
     write_category_curves(*given, records, folder / "category_curves.csv", decided[0])
     write_table3(each("measures.csv"), *at("csv md tex", "table3.{}"))
     describe_ratings(*data, folder / "basic_statistics.csv")

@@ -1,8 +1,8 @@
 import pytest
 
-from mtirt.data.personal import aliases_of, personal_ids
-from mtirt.report.page.aliases import with_aliases
-from mtirt.report.page.blocks import Notice, Page
+from mtirt.io.headers import aliases_of, personal_ids
+from mtirt.render.aliases import with_aliases
+from mtirt.render.blocks import Notice, Page
 
 
 @pytest.mark.parametrize("name", ["ada madeup", "A. Madeup", "Ada.Madeup", "Ada <a@example.org>"])

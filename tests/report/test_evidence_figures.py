@@ -6,16 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_study import AWKWARD_TASKS
 
-from mtirt.checks.category_curves import category_curves
-from mtirt.data.dataset import Task
-from mtirt.models import MODELS
-from mtirt.report.comparison_figure import comparison_figure
-from mtirt.report.curves_figure import curves_figure
-from mtirt.report.evidence_figures import draw_evidence
-from mtirt.report.figure_names import figure_names, stand_in_note
-from mtirt.report.figure_style import new_figure, print_style
-from mtirt.report.movement_figure import movement_figure
-from mtirt.report.validity_figure import MOST_ROWS, VERSION_NAMES, validity_figure
+from mtirt.ratings.checks.curves import category_curves
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.exhibits import draw_evidence
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.report.check_figures import curves_figure
+from mtirt.ratings.report.score_figures import (
+    MOST_ROWS,
+    VERSION_NAMES,
+    movement_figure,
+    validity_figure,
+)
+from mtirt.render.comparison import comparison_figure
+from mtirt.render.figures import figure_names, new_figure, print_style, stand_in_note
 from predict.predict_cases import random_posterior, small_dataset
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -3,13 +3,12 @@ import pytest
 from figure_faults import layout_faults, words
 from made_up_study import AWKWARD_TASKS, make_study
 
-from mtirt.data.dataset import read_own_csv
-from mtirt.measures.statistic import read_statistics
-from mtirt.report import job
-from mtirt.report.fig2 import fig2
-from mtirt.report.fig3 import fig3
-from mtirt.report.figure_style import print_style
-from mtirt.report.group_forest import group_figure
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings import exhibits as job
+from mtirt.ratings.paper.figures import fig2, fig3
+from mtirt.ratings.paper.statistics import read_statistics
+from mtirt.ratings.report.score_figures import group_figure
+from mtirt.render.figures import print_style
 
 # Missing glyphs and a collapsed layout are only warnings.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

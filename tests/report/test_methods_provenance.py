@@ -12,10 +12,9 @@ from methods_studies import (
     text_and_references,
 )
 
-from mtirt.data.findings import with_cautions
-from mtirt.report.page.blocks import Notice, Table, plain
-from mtirt.report.shared.cautions import recorded_cautions
-from mtirt.report.shared.input_names import public_name, public_names
+from mtirt.io.findings import with_cautions
+from mtirt.render.blocks import Notice, Table, plain
+from mtirt.render.provenance import public_name, public_names, recorded_cautions
 
 FITS = ["GPCM/diagnostics.json", "GPCM_RSt/diagnostics.json"]
 CHECKSUM = "ab" * 32

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from methods_studies import TASKS, TOO_SHORT, rating_study, text_and_references
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.report.ratings.methods_data import data_text
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.report.methods import data_text
 
 KEYED = {**TASKS, "joy": {"scale": [1, 5], "reversed": ["a"]}}
 GROUPS = {"p": "x", "q": "x", "r": "y"}

@@ -4,15 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mtirt.data.dataset import Dataset, Task, read_own_csv
-from mtirt.fit.job import fit_model
-from mtirt.fit.posterior import open_posterior
-from mtirt.measures import job as measures
-from mtirt.models import MODELS
-from mtirt.own_csv import read_csv
-from mtirt.predict.job import predict_model
-from mtirt.predict.parameters import summarise_parameters
-from mtirt.report import job as report
+from mtirt.io.tables import read_csv, read_own_csv
+from mtirt.ratings import exhibits as report
+from mtirt.ratings import study as measures
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import fit_model, predict_model, summarise_parameters
+from mtirt.sampling.draws import open_posterior
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
 PERSONS = ["007", "7", "NA", "=1+1", "../a/b", "山田", 'it\'s "x"', "$a_1$ 5% <b>"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from mtirt.report.page.blocks import Column
-from mtirt.report.page.cells import cell_text, sort_ranks
+from mtirt.render.blocks import Column
+from mtirt.render.html import cell_text, sort_ranks
 
 TEXT, NUMBERS, LIKE_NUMBERS = Column("x"), Column("x", 2), Column("x", right=True)
 

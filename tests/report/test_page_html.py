@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from browser.made_up_pages import blank_png, page_of, page_with_everywhere
-from mtirt.report.page import blocks as b
-from mtirt.report.page.html import write_page
+from mtirt.render import blocks as b
+from mtirt.render.html import write_page
 
 MARKUP = ["<b>", "</script>", "<!--", "&lt;", '"', "'", "\r", "\n", "\u2028", "\u202e", "אב", "{{"]
 CHARACTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\0")

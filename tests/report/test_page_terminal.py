@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from browser.made_up_pages import page_of
-from mtirt.report.page.blocks import Answer, Notice, Strong
-from mtirt.report.page.terminal import write_summary
+from mtirt.render.blocks import Answer, Notice, Strong
+from mtirt.render.markup import write_summary
 
 
 def summary(folder, headline):

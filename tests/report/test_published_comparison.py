@@ -1,8 +1,8 @@
 import pandas as pd
 from made_up_study import make_study
 
-from mtirt.measures.job import describe_ratings
-from mtirt.report.job import compare_published
+from mtirt.ratings.exhibits import compare_published
+from mtirt.ratings.study import describe_ratings
 
 
 def test_every_published_value_gets_ours_or_a_reason(tmp_path):

@@ -7,13 +7,12 @@ from math import nan
 import pandas as pd
 import pytest
 
-from mtirt.decide.caveats import caveats
-from mtirt.report.page.blocks import plain
-from mtirt.report.ratings.change_answer import change_answer, change_findings
-from mtirt.report.ratings.file_answer import file_answer, removal_answer
-from mtirt.report.ratings.model_answer import model_answer
-from mtirt.report.ratings.style_answer import style_answer
-from mtirt.report.ratings.validity import validity_answers
+from mtirt.ratings.report.changes import change_answer, change_findings
+from mtirt.ratings.report.models import model_answer
+from mtirt.ratings.report.recommendation import caveats
+from mtirt.ratings.report.scores import file_answer, removal_answer, validity_answers
+from mtirt.ratings.report.style import style_answer
+from mtirt.render.blocks import plain
 from report.rating_answer_cases import answer_results
 
 NULL, SPECIFIC, UNTESTED = "too small to matter", "task-specific", "not tested"

@@ -2,12 +2,12 @@
 
 import pytest
 
-from mtirt.crossval.summary import summarise_folds
-from mtirt.data.dataset import Task
-from mtirt.report.page.blocks import Code, Notice, Table, plain
-from mtirt.report.ratings.further_comparisons import cross_validation
-from mtirt.report.ratings.results import Results
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.report.models import cross_validation
+from mtirt.ratings.report.results import Results
+from mtirt.ratings.study import summarise_folds
+from mtirt.render.blocks import Code, Notice, Table, plain
+from mtirt.render.provenance import StudyFiles
 from predict.predict_cases import small_dataset
 
 NAME = "a|b *c* `d` \\e"

@@ -7,11 +7,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from mtirt.data.dataset import Task, read_own_csv
-from mtirt.data.findings import with_cautions
-from mtirt.report.page.blocks import Bullets, Code, Notice, Table, plain
-from mtirt.report.ratings.job import build_page, write_report
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.io.findings import with_cautions
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.exhibits import write_report
+from mtirt.ratings.report.page import build_page
+from mtirt.render.blocks import Bullets, Code, Notice, Table, plain
+from mtirt.render.provenance import StudyFiles
 from predict.predict_cases import small_dataset
 from report.rating_report_cases import whole_study
 

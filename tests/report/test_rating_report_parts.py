@@ -6,17 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from mtirt.report.markdown import escape_markdown, markdown_table
-from mtirt.report.number_format import percent
-from mtirt.report.page.blocks import Code, Column, Strong, plain
-from mtirt.report.published_comparison import compare, comparison_markdown
-from mtirt.report.ratings import own_markdown
-from mtirt.report.ratings.changes import rank_agreement
-from mtirt.report.ratings.further_comparisons import published_comparison
-from mtirt.report.ratings.results import Results
-from mtirt.report.ratings.tables import table_of
-from mtirt.report.shared.cautions import with_settings_marked
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.ratings.paper.published import compare, comparison_markdown
+from mtirt.ratings.report import results as own_markdown
+from mtirt.ratings.report.changes import rank_agreement
+from mtirt.ratings.report.models import published_comparison
+from mtirt.ratings.report.results import Results, table_of
+from mtirt.render.blocks import Code, Column, Strong, plain
+from mtirt.render.markup import escape_markdown, markdown_table
+from mtirt.render.provenance import StudyFiles, with_settings_marked
+from mtirt.render.wording import percent
 
 TYPED = st.text("ab_*`\\|<>#- 気", max_size=10)
 

@@ -5,13 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from methods_studies import TOO_SHORT, diagnostics
 
-from mtirt.labels.fit.job import LabelConvergence
-from mtirt.report.page.blocks import plain
-from mtirt.report.shared.convergence import convergence_answer
-from mtirt.report.shared.fits import FitRecord
-from mtirt.report.shared.flags import page_flags
-from mtirt.report.shared.sampler import sampler_section
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.labels.fit.fitting import LabelConvergence
+from mtirt.render.blocks import plain
+from mtirt.render.convergence import FitRecord, convergence_answer, page_flags, sampler_section
 
 STUDY = {"sampler": asdict(Sampler())}
 VOTE = {"majority_vote": {"converged": True, "rhat_max": None, "gradient_evaluations": 0}}

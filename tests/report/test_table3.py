@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up_study import AWKWARD_TASKS, make_study
 
-from mtirt.errors import InputError
-from mtirt.models import MODELS
-from mtirt.own_csv import read_csv
-from mtirt.report.job import write_table3
-from mtirt.report.latex import escape_latex
-from mtirt.report.markdown import escape_markdown
+from mtirt.core.errors import InputError
+from mtirt.io.tables import read_csv
+from mtirt.ratings.exhibits import write_table3
+from mtirt.ratings.model import MODELS
+from mtirt.render.markup import escape_latex, escape_markdown
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 

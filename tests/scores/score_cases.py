@@ -3,14 +3,12 @@
 import numpy as np
 import xarray as xr
 
-from mtirt.decide.recommendation import Recommendation
-from mtirt.fit.posterior import open_posterior, write_posterior
-from mtirt.models import MODELS
-from mtirt.own_csv import read_csv
-from mtirt.plan.rating_files import SCORE_TABLES
-from mtirt.predict.job import predict_model
-from mtirt.scores.group_job import write_group_contrasts
-from mtirt.scores.job import write_scores
+from mtirt.io.tables import read_csv
+from mtirt.pipeline.rating_files import SCORE_TABLES
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import predict_model, write_group_contrasts, write_scores
+from mtirt.sampling.draws import open_posterior, write_posterior
 from predict.predict_cases import random_posterior, write_inputs
 
 TEXT = ("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference")

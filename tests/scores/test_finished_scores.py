@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 from score_cases import read
 
-from mtirt.data.dataset import Task
-from mtirt.report.page.blocks import plain
-from mtirt.report.ratings.job import build_page
-from mtirt.report.shared.study_files import StudyFiles
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.report.page import build_page
+from mtirt.render.blocks import plain
+from mtirt.render.provenance import StudyFiles
 from predict.predict_cases import small_dataset
 from report.rating_report_cases import whole_study
 

@@ -6,11 +6,10 @@ import pytest
 from scipy import stats
 from score_cases import read, run_jobs
 
-from mtirt.errors import InputError
-from mtirt.report.figure_style import print_style
-from mtirt.report.group_forest import group_figure
-from mtirt.scores.group_pairs import GroupPairs, Pair
-from mtirt.scores.group_scores import welch
+from mtirt.core.errors import InputError
+from mtirt.ratings.report.score_figures import group_figure
+from mtirt.ratings.scores.groups import GroupPairs, Pair, welch
+from mtirt.render.figures import print_style
 from predict.predict_cases import TASKS, small_dataset
 
 MODEL = "mtGPCM_RStj"

@@ -6,11 +6,12 @@ from itertools import accumulate
 import numpy as np
 import pytest
 
-from mtirt.data.dataset import Task
-from mtirt.models import MODELS
-from mtirt.predict.job import predict
-from mtirt.scores.draws import read_thinned, spread, thin
-from mtirt.scores.plausible import corrected_ratings, plausible_ratings, style_free_answers
+from mtirt.ratings.data.dataset import Task
+from mtirt.ratings.fit.posterior import read_thinned, thin
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.scores.versions import corrected_ratings, plausible_ratings, style_free_answers
+from mtirt.sampling.draws import spread
 from predict.predict_cases import (
     COMBINED,
     exact_probabilities,

@@ -10,13 +10,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from score_cases import read, run_jobs
 
-from mtirt.data.dataset import Dataset, Task
-from mtirt.icc import icc21
-from mtirt.measures.z_scores import z_scores
-from mtirt.scores.correlations import correlate
-from mtirt.scores.means import item_means, person_scores, scale_scores
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.icc import icc21
+from mtirt.ratings.scores.means import correlate, item_means, person_scores, scale_scores
+from mtirt.ratings.scores.versions import Version, z_scores
 from mtirt.scores.pooling import pool
-from mtirt.scores.versions import Version
 from predict.predict_cases import small_dataset
 
 MODEL = "mtGPCM_RStj"

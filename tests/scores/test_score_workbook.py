@@ -8,8 +8,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 from score_cases import TEXT, read, run_jobs
 
-from mtirt.scores.workbook import write_workbook
-from mtirt.scores.xlsx import Sheet, number_cell, text_cell, write_xlsx
+from mtirt.ratings.exhibits import write_workbook
+from mtirt.ratings.scores.workbook import Sheet, number_cell, text_cell, write_xlsx
 from predict.predict_cases import small_dataset
 
 ODD = ["007", "NA", "=1+1", "http://a.b", "1e3", "True", ' <&"> ', "気分", "a\nb"]

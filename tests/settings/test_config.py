@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from mtirt.errors import InputError
+from mtirt.api.settings import load_schema, resolve_settings
+from mtirt.config.settings import Sampler
+from mtirt.core.errors import InputError
 from mtirt.labels.data.designs import LABEL_DESIGNS
+from mtirt.labels.settings import LabelPriors
 from mtirt.locations import ROOT
-from mtirt.models import DEFAULT_MODELS, MODELS
-from mtirt.settings.fitting import PRIOR_PRESETS, LabelPriors, Sampler
-from mtirt.settings.resolve import resolve_settings
-from mtirt.settings.schema import load_schema
-from mtirt.settings.study import Simulation
+from mtirt.ratings.model import DEFAULT_MODELS, MODELS
+from mtirt.ratings.settings import PRIOR_PRESETS, Simulation
 
 DESIGNS = {"paper": ["valence", "arousal"], "quick": ["valence"]}
 SIMULATED = {"simulate": {"design": "quick"}}

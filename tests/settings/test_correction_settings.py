@@ -1,10 +1,10 @@
 import pytest
 from click.testing import CliRunner
 
+from mtirt.api.settings import load_settings
 from mtirt.cli.check import check
-from mtirt.errors import InputError
-from mtirt.settings.resolve import load_settings
-from mtirt.settings.simulations import Calibration, Planner
+from mtirt.config.settings import Calibration, Planner
+from mtirt.core.errors import InputError
 
 OWN = "ratings: a.csv, tasks: {t: {scale: [1, 3]}}"
 

@@ -4,13 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.errors import InputError
-from mtirt.labels.models import LABEL_MODELS
-from mtirt.settings.fitting import Sampler
-from mtirt.settings.label_source import LabelsFile
-from mtirt.settings.label_study import LabelSimulation
-from mtirt.settings.resolve import load_settings, resolve_settings
-from mtirt.settings.schema import load_schema
+from mtirt.api.settings import load_schema, load_settings, resolve_settings
+from mtirt.config.settings import Sampler
+from mtirt.core.errors import InputError
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.settings import LabelsFile, LabelSimulation
 
 DESIGNS, LABEL_DESIGNS = {"quick": ["valence"]}, ["ice_cream"]
 OWN = {"labels": "labels.csv"}

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mtirt.config.settings import Sampler
 from mtirt.labels.data.ingest import read_labels
 from mtirt.labels.data.simulate import simulate_design, simulate_labels
-from mtirt.labels.fit import job
+from mtirt.labels.fit import fitting as job
 from mtirt.labels.fit.posterior import label_posterior_of
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.predict.items import predict_items
-from mtirt.settings.fitting import Sampler
-from mtirt.settings.label_source import LabelsFile
+from mtirt.labels.settings import LabelsFile
 
 pytestmark = pytest.mark.long
 

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from mtirt.crossval.folds import assign_folds
-from mtirt.crossval.held_out import fit_held_out
-from mtirt.data.ingest import read_ratings
-from mtirt.models import MODELS, TABLE3_MODELS
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.data.ingest import read_ratings
+from mtirt.ratings.decide.cross_validation import assign_folds, fit_held_out
+from mtirt.ratings.model import MODELS, TABLE3_MODELS
 
 pytestmark = pytest.mark.long
 

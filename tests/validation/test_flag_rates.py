@@ -7,14 +7,13 @@ import pandas as pd
 import pytest
 
 from checks.planted_faults import DESIGN, ITEMS, PERSONS, plant
-from mtirt.checks.draws import thin
-from mtirt.checks.flags import fit_flags
-from mtirt.checks.job import N_DRAWS
-from mtirt.checks.replicates import replicate
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.job import fit
-from mtirt.models import MODELS
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.checks.flags import fit_flags
+from mtirt.ratings.checks.predictive import replicate, thin
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.fit.fitting import fit
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.study import N_DRAWS
 
 
 def flags_after_fit(case):

@@ -10,16 +10,14 @@ import pandas as pd
 import pytest
 
 from decide.decide_cases import known_study, three_tasks
-from mtirt.data.dataset import read_own_csv
-from mtirt.data.simulate import simulate_design
-from mtirt.decide.job import decide
-from mtirt.decide.recommendation import Recommendation
-from mtirt.decide.transfer import transfer_test
-from mtirt.fit.compile import build_program
-from mtirt.fit.job import fit_model
-from mtirt.measures.z_scores import z_scores
-from mtirt.predict.job import predict_model
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.io.tables import read_own_csv
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.decide.transfer import transfer_test
+from mtirt.ratings.scores.versions import z_scores
+from mtirt.ratings.study import decide, fit_model, predict_model
+from mtirt.sampling.compile import build_program
 
 pytestmark = pytest.mark.long
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from snakemake_runs import snakemake
 
-from mtirt.data.dataset import read_own_csv
+from mtirt.io.tables import read_own_csv
 from mtirt.locations import ROOT
 
 pytestmark = pytest.mark.long

@@ -5,16 +5,14 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import pytest
 
-from mtirt.checks.draws import thin
-from mtirt.checks.headlines import headlines
-from mtirt.checks.refits import multiplied_scales
-from mtirt.checks.sensitivity import reweighted
-from mtirt.data.dataset import Dataset
-from mtirt.data.designs import Design, TaskDesign
-from mtirt.data.simulate import simulate_design
-from mtirt.fit.job import fit
-from mtirt.models import MODELS
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.checks.predictive import thin
+from mtirt.ratings.checks.priors import headlines, multiplied_scales, reweighted
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.designs import Design, TaskDesign
+from mtirt.ratings.data.simulate import simulate_design
+from mtirt.ratings.fit.fitting import fit
+from mtirt.ratings.model import MODELS
 
 TINY = Design(persons=16, tasks=(TaskDesign("a", 5, 8), TaskDesign("b", 4, 8)))
 

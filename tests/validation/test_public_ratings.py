@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from snakemake_runs import snakemake
 
-from mtirt.data.dataset import read_own_csv
+from mtirt.io.tables import read_own_csv
 from mtirt.locations import ROOT
-from mtirt.models import TABLE3_MODELS
+from mtirt.ratings.model import TABLE3_MODELS
 
 pytestmark = pytest.mark.long
 

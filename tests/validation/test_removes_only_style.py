@@ -14,17 +14,19 @@ import pandas as pd
 import pytest
 from two_groups import TASKS, Truth, simulate
 
-from mtirt.fit.compile import build_program
-from mtirt.fit.job import fit
-from mtirt.fit.posterior import posterior_of
-from mtirt.models import MODELS
-from mtirt.scores.correlations import scale_correlations
-from mtirt.scores.group_pairs import GroupPairs
-from mtirt.scores.group_scores import score_contrasts
-from mtirt.scores.means import person_scores
-from mtirt.scores.plausible import corrected_ratings, style_free_answers
-from mtirt.scores.versions import Version, all_versions
-from mtirt.settings.fitting import Sampler
+from mtirt.config.settings import Sampler
+from mtirt.ratings.fit.fitting import fit
+from mtirt.ratings.fit.posterior import posterior_of
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.scores.groups import GroupPairs, score_contrasts
+from mtirt.ratings.scores.means import person_scores, scale_correlations
+from mtirt.ratings.scores.versions import (
+    Version,
+    all_versions,
+    corrected_ratings,
+    style_free_answers,
+)
+from mtirt.sampling.compile import build_program
 
 pytestmark = pytest.mark.long
 

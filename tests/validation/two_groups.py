@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mtirt.data.dataset import Dataset, Task
+from mtirt.ratings.data.dataset import Dataset, Task
 
 TASKS = ("first", "second", "third")
 N_ITEMS = 10

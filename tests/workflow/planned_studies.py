@@ -1,9 +1,9 @@
 """Studies whose jobs are planned, and never run."""
 
-from mtirt.data.designs import DESIGNS
+from mtirt.api.settings import resolve_settings
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.plan.studies import every_study
-from mtirt.settings.resolve import resolve_settings
+from mtirt.pipeline.studies import every_study
+from mtirt.ratings.data.designs import DESIGNS
 
 QUICK = {"simulate": {"design": "quick"}}
 ICE_CREAM = {"simulate": {"design": "ice_cream"}}

@@ -7,7 +7,7 @@ from docutils.core import publish_string
 from planned_studies import ICE_CREAM, QUICK, own_labels, own_ratings, study_of
 
 from mtirt.locations import WORKFLOW
-from mtirt.plan import exhibits
+from mtirt.pipeline import exhibits
 
 CAPTIONS = {file.stem: file for file in (WORKFLOW / "report").iterdir()}
 

@@ -120,7 +120,7 @@ def test_a_raised_version_reruns_but_changed_code_or_a_moved_clone_does_not(tmp_
     assert (clone / "results/own/data/ratings.csv").read_text() == RATINGS
 
     moved = clone.rename(tmp_path / "moved")
-    for module, jobs in (("data/answers.py", {}), ("versions.py", {"ingest": 1})):
+    for module, jobs in (("ratings/data/answers.py", {}), ("core/versions.py", {"ingest": 1})):
         with (moved / "workflow/mtirt" / module).open("a") as file:
             file.write("OUTPUTS = 1000\n")
         assert ingest(moved, "-n").jobs == jobs

@@ -14,9 +14,8 @@ from snakemake_runs import snakemake
 
 import mtirt
 from browser.browser_pages import check_report
-from mtirt.data.dataset import read_own_csv
+from mtirt.io.tables import read_csv, read_own_csv
 from mtirt.locations import ROOT
-from mtirt.own_csv import read_csv
 
 TASKS = {"{a} $b": {"scale": [1, 5], "reversed": ["007"]}, "気分": {"scale": [0, 3]}}
 STUDIES = {
@@ -218,13 +217,13 @@ def test_an_upgrade_reruns_nothing_unless_it_raises_a_version(folder, config, tm
 
     harmless = {
         "workflow/mtirt/__init__.py": '__version__ = "99"',
-        "workflow/mtirt/fit/nuts.py": "# A comment.",
-        "workflow/mtirt/versions.py": "LABEL_MODELS = 99",
+        "workflow/mtirt/sampling/nuts.py": "# A comment.",
+        "workflow/mtirt/core/versions.py": "LABEL_MODELS = 99",
         "workflow/scripts/call_library.py": "# A comment.",
         "stan/rating_blocks.stan": "// A comment.",
     }
     assert jobs_after(**harmless) == {}
-    jobs = jobs_after(**{"workflow/mtirt/versions.py": "RATING_MODELS = 99"})
+    jobs = jobs_after(**{"workflow/mtirt/core/versions.py": "RATING_MODELS = 99"})
     assert (jobs["fit"], jobs["ingest"]) == (3, 0)
 
 

@@ -7,8 +7,8 @@ from mtirt.locations import WORKFLOW
 
 JOB = """
 import logging, pathlib, sys, warnings
-from mtirt.errors import InputError
-from mtirt.job_log import job_log
+from mtirt.core.errors import InputError
+from mtirt.core.log import job_log
 with job_log(pathlib.Path(sys.argv[1])):
     logging.getLogger("mtirt.fit").info("a detail")
     logging.getLogger("mtirt.progress").info("half done")

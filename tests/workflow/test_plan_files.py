@@ -8,7 +8,7 @@ import pytest
 from planned_studies import ICE_CREAM, QUICK, own_labels, own_ratings, settings_of, study_of, write
 
 from mtirt.locations import WORKFLOW
-from mtirt.plan import label_files, rating_files, simulations, user_files
+from mtirt.pipeline import label_files, rating_files, simulations, user_files
 
 
 def figure(name):

@@ -3,8 +3,7 @@ from pathlib import Path
 
 from planned_studies import ICE_CREAM, QUICK, settings_of, write
 
-from mtirt.plan.last_words import findings, leftover_warnings
-from mtirt.plan.progress import Progress, studies_with
+from mtirt.pipeline.outcome import Progress, findings, leftover_warnings, studies_with
 
 
 def test_a_file_belongs_to_its_study_and_not_to_one_whose_name_starts_alike(tmp_path):

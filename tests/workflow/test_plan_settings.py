@@ -4,10 +4,11 @@ import re
 import pytest
 from planned_studies import ICE_CREAM, QUICK, own_ratings, study_of
 
-from mtirt.plan import common_settings, demands, rating_settings
-from mtirt.plan.common_settings import Unshown
-from mtirt.plan.progress import open_runs
-from mtirt.provenance import read_provenance
+from mtirt.io.provenance import read_provenance
+from mtirt.pipeline import common_settings, rating_settings
+from mtirt.pipeline import resources as demands
+from mtirt.pipeline.common_settings import Unshown
+from mtirt.pipeline.outcome import open_runs
 
 FITS = {
     "fit": lambda study: common_settings.fit(study, "PCM"),

@@ -7,11 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mtirt.api.label_study import LabelModelResults, LabelStudyResults
-    from mtirt.api.model import ModelResults
-    from mtirt.api.study import StudyResults, open_study
-    from mtirt.api.tables import UnreliableResultWarning
-    from mtirt.errors import InputError
+    from mtirt.api.folders import UnreliableResultWarning
+    from mtirt.api.results import (
+        LabelModelResults,
+        LabelStudyResults,
+        ModelResults,
+        StudyResults,
+        open_study,
+    )
+    from mtirt.core.errors import InputError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,13 +30,13 @@ __all__ = [
 
 # Every job and command imports this package, so pandas is left until it is needed.
 _HOMES = {
-    "InputError": "mtirt.errors",
-    "LabelModelResults": "mtirt.api.label_study",
-    "LabelStudyResults": "mtirt.api.label_study",
-    "ModelResults": "mtirt.api.model",
-    "StudyResults": "mtirt.api.study",
-    "UnreliableResultWarning": "mtirt.api.tables",
-    "open_study": "mtirt.api.study",
+    "InputError": "mtirt.core.errors",
+    "LabelModelResults": "mtirt.api.results",
+    "LabelStudyResults": "mtirt.api.results",
+    "ModelResults": "mtirt.api.results",
+    "StudyResults": "mtirt.api.results",
+    "UnreliableResultWarning": "mtirt.api.folders",
+    "open_study": "mtirt.api.results",
 }
 
 

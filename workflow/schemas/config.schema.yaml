@@ -1,5 +1,5 @@
 # The names of models and designs come from the library's own tables, which
-# mtirt.settings.schema adds to this schema. `advice` is the text shown when a value is refused.
+# mtirt.api.settings adds to this schema. `advice` is the text shown when a value is refused.
 $schema: "https://json-schema.org/draft/2020-12/schema"
 description: Settings of the mtirt workflow; config/README.md explains each.
 type: object
@@ -370,7 +370,7 @@ $defs:
     advice: Give a path without { } < or >, which Snakemake reads as placeholders.
 
   seed: {type: integer, minimum: 0, maximum: 2147483647}
-  model: {description: A name in mtirt.models.MODELS.}
-  design: {description: A name in mtirt.data.designs.DESIGNS, or a label design.}
-  label_model: {description: majority_vote or a name in mtirt.labels.models.LABEL_MODELS.}
+  model: {description: A name in mtirt.ratings.model.MODELS.}
+  design: {description: A name in mtirt.ratings.data.designs.DESIGNS, or a label design.}
+  label_model: {description: majority_vote or a name in mtirt.labels.model.LABEL_MODELS.}
   label_design: {description: A name in mtirt.labels.data.designs.LABEL_DESIGNS.}

@@ -13,13 +13,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from mtirt.faults.disk import explained_if_full
-from mtirt.faults.orphans import end_with_the_run
-from mtirt.faults.scratch_folders import scratch_folder
-from mtirt.faults.whole_files import whole_files
-from mtirt.job_log import job_log, progress
-from mtirt.provenance import leave_receipt
-from mtirt.records import Recipe, Request
+from mtirt.core.files import explained_if_full, whole_files
+from mtirt.core.log import job_log, progress
+from mtirt.core.scratch import scratch_folder
+from mtirt.io.provenance import leave_receipt
+from mtirt.io.records import Recipe, Request
+from mtirt.pipeline.runs import end_with_the_run
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

@@ -1,1 +1,1 @@
-"""Open finished results from Python. Nothing here writes or fits."""
+"""Fit studies and open their results from Python."""

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mtirt.cli.config_choice import example_option, named_configs, with_default
-from mtirt.errors import InputError
-from mtirt.settings.label_source import LabelsFile
-from mtirt.settings.study import Simulation, Study
-from mtirt.spelling import counted
+from mtirt.cli.main import example_option, named_configs, with_default
+from mtirt.core.errors import InputError
+from mtirt.core.text import counted
+from mtirt.labels.settings import LabelsFile
+from mtirt.ratings.settings import Simulation, Study
 
 if TYPE_CHECKING:
-    from mtirt.settings.label_study import LabelStudy
+    from mtirt.labels.settings import LabelStudy
 
 _SIMULATED = "Simulated from the design {!r}; there is no file to check."
 
@@ -44,9 +44,9 @@ def check(
 
     All problems are listed at once. The exit code is 1 if there is an error; warnings leave it 0.
     """
-    from mtirt.data.designs import DESIGNS
+    from mtirt.api.settings import load_settings
     from mtirt.labels.data.designs import LABEL_DESIGNS
-    from mtirt.settings.resolve import load_settings
+    from mtirt.ratings.data.designs import DESIGNS
 
     configs = with_default(named_configs([*configfile, *files], example), directory)
     if directory != Path():
@@ -92,11 +92,11 @@ def _report(name: str, check_study: Callable[[Any], list[str]], study: object) -
 
 
 def _check_ratings(study: Study) -> list[str]:
-    from mtirt.data.criterion import read_criterion
-    from mtirt.data.design_summary import design_summary
-    from mtirt.data.ingest import read_study
-    from mtirt.data.reference_group import check_reference_group
-    from mtirt.norms.stimuli import stimulus_tasks
+    from mtirt.ratings.data.criterion import read_criterion
+    from mtirt.ratings.data.design import design_summary
+    from mtirt.ratings.data.ingest import read_study
+    from mtirt.ratings.data.persons import check_reference_group
+    from mtirt.ratings.scores.norms import stimulus_tasks
 
     cautions: list[str] = []
     if isinstance(study.source, Simulation):
@@ -116,12 +116,10 @@ def _check_ratings(study: Study) -> list[str]:
 
 
 def _check_labels(study: "LabelStudy") -> list[str]:
-    from mtirt.labels.applicable import why_left_out
-    from mtirt.labels.data.checks import design_summary
     from mtirt.labels.data.designs import LABEL_DESIGNS
-    from mtirt.labels.data.gold import check_gold
-    from mtirt.labels.data.ingest import check_labels
-    from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
+    from mtirt.labels.data.ingest import check_labels, design_summary
+    from mtirt.labels.data.item_files import check_gold
+    from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, why_left_out
 
     cautions: list[str] = []
     if isinstance(study.source, LabelsFile):

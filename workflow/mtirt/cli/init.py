@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from mtirt.errors import InputError, MtirtError
-from mtirt.settings.label_source import LabelsFile
-from mtirt.settings.study import DEFAULT_RESULTS
+from mtirt.config.settings import DEFAULT_RESULTS
+from mtirt.core.errors import InputError, MtirtError
+from mtirt.labels.settings import LabelsFile
 
 DEFAULT_OUTPUT = Path("config/config.yaml")
 _MOST_REFUSALS = 10
@@ -46,9 +46,9 @@ def init(
     FILE is a data file, or a folder or glob of files such as one for each participant.
     """
     # Imported here so that --help need not wait for pandas.
-    from mtirt.data.sheet import SheetOptions
-    from mtirt.guess.config import draft_config
-    from mtirt.guess.entries import comment
+    from mtirt.cli.guess.config import draft_config
+    from mtirt.cli.guess.entries import comment
+    from mtirt.io.sheet import SheetOptions
 
     _refuse_bad_target(output, force)
     if name is not None and not re.fullmatch(r"\w[\w.-]{0,79}", name):
@@ -86,10 +86,10 @@ def _refusals(config: str) -> list[str]:
     """Return what `check` would refuse, such as a mistyped answer. No guess can mend that."""
     import yaml
 
-    from mtirt.data.ingest import read_study
-    from mtirt.labels.data.gold import check_gold
+    from mtirt.api.settings import resolve_settings
     from mtirt.labels.data.ingest import check_labels
-    from mtirt.settings.resolve import resolve_settings
+    from mtirt.labels.data.item_files import check_gold
+    from mtirt.ratings.data.ingest import read_study
 
     try:
         settings = resolve_settings(yaml.safe_load(config), {})

@@ -1,14 +1,23 @@
 """The group of commands."""
 
 import pkgutil
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
 from mtirt import __version__
-from mtirt.errors import MtirtError
+from mtirt.config.files import read_config
+from mtirt.core.errors import MtirtError
+from mtirt.locations import EXAMPLES, LOCAL_CONFIG, default_config
 
 _COMMANDS = ("init", "check", "run")
+example_option = click.option(
+    "--example",
+    type=click.Choice(sorted(path.stem for path in EXAMPLES.glob("*.yaml"))),
+    help="Use a config that comes with mtirt.",
+)
 
 
 class _Commands(click.Group):
@@ -39,3 +48,31 @@ def main() -> None:
       mtirt check              check the config and the data
       mtirt run                fit the models, and write results/<study>/report.html
     """
+
+
+def named_configs(files: Sequence[Path], example: str | None) -> list[Path]:
+    """Return the configs in the order of merging, in which later ones win."""
+    for file in files:
+        if not file.is_file():
+            raise click.ClickException(
+                f"{file}: no such config file. `mtirt init DATA_FILE` writes one."
+            )
+    return [*([EXAMPLES / f"{example}.yaml"] if example else []), *files]
+
+
+def with_default(files: Sequence[Path], folder: Path) -> list[Path]:
+    """Add the default config if these have no studies, and say so if it is not the user's."""
+    if "studies" in read_config(files):
+        return list(files)
+    if (folder / LOCAL_CONFIG).is_file():
+        read_config([folder / LOCAL_CONFIG])  # Snakemake would not name the line of a fault
+    else:
+        reason = "The config has no `studies`" if files else f"There is no {folder / LOCAL_CONFIG}"
+        click.echo(
+            f"{reason}, so this is the default study: nine models on simulated ratings, which "
+            "take several minutes to fit on two cores.\n"
+            "For your own data, start with `mtirt init DATA_FILE`, or pass --configfile. "
+            "For a short trial, pass --example quick.",
+            err=True,
+        )
+    return [default_config(folder), *files]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mtirt.cli.config_choice import example_option, named_configs, with_default
+from mtirt.cli.main import example_option, named_configs, with_default
 from mtirt.locations import WORKFLOW
 
 _CONFIG_SUFFIXES = (".yaml", ".yml")

@@ -1,1 +1,1 @@
-"""Studies of categorical labels. The folders follow the same stages as those for ratings."""
+"""Label studies. `study` has the stages, and `model` the models."""

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from mtirt.arrays import Floats
-from mtirt.labels.models import LabelModel
+from mtirt.core.arrays import Floats
+from mtirt.labels.model import LabelModel
 
 
 @dataclass(frozen=True, eq=False)

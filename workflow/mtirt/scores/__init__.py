@@ -1,1 +1,1 @@
-"""The ratings to analyse, and the means, scores and contrasts that follow from them."""
+"""Pooling over plausible data sets, for users' own analyses."""

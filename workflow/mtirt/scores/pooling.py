@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
-from mtirt.arrays import Floats
+from mtirt.core.arrays import Floats
 
 # A variance below this is rounding error, as in the means of a person's z-scores.
 NO_VARIANCE = 1e-20

@@ -3,17 +3,15 @@
 
 import inspect
 
-from mtirt import versions
-from mtirt.plan import (
-    common_files,
-    common_settings,
-    label_files,
-    label_settings,
-    rating_files,
-    rating_settings,
-    simulations,
-    user_files,
-)
+from mtirt.core import versions
+from mtirt.pipeline import common_files
+from mtirt.pipeline import common_settings
+from mtirt.pipeline import label_files
+from mtirt.pipeline import label_settings
+from mtirt.pipeline import rating_files
+from mtirt.pipeline import rating_settings
+from mtirt.pipeline import simulations
+from mtirt.pipeline import user_files
 
 
 def library(function, *version):

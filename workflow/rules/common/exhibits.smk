@@ -1,6 +1,6 @@
 # What `snakemake --report` shows. mtirt.plan.exhibits has the titles, and report/ the captions.
 
-from mtirt.plan import exhibits
+from mtirt.pipeline import exhibits
 
 
 report: "../../report/workflow.rst"

@@ -1,8 +1,8 @@
 # What the terminal says when a run ends. `onsuccess` cannot tell the findings: it is skipped when
 # there is nothing to do, when another study has failed, and in a module.
 
-from mtirt.faults.unfinished import unfinished_message
-from mtirt.plan import last_words
+from mtirt.pipeline.outcome import unfinished_message
+from mtirt.pipeline import outcome as last_words
 
 
 def failed_logs():

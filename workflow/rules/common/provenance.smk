@@ -3,7 +3,9 @@
 from contextlib import contextmanager
 from importlib.metadata import version
 
-from mtirt.plan.progress import Progress, open_runs, studies_with
+from mtirt.pipeline.outcome import Progress
+from mtirt.pipeline.outcome import open_runs
+from mtirt.pipeline.outcome import studies_with
 
 
 def lasting_outputs(jobs):

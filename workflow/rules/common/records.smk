@@ -3,9 +3,11 @@
 
 from contextlib import contextmanager, suppress
 
-from mtirt.earlier import keep_earlier
-from mtirt.plan.progress import request_of
-from mtirt.records import Recipe, discard_aside, is_means
+from mtirt.io.records import keep_earlier
+from mtirt.pipeline.outcome import request_of
+from mtirt.io.records import Recipe
+from mtirt.io.records import discard_aside
+from mtirt.io.records import is_means
 
 CURRENT_JOBS = set()  # those whose outputs were last found current
 PREPARED = set()  # the logs of the jobs that are ready to replace their outputs

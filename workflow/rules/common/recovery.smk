@@ -3,8 +3,9 @@
 # Snakemake's own hooks come after it has refused a stale lock, and a profile is not found from
 # every entry point. So three of its steps are wrapped; tests/faults tries them on each version.
 
-from mtirt.faults.orphans import RUN_VARIABLE
-from mtirt.faults.runs import registered_run, take_over
+from mtirt.pipeline.runs import RUN_VARIABLE
+from mtirt.pipeline.runs import registered_run
+from mtirt.pipeline.runs import take_over
 
 
 def around_the_run(lock):

@@ -1,8 +1,8 @@
 # What each job asks for. Snakemake asks again once a job's inputs exist, so the tidy data are
 # measured by then. None of this is in `params`, so a change reruns nothing.
 
-from mtirt import resources as estimates
-from mtirt.plan import demands
+from mtirt.pipeline import resources as estimates
+from mtirt.pipeline import resources as demands
 
 WHOLE_FITS = ("fit", "fit_fold", "prior_refit", "fit_labels")
 

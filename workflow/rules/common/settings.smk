@@ -3,14 +3,17 @@
 import re
 from pathlib import Path
 
-from mtirt.data.designs import DESIGNS
-from mtirt.errors import InputError
+from mtirt.ratings.data.designs import DESIGNS
+from mtirt.core.errors import InputError
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.labels.models import LABEL_MODELS, MAJORITY_VOTE
-from mtirt.locations import ENVS, default_config
-from mtirt.models import MODELS
-from mtirt.plan import crashes, studies
-from mtirt.settings.resolve import resolve_settings
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.model import MAJORITY_VOTE
+from mtirt.locations import ENVS
+from mtirt.locations import default_config
+from mtirt.ratings.model import MODELS
+from mtirt.pipeline import outcome as crashes
+from mtirt.pipeline import studies
+from mtirt.api.settings import resolve_settings
 
 # Snakemake merges configs, so loading the default always would add its study to the user's.
 if "studies" not in config:

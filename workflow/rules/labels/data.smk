@@ -17,7 +17,7 @@ rule ingest_labels:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.data.ingest.ingest_labels"),
+        call=library("mtirt.labels.study.ingest_labels"),
         settings=job_settings(common_settings.source),
         content=planned(user_files.data_checksum),
     script:
@@ -44,7 +44,7 @@ rule ingest_gold:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.data.gold.ingest_gold"),
+        call=library("mtirt.labels.study.ingest_gold"),
         settings=job_settings(label_settings.ingest_gold),
         content=planned(user_files.gold_checksum),
     script:
@@ -69,7 +69,7 @@ rule simulate_labels:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.data.simulate.write_simulation"),
+        call=library("mtirt.labels.study.write_simulation"),
         settings=job_settings(common_settings.source),
     script:
         "../../scripts/call_library.py"
@@ -90,7 +90,7 @@ checkpoint find_label_models:
         mem_mb=500,
         runtime=10,
     params:
-        call=library("mtirt.labels.applicable.write_applicable"),
+        call=library("mtirt.labels.model.write_applicable"),
         settings=job_settings(label_settings.find_models),
     script:
         "../../scripts/call_library.py"
@@ -113,7 +113,7 @@ rule check_classes:
         mem_mb=500,
         runtime=10,
     params:
-        call=library("mtirt.labels.applicable.require_applicable"),
+        call=library("mtirt.labels.model.require_applicable"),
         settings=job_settings(label_settings.check_classes),
     script:
         "../../scripts/call_library.py"

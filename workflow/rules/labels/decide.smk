@@ -20,7 +20,7 @@ rule decide_labels:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.decide.job.decide"),
+        call=library("mtirt.labels.study.decide"),
         settings=job_settings(label_settings.decide),
     script:
         "../../scripts/call_library.py"
@@ -48,6 +48,6 @@ rule score_against_gold:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.decide.scoring.score_against_gold"),
+        call=library("mtirt.labels.study.score_against_gold"),
     script:
         "../../scripts/call_library.py"

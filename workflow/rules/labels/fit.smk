@@ -14,7 +14,7 @@ rule compile_labels:
     resources:
         **FOR_COMPILER,
     params:
-        call=library("mtirt.fit.compile.compile_program", versions.LABEL_MODELS),
+        call=library("mtirt.sampling.compile.compile_program", versions.LABEL_MODELS),
         settings={"name": "labels"},
     script:
         "../../scripts/call_library.py"
@@ -39,7 +39,7 @@ rule fit_labels:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.labels.fit.job.fit_labels", versions.LABEL_MODELS),
+        call=library("mtirt.labels.study.fit_labels", versions.LABEL_MODELS),
         settings=job_settings(common_settings.fit),
     script:
         "../../scripts/call_library.py"

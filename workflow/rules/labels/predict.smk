@@ -21,7 +21,7 @@ rule predict_labels:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.labels.predict.job.predict_labels"),
+        call=library("mtirt.labels.study.predict_labels"),
         settings=job_settings(common_settings.seed),
     script:
         "../../scripts/call_library.py"
@@ -44,6 +44,6 @@ rule count_votes:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.predict.votes.write_majority_vote"),
+        call=library("mtirt.labels.study.write_majority_vote"),
     script:
         "../../scripts/call_library.py"

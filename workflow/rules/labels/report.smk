@@ -19,7 +19,7 @@ rule draw_labels:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.report.figures.draw_figures"),
+        call=library("mtirt.labels.study.draw_figures"),
     script:
         "../../scripts/call_library.py"
 
@@ -44,7 +44,7 @@ rule draw_gold_calibration:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.labels.report.calibration_curve.draw_calibration"),
+        call=library("mtirt.labels.study.draw_calibration"),
     script:
         "../../scripts/call_library.py"
 
@@ -69,7 +69,7 @@ rule explain_labels:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.labels.report.summary.write_summary"),
+        call=library("mtirt.labels.study.explain_labels"),
     script:
         "../../scripts/call_library.py"
 
@@ -90,7 +90,7 @@ rule write_label_report:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.labels.report.page.job.write_report"),
+        call=library("mtirt.labels.study.write_report"),
         settings=job_settings(common_settings.report),
     script:
         "../../scripts/call_library.py"

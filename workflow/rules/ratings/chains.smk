@@ -27,7 +27,7 @@ rule warm_up:
     resources:
         **FOR_WARM_UP,
     params:
-        call=library("mtirt.fit.separate.warm_up", versions.RATING_MODELS),
+        call=library("mtirt.ratings.fit.separate.warm_up", versions.RATING_MODELS),
         settings=job_settings(common_settings.fit),
     script:
         "../../scripts/call_library.py"
@@ -52,7 +52,7 @@ rule sample_chain:
     resources:
         **FOR_CHAIN,
     params:
-        call=library("mtirt.fit.separate.sample_chain", versions.RATING_MODELS),
+        call=library("mtirt.ratings.fit.separate.sample_chain", versions.RATING_MODELS),
         settings=job_settings(rating_settings.sample_chain),
     script:
         "../../scripts/call_library.py"
@@ -79,7 +79,7 @@ rule gather_chains:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.fit.separate.gather_chains", versions.RATING_MODELS),
+        call=library("mtirt.ratings.fit.separate.gather_chains", versions.RATING_MODELS),
         settings=job_settings(common_settings.fit),
     script:
         "../../scripts/call_library.py"

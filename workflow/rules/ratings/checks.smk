@@ -26,7 +26,7 @@ rule check_fit:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.checks.job.check_fit"),
+        call=library("mtirt.ratings.study.check_fit"),
         settings=job_settings(common_settings.seed),
     script:
         "../../scripts/call_library.py"
@@ -49,7 +49,7 @@ rule check_priors:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.checks.sensitivity.check_priors"),
+        call=library("mtirt.ratings.study.check_priors"),
         settings=job_settings(rating_settings.headlines),
     script:
         "../../scripts/call_library.py"
@@ -74,7 +74,7 @@ rule draw_checks:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.predictive_figures.draw_checks"),
+        call=library("mtirt.ratings.exhibits.draw_checks"),
     script:
         "../../scripts/call_library.py"
 
@@ -97,6 +97,6 @@ rule summarise_checks:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.check_summary.write_summary"),
+        call=library("mtirt.ratings.exhibits.summarise_checks"),
     script:
         "../../scripts/call_library.py"

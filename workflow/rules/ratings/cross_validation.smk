@@ -24,7 +24,7 @@ rule assign_folds:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.crossval.fold_jobs.write_folds"),
+        call=library("mtirt.ratings.study.write_folds"),
         settings=job_settings(rating_settings.assign_folds),
     script:
         "../../scripts/call_library.py"
@@ -51,7 +51,7 @@ rule fit_fold:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.crossval.fold_jobs.fit_fold", versions.RATING_MODELS, versions.OUTPUTS),
+        call=library("mtirt.ratings.study.fit_fold", versions.RATING_MODELS, versions.OUTPUTS),
         settings=job_settings(rating_settings.fit_fold),
     script:
         "../../scripts/call_library.py"
@@ -74,7 +74,7 @@ rule summarise_folds:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.crossval.summary.summarise_folds"),
+        call=library("mtirt.ratings.study.summarise_folds"),
         settings=job_settings(rating_settings.summarise_folds),
         asked_for=planned(lambda study: study.folds),
     script:

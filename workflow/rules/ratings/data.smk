@@ -15,7 +15,7 @@ rule download:
         runtime=30,
     params:
         # No version: the checksum alone decides the result.
-        call={"function": "mtirt.data.download.download", "version": []},
+        call={"function": "mtirt.io.download.download", "version": []},
         settings=job_settings(rating_settings.download),
     script:
         "../../scripts/call_library.py"
@@ -40,7 +40,7 @@ rule ingest:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.data.ingest.ingest_study"),
+        call=library("mtirt.ratings.study.ingest_study"),
         settings=job_settings(rating_settings.ingest),
         content=planned(user_files.data_checksum),
     script:
@@ -62,7 +62,7 @@ rule check_reference_group:
         mem_mb=500,
         runtime=10,
     params:
-        call=library("mtirt.data.reference_group.check_codebook"),
+        call=library("mtirt.ratings.study.check_codebook"),
         settings=job_settings(rating_settings.check_reference_group),
     script:
         "../../scripts/call_library.py"
@@ -85,7 +85,7 @@ rule read_criterion:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.data.criterion.write_criterion"),
+        call=library("mtirt.ratings.study.write_criterion"),
         settings=job_settings(rating_settings.read_criterion),
         content=planned(user_files.gold_checksum),
     script:
@@ -110,7 +110,7 @@ rule simulate:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.data.simulate.write_simulation"),
+        call=library("mtirt.ratings.study.write_simulation"),
         settings=job_settings(common_settings.source),
     script:
         "../../scripts/call_library.py"

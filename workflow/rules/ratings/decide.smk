@@ -19,7 +19,7 @@ rule decide:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.decide.job.decide"),
+        call=library("mtirt.ratings.study.decide"),
         settings=job_settings(rating_settings.decide),
     script:
         "../../scripts/call_library.py"
@@ -45,7 +45,7 @@ rule explain_decision:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.recommendation_page.write_recommendation_page"),
+        call=library("mtirt.ratings.exhibits.write_recommendation_page"),
         settings=job_settings(rating_settings.explain_decision),
     script:
         "../../scripts/call_library.py"

@@ -14,7 +14,7 @@ rule compile:
     resources:
         **FOR_COMPILER,
     params:
-        call=library("mtirt.fit.compile.compile_program", versions.RATING_MODELS),
+        call=library("mtirt.sampling.compile.compile_program", versions.RATING_MODELS),
         settings={"name": "ratings"},
     script:
         "../../scripts/call_library.py"
@@ -40,7 +40,7 @@ rule fit:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.fit.job.fit_model", versions.RATING_MODELS),
+        call=library("mtirt.ratings.study.fit_model", versions.RATING_MODELS),
         settings=job_settings(common_settings.fit),
     script:
         "../../scripts/call_library.py"

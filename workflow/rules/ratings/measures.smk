@@ -13,7 +13,7 @@ rule describe:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.measures.job.describe_ratings"),
+        call=library("mtirt.ratings.study.describe_ratings"),
     script:
         "../../scripts/call_library.py"
 
@@ -36,7 +36,7 @@ rule measure:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.measures.job.measure_model"),
+        call=library("mtirt.ratings.study.measure_model"),
         settings=job_settings(rating_settings.measure),
     script:
         "../../scripts/call_library.py"
@@ -60,7 +60,7 @@ rule measure_style:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.measures.job.measure_style"),
+        call=library("mtirt.ratings.study.measure_style"),
         settings=job_settings(rating_settings.measure_style),
         order=planned(rating_settings.model_order),
     script:

@@ -17,7 +17,7 @@ rule predict:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.predict.job.predict_model"),
+        call=library("mtirt.ratings.study.predict_model"),
         settings=job_settings(rating_settings.predict),
     script:
         "../../scripts/call_library.py"
@@ -42,7 +42,7 @@ rule summarise:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.predict.parameters.summarise_parameters"),
+        call=library("mtirt.ratings.study.summarise_parameters"),
         settings=job_settings(rating_settings.summarise),
     script:
         "../../scripts/call_library.py"

@@ -19,7 +19,7 @@ rule prior_refit:
     resources:
         **FOR_FIT,
     params:
-        call=library("mtirt.checks.refits.refit", versions.RATING_MODELS),
+        call=library("mtirt.ratings.study.refit", versions.RATING_MODELS),
         settings=job_settings(rating_settings.prior_refit),
     script:
         "../../scripts/call_library.py"
@@ -43,7 +43,7 @@ rule compare_prior_refits:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.checks.refits.compare_refits"),
+        call=library("mtirt.ratings.study.compare_refits"),
         settings=job_settings(rating_settings.headlines),
     script:
         "../../scripts/call_library.py"

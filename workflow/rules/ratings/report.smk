@@ -16,7 +16,7 @@ rule category_curves:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.checks.category_curves.write_category_curves"),
+        call=library("mtirt.ratings.study.write_category_curves"),
     script:
         "../../scripts/call_library.py"
 
@@ -40,7 +40,7 @@ rule draw_evidence:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.report.evidence_figures.draw_evidence"),
+        call=library("mtirt.ratings.exhibits.draw_evidence"),
     script:
         "../../scripts/call_library.py"
 
@@ -63,7 +63,7 @@ rule write_report:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.report.ratings.job.write_report"),
+        call=library("mtirt.ratings.exhibits.write_report"),
         settings=job_settings(common_settings.report),
     script:
         "../../scripts/call_library.py"

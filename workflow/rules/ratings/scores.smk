@@ -20,7 +20,7 @@ rule score:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.scores.job.write_scores"),
+        call=library("mtirt.ratings.study.write_scores"),
         settings=job_settings(rating_settings.predict),
     script:
         "../../scripts/call_library.py"
@@ -45,7 +45,7 @@ rule judge_scores:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.scores.validity.write_validity"),
+        call=library("mtirt.ratings.study.write_validity"),
     script:
         "../../scripts/call_library.py"
 
@@ -69,7 +69,7 @@ rule tabulate_persons:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.checks.person_table.write_persons"),
+        call=library("mtirt.ratings.study.write_persons"),
     script:
         "../../scripts/call_library.py"
 
@@ -94,7 +94,7 @@ rule contrast_groups:
     resources:
         **FOR_POSTERIOR,
     params:
-        call=library("mtirt.scores.group_job.write_group_contrasts"),
+        call=library("mtirt.ratings.study.write_group_contrasts"),
         settings=job_settings(rating_settings.contrast_groups),
     script:
         "../../scripts/call_library.py"
@@ -120,7 +120,7 @@ rule group_figure:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.group_forest.draw_groups"),
+        call=library("mtirt.ratings.exhibits.draw_groups"),
     script:
         "../../scripts/call_library.py"
 
@@ -141,6 +141,6 @@ rule workbook:
     resources:
         **FOR_TABLES,
     params:
-        call=library("mtirt.scores.workbook.write_workbook"),
+        call=library("mtirt.ratings.exhibits.write_workbook"),
     script:
         "../../scripts/call_library.py"

@@ -16,7 +16,7 @@ rule table3:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.job.write_table3"),
+        call=library("mtirt.ratings.exhibits.write_table3"),
         order=planned(rating_settings.model_order),
     script:
         "../../scripts/call_library.py"
@@ -41,7 +41,7 @@ rule fig2:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.job.draw_fig2"),
+        call=library("mtirt.ratings.exhibits.draw_fig2"),
     script:
         "../../scripts/call_library.py"
 
@@ -66,7 +66,7 @@ rule fig3:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.job.draw_fig3"),
+        call=library("mtirt.ratings.exhibits.draw_fig3"),
     script:
         "../../scripts/call_library.py"
 
@@ -92,6 +92,6 @@ rule compare_published:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.job.compare_published"),
+        call=library("mtirt.ratings.exhibits.compare_published"),
     script:
         "../../scripts/call_library.py"

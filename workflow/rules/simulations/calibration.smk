@@ -24,7 +24,7 @@ rule calibration_batch:
         **starting_at(mem_mb=1000, runtime=30),
     params:
         call=library(
-            "mtirt.calibration.replication.run_batch", versions.RATING_MODELS, versions.OUTPUTS
+            "mtirt.simulation.calibration.run_batch", versions.RATING_MODELS, versions.OUTPUTS
         ),
         settings=job_settings(simulations.calibration_batch),
     script:
@@ -46,7 +46,7 @@ rule calibration_summary:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.calibration.summary.write_summary"),
+        call=library("mtirt.simulation.calibration.write_summary"),
     script:
         "../../scripts/call_library.py"
 
@@ -68,6 +68,6 @@ rule calibration_report:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.calibration_report.write_report"),
+        call=library("mtirt.simulation.calibration.write_report"),
     script:
         "../../scripts/call_library.py"

@@ -10,7 +10,7 @@ rule compile_for_simulation:
     resources:
         **FOR_COMPILER,
     params:
-        call=library("mtirt.fit.compile.compile_program", versions.RATING_MODELS),
+        call=library("mtirt.sampling.compile.compile_program", versions.RATING_MODELS),
         settings={"name": "ratings"},
     script:
         "../../scripts/call_library.py"

@@ -22,7 +22,7 @@ rule planner_cell:
     resources:
         **starting_at(mem_mb=2000, runtime=240),
     params:
-        call=library("mtirt.planning.cell.run_cell", versions.RATING_MODELS, versions.OUTPUTS),
+        call=library("mtirt.simulation.planner.run_cell", versions.RATING_MODELS, versions.OUTPUTS),
         settings=job_settings(simulations.planner_cell),
     script:
         "../../scripts/call_library.py"
@@ -42,7 +42,7 @@ rule planner_grid:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.planning.grid.write_grid"),
+        call=library("mtirt.simulation.planner.write_grid"),
     script:
         "../../scripts/call_library.py"
 
@@ -62,7 +62,7 @@ rule planner_report:
         mem_mb=1000,
         runtime=10,
     params:
-        call=library("mtirt.report.planner_report.write_report"),
+        call=library("mtirt.simulation.planner.write_report"),
         settings=job_settings(simulations.planner_design),
     script:
         "../../scripts/call_library.py"

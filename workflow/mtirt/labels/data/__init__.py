@@ -1,1 +1,1 @@
-"""Read or simulate labels."""
+"""From a user's files to the tidy labels."""

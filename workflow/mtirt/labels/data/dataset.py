@@ -7,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from mtirt.arrays import Floats
-from mtirt.own_csv import read_csv, write_csv
-
-Indices = NDArray[np.int64]
+from mtirt.core.arrays import Floats, Indices
+from mtirt.io.tables import read_csv, write_csv
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,3 +123,27 @@ def positions(names: list[str], texts: "pd.Series | list[str]") -> Indices:
 def read_text_csv(path: Path) -> pd.DataFrame:
     """Read a table that mtirt wrote, with every cell as text."""
     return read_csv(path, dtype=str, na_filter=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    annotator: Indices
+    label: Indices
+    predictors: Floats  # standardised
+    known: int
+    items: list[int]
+
+
+def patterns_of(data: LabelData, with_predictors: bool) -> list[Pattern]:
+    order = np.lexsort((data.label, data.annotator, data.item))
+    annotator, label = data.annotator[order], data.label[order]
+    bounds = np.searchsorted(data.item[order], np.arange(len(data.items) + 1))
+    predictors = data.standard_predictors if with_predictors else np.zeros((len(data.items), 0))
+    found: dict[tuple[bytes, bytes, bytes, int], Pattern] = {}
+    for item, known in enumerate(data.known.tolist()):
+        rows = slice(bounds[item], bounds[item + 1])
+        key = (annotator[rows].tobytes(), label[rows].tobytes(), predictors[item].tobytes(), known)
+        if key not in found:
+            found[key] = Pattern(annotator[rows], label[rows], predictors[item], known, [])
+        found[key].items.append(item)
+    return list(found.values())

@@ -1,18 +1,15 @@
 """Draw labels from an annotator model, and keep the truth behind them."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
-from mtirt.arrays import Floats
-from mtirt.labels.data.dataset import Indices, LabelData
+from mtirt.core.arrays import Floats, Indices
+from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.designs import LABEL_DESIGNS, LabelDesign
-from mtirt.labels.models import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
-from mtirt.own_csv import write_csv
 
 _LABELS_AT_ONCE = 10_000
 
@@ -54,7 +51,7 @@ def simulate_labels(
     truth = rng.choice(n_classes, n_items, p=parameters.prevalence)
     expected = parameters.expected_effects(data.standard_predictors)
     effects = expected + parameters.sd_difficulty * rng.standard_normal(expected.shape)
-    log_chances = _log_answers(parameters, annotator, truth[item], effects[item])
+    log_chances = log_answers(parameters, annotator, truth[item], effects[item])
     label = np.argmax(log_chances + rng.gumbel(size=log_chances.shape), axis=1)
     return SimulatedLabels(replace(data, label=label), truth, effects)
 
@@ -65,32 +62,6 @@ def simulate_design(design: str, seed: int) -> tuple[SimulatedLabels, Parameters
     drawn = simulate_labels(parameters, plan.items, plan.labels_per_item, rng)
     named = replace(drawn.data, classes=list(plan.classes), all_classes=list(plan.classes))
     return replace(drawn, data=named), parameters
-
-
-def write_simulation(
-    labels: Path,
-    codebook: Path,
-    gold: Path,
-    true_annotators: Path,
-    true_items: Path,
-    design: str,
-    seed: int,
-) -> None:
-    drawn, parameters = simulate_design(design, seed)
-    data = drawn.data
-    data.write(labels, codebook)
-    n_labels = data.labels_by_annotator
-    correct = _chances_of_truth(parameters, drawn)
-    truth = {"item": data.items, "truth": np.array(data.classes)[drawn.truth]}
-    difficulty = 1 - np.average(correct, axis=0, weights=n_labels)
-    accuracy = correct.mean(axis=1)
-    tables = {
-        gold: truth,
-        true_items: {**truth, "difficulty": difficulty, **_alphas(parameters, drawn)},
-        true_annotators: {"annotator": data.annotators, "n_labels": n_labels, "accuracy": accuracy},
-    }
-    for path, columns in tables.items():
-        write_csv(pd.DataFrame(columns).assign(simulated=True), path)
 
 
 def _draw_parameters(design: LabelDesign, rng: np.random.Generator) -> Parameters:
@@ -105,7 +76,7 @@ def _draw_parameters(design: LabelDesign, rng: np.random.Generator) -> Parameter
     return Parameters(model, prevalence, confusion, design.sd_difficulty, None, discrimination)
 
 
-def _log_answers(
+def log_answers(
     parameters: Parameters, annotator: Indices, truth: Indices, effects: Floats
 ) -> Floats:
     """Return [label, answer]."""
@@ -116,26 +87,6 @@ def _log_answers(
         rows = parameters.log_confusion(annotator[part], factors)
         parts.append(rows[np.arange(len(rows)), truth[part]])
     return np.concatenate(parts)
-
-
-def _chances_of_truth(parameters: Parameters, drawn: SimulatedLabels) -> Floats:
-    """Return [annotator, item]."""
-    items = np.arange(len(drawn.truth))
-    answers = (
-        _log_answers(parameters, np.full_like(items, annotator), drawn.truth, drawn.effects)
-        for annotator in range(len(parameters.confusion))
-    )
-    return np.exp([rows[items, drawn.truth] for rows in answers])
-
-
-def _alphas(parameters: Parameters, drawn: SimulatedLabels) -> dict[str, Floats]:
-    model = parameters.model
-    if model.by_class:
-        names = [f"alpha_{name}" for name in drawn.data.classes]
-        return dict(zip(names, parameters.factors(drawn.effects).T, strict=True))
-    if model.has_difficulty:
-        return {"alpha": np.exp(drawn.effects[:, 0]) if model.exponential else drawn.effects[:, 0]}
-    return {}
 
 
 def _numbered(stem: str, count: int) -> list[str]:

@@ -1,1 +1,1 @@
-"""Sample the annotator models."""
+"""From the tidy labels to a posterior."""

@@ -1,19 +1,32 @@
-"""The stored posterior of an annotator model. Items' classes and effects are integrated out."""
+"""An annotator model's draws: how Stan lays them out, their names, and their file."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
-from mtirt.arrays import Floats
-from mtirt.fit.posterior import Draws, all_draws, open_posterior
-from mtirt.labels.models import LABEL_MODELS, LabelModel
+from mtirt.core.arrays import Floats
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.model import LABEL_MODELS, LabelModel, contrasts
 from mtirt.labels.parameters import Parameters
+from mtirt.labels.settings import LabelPriors
+from mtirt.sampling.draws import Draws, all_draws, open_posterior
 
 _SMALLEST = np.finfo(np.float32).tiny
 _MOST_VALUES = 50_000_000
+STAN_VARIABLES = (
+    "log_prevalence",
+    "log_confusion",
+    "discrimination",
+    "typical",
+    "sds",
+    "coefficient",
+)
+ANNOTATOR_PARAMETERS = ("confusion", "discrimination")
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,3 +92,99 @@ def read_label_posterior(path: Path) -> LabelPosterior:
         step = 1 + draws["confusion"].size // _MOST_VALUES
         thinned = draws.isel(draw=slice(None, None, step))
         return label_posterior_of(thinned, LABEL_MODELS[tree.attrs["model"]])
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    model: LabelModel
+    n_classes: int
+
+    @property
+    def irt(self) -> bool:
+        return self.model.action == "eases"
+
+    @property
+    def learns_sd_difficulty(self) -> bool:
+        return self.model.has_difficulty and not self.irt
+
+    @cached_property
+    def row_basis(self) -> Floats:
+        """Turn coordinates into logits: [true class, answer, coordinate].
+
+        The first is the log odds of the right answer against the mean wrong one.
+        """
+        size = self.n_classes
+        first = contrasts(size).T
+        first[:, 0] *= np.sqrt((size - 1) / size)
+        return np.stack([np.roll(first, k, axis=0) for k in range(size)])
+
+    def rows(self, confusion: Floats, discrimination: Floats | None) -> Floats:
+        """Return [annotator, true class, coordinate]. Log discrimination comes last."""
+        rows = np.einsum("jkc,krc->jkr", np.log(confusion), np.linalg.pinv(self.row_basis))
+        return rows if discrimination is None else np.dstack([rows, np.log(discrimination)])
+
+    @cached_property
+    def row_sd(self) -> NDArray[np.int64]:
+        """Number the SD of each coordinate: one for each class's first, and one for the rest."""
+        numbers = np.full((self.n_classes, self.n_classes - 1 + self.irt), self.n_classes)
+        numbers[:, 0] = np.arange(self.n_classes)
+        return numbers
+
+    @property
+    def n_row_sds(self) -> int:
+        return int(self.row_sd.max()) + 1 if self.model.pooled else 0
+
+    def sd_scales(self, priors: LabelPriors) -> Floats:
+        scales = [priors.annotator] * self.n_row_sds
+        if self.irt:
+            scales[-1] = priors.discrimination
+        if self.learns_sd_difficulty:
+            scales.append(priors.log_difficulty if self.model.exponential else priors.difficulty)
+        return np.array(scales)
+
+
+def confusion_draws(draws: dict[str, NDArray]) -> NDArray:
+    """Return [chain, draw, annotator, true class, answer]."""
+    n_chains, n_draws, size = draws["log_prevalence"].shape
+    return np.exp(draws["log_confusion"]).reshape(n_chains, n_draws, -1, size, size)
+
+
+def name_draws(draws: dict[str, NDArray], data: LabelData, coordinates: Coordinates) -> xr.Dataset:
+    model, size = coordinates.model, len(data.classes)
+    n_chains, n_draws, _ = draws["log_prevalence"].shape
+    named: dict[str, tuple[list[str], NDArray]] = {
+        "prevalence": (["class"], np.exp(draws["log_prevalence"])),
+        "confusion": (["annotator", "true_class", "label"], confusion_draws(draws)),
+    }
+    if model.pooled:
+        typical, sds = draws["typical"], draws["sds"]
+        logits = np.einsum("adkr,kcr->adkc", typical[..., : size - 1], coordinates.row_basis)
+        odds = np.exp(logits).astype(np.float32)
+        named["typical_confusion"] = ["true_class", "label"], odds / odds.sum(-1, keepdims=True)
+        named["sd_log_odds"] = ["true_class"], sds[..., :size]
+        if size > 2:
+            named["sd_errors"] = [], sds[..., size]
+    if coordinates.irt:
+        named["discrimination"] = ["annotator", "true_class"], draws["discrimination"]
+        named["typical_discrimination"] = ["true_class"], np.exp(typical[..., -1])
+        named["sd_log_discrimination"] = [], sds[..., -1]
+    if coordinates.learns_sd_difficulty:
+        named["sd_difficulty"] = [], sds[..., -1]
+    if model.has_difficulty and data.predictor_names:
+        basis = model.basis(size).astype(np.float32)
+        named["coefficient"] = (
+            (["predictor", "label"], draws["coefficient"] @ basis)
+            if model.by_class
+            else (["predictor"], draws["coefficient"][..., 0])
+        )
+    names = {"annotator": data.annotators, "predictor": data.predictor_names}
+    names |= dict.fromkeys(["class", "true_class", "label"], data.classes)
+    used = {dim for dims, _ in named.values() for dim in dims}
+    return xr.Dataset(
+        {name: (["chain", "draw", *dims], values) for name, (dims, values) in named.items()},
+        coords={
+            "chain": np.arange(n_chains),
+            "draw": np.arange(n_draws),
+            **{dim: np.array(texts, dtype=object) for dim, texts in names.items() if dim in used},
+        },
+    )

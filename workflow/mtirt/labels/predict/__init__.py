@@ -1,1 +1,1 @@
-"""Turn a posterior into tables of items and annotators."""
+"""What follows from one posterior."""

@@ -4,19 +4,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+from scipy.special import entr
 
-from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.data.patterns import Pattern, patterns_of
+from mtirt.core.arrays import Floats, Indices
+from mtirt.labels.data.dataset import LabelData, Pattern, patterns_of
 from mtirt.labels.fit.posterior import LabelPosterior
-from mtirt.labels.parameters import Floats
-from mtirt.labels.predict.draws import Draws, draws_to_use, stack
+from mtirt.labels.predict.draws import (
+    Draws,
+    Singles,
+    draws_to_use,
+    mean_and_interval,
+    named_interval,
+    stack,
+    weighted_mean_and_interval,
+)
 from mtirt.labels.predict.integral import Integral, Integrator
-from mtirt.labels.predict.intervals import weighted_mean_and_interval
-from mtirt.labels.predict.next_label import NextLabel
-from mtirt.labels.predict.nodes import Singles
-from mtirt.predict.psis import pareto_limit, smoothed_loo
+from mtirt.sampling.psis import pareto_limit, smoothed_loo
 
 _LOO_ROWS = 256
+_PANEL = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +93,48 @@ def _without_effects(draws: Draws, patterns: list[Pattern]) -> Iterator[dict[int
         }
 
 
+class NextLabel:
+    """Larger crowds are stood in for by a panel, so the cost is not items times annotators."""
+
+    def __init__(self, draws: Draws, n_labels: Indices, rng: np.random.Generator) -> None:
+        shares, classes = n_labels / n_labels.sum(), range(len(draws.prevalence))
+        correct = np.exp(np.einsum("jkkd->kjd", draws.log_confusion))
+        if len(shares) <= _PANEL:
+            self._shares = shares
+            self._panel = [draws.rows(np.arange(len(shares)), k) for k in classes]
+            self._rotating = None
+        else:
+            self._shares = np.full(_PANEL, 1 / _PANEL)
+            members = _spread_over(correct.mean(axis=(0, 2)), shares, 0.5)
+            self._panel = [draws.rows(members, k) for k in classes]
+            # A new panel for each class and draw leaves the chance of an error unbiased.
+            self._rotating = [
+                draws.rows_by_draw(
+                    np.transpose([_spread_over(row, shares, rng.random()) for row in correct[k].T]),
+                    k,
+                )
+                for k in classes
+            ]
+        self._plain = [
+            (np.exp(self._panel[k].log_confusion), 1 - shares @ correct[k]) for k in classes
+        ]
+
+    def given(self, truth: int, factors: Singles | None) -> tuple[Singles, Floats]:
+        """Turn [answer, draw] into the panel's [member, answer, draw] and each error rate."""
+        if factors is None:
+            return self._plain[truth]
+        answers = rotating = self._panel[truth].probabilities(factors[:, None])[:, :, 0]
+        if self._rotating is not None:
+            rotating = self._rotating[truth].probabilities(factors[:, None])[:, :, 0]
+        return answers, 1 - self._shares @ rotating[:, truth]
+
+    def bits(self, joint: Floats) -> float:
+        """Turn [class, member, answer] into the mutual information of class and answer."""
+        joint = joint / joint.sum(axis=(0, 2), keepdims=True)
+        apart = entr(joint.sum(axis=2)).sum(axis=0) + entr(joint.sum(axis=0)).sum(axis=1)
+        return max(0.0, self._shares @ (apart - entr(joint).sum(axis=(0, 2))) / np.log(2))
+
+
 def _describe(
     result: ItemPredictions,
     items: list[int],
@@ -125,3 +174,52 @@ def _one_a_draw(integral: Integral, rng: np.random.Generator) -> Singles:
     levels = ((rng.permutation(n_draws) + 0.5) / n_draws).astype(np.float32)
     node = (integral.weights[:-1].cumsum(axis=0) < levels).sum(axis=0)
     return np.ascontiguousarray(integral.factors[:, node, np.arange(n_draws)])
+
+
+def _spread_over(skill: Singles, shares: Floats, offset: float) -> Indices:
+    """Take a systematic sample of annotators, from the worst to the best."""
+    order = np.argsort(skill)
+    return order[
+        np.searchsorted(shares[order].cumsum()[:-1], (np.arange(_PANEL) + offset) / _PANEL)
+    ]
+
+
+def item_table(
+    data: LabelData, probabilities: Floats, difficulty: Floats, alpha: Floats, value: Floats
+) -> pd.DataFrame:
+    by_class = dict(zip(data.classes, probabilities.T, strict=True))
+    alphas = ["alpha"] if alpha.shape[1] == 1 else [f"alpha_{name}" for name in data.classes]
+    return pd.DataFrame(
+        {
+            "item": data.items,
+            "label": [data.classes[index] for index in probabilities.argmax(axis=1)],
+            **{f"p_{name}": by_class.get(name, 0.0) for name in data.all_classes},
+            "n_labels": np.bincount(data.item, minlength=len(data.items)),
+            "known": data.known >= 0,
+            **named_interval("difficulty", difficulty.T),
+            **{alphas[column]: values for column, values in enumerate(alpha.T)},
+            "value_of_label": value,
+        }
+    )
+
+
+def prevalence_table(data: LabelData, posterior: LabelPosterior) -> pd.DataFrame:
+    table = _summary(posterior.prevalence.T.astype(float)).set_axis(data.classes)
+    return table.reindex(data.all_classes, fill_value=0.0).reset_index(names="class")
+
+
+def coefficient_table(data: LabelData, posterior: LabelPosterior) -> pd.DataFrame:
+    if posterior.coefficient is None:
+        return pd.DataFrame(columns=["predictor", "class", "mean", "sd", "low", "high"])
+    values, classes = posterior.coefficient.astype(float), [""]
+    if posterior.model.by_class:
+        values, classes = values @ posterior.model.basis(len(data.classes)), data.classes
+    index = pd.MultiIndex.from_product(
+        [data.predictor_names, classes], names=["predictor", "class"]
+    )
+    return _summary(values.reshape(len(values), -1).T).set_axis(index).reset_index()
+
+
+def _summary(values: Floats) -> pd.DataFrame:
+    mean, low, high = mean_and_interval(values)
+    return pd.DataFrame({"mean": mean, "sd": values.std(axis=1), "low": low, "high": high})

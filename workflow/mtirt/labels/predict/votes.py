@@ -1,33 +1,19 @@
-"""Majority vote, in the tables of the fitted models."""
-
-import json
-from pathlib import Path
+"""Majority vote, and the votes of studies simulated from a model."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.special import betaincinv, softmax
 
+from mtirt.core.arrays import Floats, Indices
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.parameters import Floats
-from mtirt.labels.predict.annotators import leading_annotator_columns
-from mtirt.labels.predict.chance import chance_columns, sum_of_others
-from mtirt.labels.predict.tables import item_table
-from mtirt.predict.tables import write_flagged
+from mtirt.labels.fit.posterior import LabelPosterior
+from mtirt.labels.parameters import Parameters
+from mtirt.labels.predict.annotators import chance_columns, leading_annotator_columns, sum_of_others
+from mtirt.labels.predict.items import item_table
 
-
-def write_majority_vote(
-    labels: Path, codebook: Path, items: Path, annotators: Path, diagnostics: Path
-) -> None:
-    data = LabelData.read(labels, codebook)
-    for table, path in zip(majority_vote(data), (items, annotators), strict=True):
-        write_flagged(table, True, data.simulated, path)
-    nothing_sampled = {
-        "converged": True,
-        **dict.fromkeys(["rhat_max", "ess_bulk_min"]),
-        **dict.fromkeys(["divergences", "gradient_evaluations", "sampler_seconds"], 0),
-        "simulated": data.simulated,
-    }
-    diagnostics.write_text(json.dumps(nothing_sampled, indent=2) + "\n", encoding="utf-8")
+_REPLICATES = 200
+_STEPS = 5
+_BINS = ("0", "(0, 0.2]", "(0.2, 0.4]", "(0.4, 0.6]", "(0.6, 0.8]", "(0.8, 1)", "1")
 
 
 def majority_vote(data: LabelData) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -56,3 +42,53 @@ def majority_vote(data: LabelData) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _shares(counts: np.ndarray) -> Floats:
     filled = np.where(counts.any(axis=1, keepdims=True), counts, 1.0)
     return filled / filled.sum(axis=1, keepdims=True)
+
+
+def vote_check_table(data: LabelData, posterior: LabelPosterior, seed: int) -> pd.DataFrame:
+    rng, predictors = np.random.default_rng(seed), data.standard_predictors
+    replicated = [
+        _histograms(data, _replicate(data, predictors, parameters, rng))
+        for parameters in posterior.thinned(_REPLICATES)
+    ]
+    table = pd.DataFrame(
+        {
+            "statistic": np.repeat(["agreement"] + ["vote_share"] * len(data.classes), len(_BINS)),
+            "class": [name for name in ["", *data.classes] for _ in _BINS],
+            "bin": _BINS * (len(data.classes) + 1),
+            "observed": _histograms(data, data.label),
+            "mean": np.mean(replicated, axis=0),
+            "low": np.quantile(replicated, 0.025, axis=0, method="lower"),
+            "high": np.quantile(replicated, 0.975, axis=0, method="higher"),
+        }
+    )
+    # The most chosen of K classes has at least 1 / K of the votes.
+    return table.iloc[-(-_STEPS // len(data.classes)) :].reset_index(drop=True)
+
+
+def _replicate(
+    data: LabelData, predictors: Floats, parameters: Parameters, rng: np.random.Generator
+) -> Indices:
+    """Give every item a new class, unless known, and new effects; keep who labelled it."""
+    drawn = _choose(np.tile(parameters.prevalence, (len(data.items), 1)), rng)
+    truth = np.where(data.known >= 0, data.known, drawn)[data.item]
+    expected = parameters.expected_effects(predictors)
+    factors = parameters.factors(rng.normal(expected, parameters.sd_difficulty))[data.item]
+    rows = data.annotator, truth
+    return _choose(softmax(parameters.base[rows] + parameters.slope[rows] * factors, axis=1), rng)
+
+
+def _choose(chances: Floats, rng: np.random.Generator) -> Indices:
+    return (chances[:, :-1].cumsum(axis=1) < rng.random((len(chances), 1))).sum(axis=1)
+
+
+def _histograms(data: LabelData, label: Indices) -> Indices:
+    shape = len(data.items), len(data.classes)
+    cells = np.ravel_multi_index((data.item, label), shape)
+    votes = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    total = votes.sum(axis=1)
+
+    def histogram(counts: Indices, fewest: int) -> Indices:
+        part, whole = counts[total >= fewest], total[total >= fewest]
+        return np.bincount(-(-_STEPS * part // whole) + (part == whole), minlength=len(_BINS))
+
+    return np.concatenate([histogram(votes.max(axis=1), 2), *(histogram(v, 1) for v in votes.T)])

@@ -1,1 +1,1 @@
-"""Figures and prose for a study of labels."""
+"""The report and its figures."""

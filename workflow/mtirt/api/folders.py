@@ -1,0 +1,273 @@
+"""What the results of all studies and models have in common: tables, records and warnings."""
+
+import inspect
+import json
+import warnings
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar, overload
+
+import pandas as pd
+import xarray as xr
+
+from mtirt.core.errors import InputError
+from mtirt.core.text import suggest
+from mtirt.io.provenance import PROVENANCE, read_provenance
+from mtirt.io.records import Request, why_not_current
+from mtirt.io.tables import read_csv
+from mtirt.sampling.draws import open_posterior
+
+# Columns that hold the user's own names, which may look like numbers or like NA.
+_TEXT_COLUMNS = (
+    "person",
+    "group",
+    "task",
+    "other_task",
+    "subscale",
+    "other_subscale",
+    "trait",
+    "item",
+    "threshold",
+    "answer_in_file",
+    "scale",
+    "other_scale",
+    "reference",
+    "of",
+    "versus",
+    "run_task",
+    "criterion",
+)
+_FOLDERS = (".", "data", "checks", "cross_validation")
+_PLAIN_RUN = "`mtirt run` writes it."
+_RUN_AGAIN = (
+    "If that run is over, its output or logs/ gives the cause; mend it, and run the same command "
+    "again."
+)
+
+
+class UnreliableResultWarning(UserWarning):
+    """The numbers should not be reported: their fit did not converge, or may be out of date."""
+
+
+def warn_unreliable(message: str) -> None:
+    """Point at the user's own line, however many calls lie between it and this one."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UnreliableResultWarning, stacklevel=level)
+
+
+class ResultFolder:
+    _text_columns: tuple[str, ...] = _TEXT_COLUMNS
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` accepts."""
+        files = [file for folder in _FOLDERS for file in (self.path / folder).glob("*.csv")]
+        return sorted(file.relative_to(self.path).with_suffix("").as_posix() for file in files)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Read any CSV file of this folder, named without its suffix."""
+        name = name.removesuffix(".csv")
+        if name not in (tables := self.tables):
+            advice = f" {suggest(name, tables)}" if tables else ""
+            raise InputError(f"{self.path}: there is no table {name!r}.{advice}")
+        return self._read(f"{name}.csv")
+
+    def _file(self, name: str, advice: str = _PLAIN_RUN) -> Path:
+        file = self.path / name
+        unfinished = file in self._unfinished()
+        if not file.is_file():
+            advice = f"The last run did not get to it. {_RUN_AGAIN}" if unfinished else advice
+            raise InputError(f"{file} is not there yet. {advice}")
+        if unfinished:
+            warn_unreliable(
+                f"{file} is out of date: the last run did not get to replace it. {_RUN_AGAIN}"
+            )
+        else:
+            self._warn_if_not_current(file)
+        return file
+
+    def _warn_if_not_current(self, file: Path) -> None:
+        for study in (self.path, self.path.parent):
+            if request := Request.read(study):
+                if reason := why_not_current(study, file.relative_to(study).as_posix()):
+                    warn_unreliable(
+                        f"{file} may be out of date: {reason}. `mtirt run` brings it up to date, "
+                        "if the config still asks for it."
+                    )
+                elif request.crashed and study == self.path and file.parent.name != "data":
+                    warn_unreliable(
+                        f"{file} was made without {', '.join(request.crashed)}, which crashed. "
+                        f"{_RUN_AGAIN}"
+                    )
+                return
+
+    def _unfinished(self) -> list[Path]:
+        """This folder is a study's or lies in one."""
+        for study in (self.path, self.path.parent):
+            if record := read_provenance(study):
+                return [study / name for name in record["unfinished"]]
+        return []
+
+    def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
+        table = read_csv(
+            self._file(name, advice),
+            dtype=dict.fromkeys(self._text_columns, str)
+            | dict.fromkeys(("rating", "trial"), "Int64"),
+            low_memory=False,
+        )
+        if "converged" in table and table["converged"].eq(False).any():
+            warn_unreliable(
+                f"{self.path / name}: rows with converged = False come from a fit that did not "
+                "converge. Do not report them."
+            )
+        return table
+
+
+class Table:
+    """An attribute that reads its file on each access, so a rerun shows and edits do not stick."""
+
+    def __init__(self, file: str, description: str, advice: str = _PLAIN_RUN) -> None:
+        """`advice` says how to get the file if it is not there."""
+        self.file = file
+        self.advice = advice
+        self.__doc__ = description
+
+    @overload
+    def __get__(self, folder: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, folder: ResultFolder, owner: type) -> pd.DataFrame: ...
+    def __get__(self, folder: ResultFolder | None, owner: type) -> Self | pd.DataFrame:
+        return self if folder is None else folder._read(self.file, self.advice)
+
+
+class FitFolder(ResultFolder):
+    """What the models of ratings and of labels have in common."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """R-hat, ESS, divergences and the sampler's settings."""
+        return json.loads(self._file("diagnostics.json").read_text(encoding="utf-8"))
+
+    @property
+    def converged(self) -> bool:
+        return self.diagnostics["converged"]
+
+    @property
+    def posterior(self) -> xr.DataTree:
+        """The groups `posterior` and `sample_stats`, as ArviZ takes them."""
+        self._warn_if_unconverged()
+        # An open file would be locked against the next run.
+        with open_posterior(self._file("posterior.nc")) as tree:
+            return tree.load()
+
+    def _warn_if_unconverged(self) -> None:
+        if not self.converged:
+            warn_unreliable(
+                f"{self.path}: the fit did not converge. Do not report its numbers; "
+                ".diagnostics says why."
+            )
+
+    def __repr__(self) -> str:
+        state = "converged" if self.converged else "NOT CONVERGED"
+        simulated = ", simulated data" if self.diagnostics.get("simulated") else ""
+        return f"<mtirt model {self.name} in {self.path.parent}: {state}{simulated}>"
+
+
+Fit = TypeVar("Fit", bound=FitFolder)
+
+
+class StudyFolder(ResultFolder, Generic[Fit]):
+    _codebook: str
+    _comparison: str  # the table that lists the models of the last run
+    _examined: str  # the key of the recommendation that names the fit behind it
+    _known: Collection[str]  # the models of this kind of study
+    _model_class: type[Fit]
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def report(self) -> Path:
+        """The path of report.html, to open in a browser."""
+        return self._file("report.html")
+
+    @property
+    def codebook(self) -> dict[str, Any]:
+        """The tasks with their scales, or the classes, as the fits used them."""
+        return json.loads(self._file(self._codebook).read_text(encoding="utf-8"))
+
+    @property
+    def simulated(self) -> bool:
+        return self.codebook["simulated"]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The versions, seed, config and input checksums of the runs that made the files."""
+        if record := read_provenance(self.path):
+            return record
+        raise InputError(
+            f"{self.path / PROVENANCE} is missing or damaged. Only a run that makes results "
+            "writes it."
+        )
+
+    @property
+    def unfinished(self) -> list[str]:
+        """The files that a failed, killed or live run has yet to make or to replace."""
+        request = Request.read(self.path)
+        crashed = (f"{model}/diagnostics.json" for model in (request.crashed if request else ()))
+        left = (file.relative_to(self.path).as_posix() for file in self._unfinished())
+        return sorted({*left, *crashed})
+
+    @property
+    def recommendation(self) -> dict[str, Any]:
+        """The model behind the study's result, with the reason for the choice."""
+        file = self._file("recommendation.json")
+        recommendation = json.loads(file.read_text(encoding="utf-8"))
+        if not recommendation["converged"]:
+            warn_unreliable(
+                f"{file}: the fit of {recommendation[self._examined]} did not converge. Do not "
+                "report its numbers."
+            )
+        return recommendation
+
+    @property
+    def models(self) -> list[str]:
+        """The names of the models that have been fitted."""
+        return sorted(m for m in self._known if (self.path / m / "diagnostics.json").is_file())
+
+    def model(self, name: str) -> Fit:
+        """Open one model's results, with a warning if they should not be reported."""
+        if self.path / name / "diagnostics.json" in self._unfinished():
+            self._file(f"{name}/diagnostics.json")  # refuses or warns, with the run as the cause
+        if name not in (models := self.models):
+            advice = suggest(name, models) if models else "`mtirt run` fits the models."
+            raise InputError(f"{self.path}: there is no fit of {name!r}. {advice}")
+        model = self._model_class(self.path / name)
+        model._warn_if_unconverged()
+        compared = self.path / self._comparison
+        if compared.is_file() and name not in set(pd.read_csv(compared, dtype=str)["model"]):
+            warn_unreliable(
+                f"{model.path}: {compared.name} does not list this model, so it may be left from "
+                "an earlier config and earlier data. List it under `models`, and run again."
+            )
+        return model
+
+    def __repr__(self) -> str:
+        models = [
+            name if self._model_class(self.path / name).converged else f"{name} (NOT CONVERGED)"
+            for name in self.models
+        ]
+        simulated = " (simulated data)" if self.simulated else ""
+        unfinished = "; UNFINISHED" if self.unfinished else ""
+        fits = ", ".join(models) or "no fit yet"
+        return f"<mtirt study {self.name}{simulated}: {fits}{unfinished}>"

@@ -1,1 +1,0 @@
-"""Simulation-based calibration: does the sampler return the posterior of the stated model?"""

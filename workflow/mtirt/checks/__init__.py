@@ -1,1 +1,0 @@
-"""Check the examined model against the data, and its results against the priors."""

@@ -1,0 +1,1 @@
+"""Guess a config from the data."""

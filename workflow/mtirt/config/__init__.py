@@ -1,0 +1,1 @@
+"""Config files, and the settings that both kinds of study share."""

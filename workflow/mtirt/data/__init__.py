@@ -1,1 +1,0 @@
-"""Read or simulate a study, ending in one tidy data set."""

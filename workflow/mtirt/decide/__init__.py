@@ -1,1 +1,0 @@
-"""Whether to correct the ratings, and with which model."""

@@ -1,1 +1,0 @@
-"""Sample the posterior of one model."""

@@ -1,1 +1,0 @@
-"""Guess a first config from data files, for `mtirt init`."""

@@ -1,0 +1,263 @@
+"""Read CSV, TSV and other delimited text."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from mtirt.core.errors import InputError
+from mtirt.io import limits
+from mtirt.io.formats.frames import read_json
+from mtirt.io.formats.kind import not_a_table
+from mtirt.io.formats.rows import HEAD_ROWS, best_match, filled_rows, tabulate
+from mtirt.io.sheet import Row, Sheet, SheetOptions
+
+_SAMPLE = 1 << 20
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]*', re.IGNORECASE)
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]]|\[[\d\s,.]*\]\s*$)')
+_DOCUMENTS = {
+    "an HTML or XML page": re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|table|svg)", re.I),
+    "a Git LFS pointer (run `git lfs pull`)": re.compile(r"version \S+git-lfs"),
+}
+_NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+_BLOCK = 1 << 20
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+# Nearly any bytes decode as Windows-1252. Other scripts, and UTF-8, then turn into these.
+_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|[\ufffdƒ‚ˆ‰†‡˜¤¦¨¯¸]|[ÂÃ][\xa0-\xbf]|â€|\x1b\$B")
+_ACCENTED = re.compile(r"[^\x00-\x7f][^,;|\t\r\n\"]{0,30}")
+
+
+def read_text(path: Path, options: SheetOptions, expected: Collection[str]) -> Sheet:
+    notes: list[str] = []
+    encoding = choose_encoding(path, options.encoding, notes)
+    try:
+        # JSON is often one line, so it comes before the limit on lines.
+        if _JSON.match(next(text_blocks(path, encoding), "").removeprefix("\ufeff")):
+            return read_json(path, path.read_text(encoding).removeprefix("\ufeff"))
+        _check_text(path, encoding)
+    except UnicodeError:
+        raise InputError(
+            f"{path}: this is not valid {encoding} text. Give the right `encoding:`, "
+            "or save it as 'CSV UTF-8'."
+        ) from None
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_LINE_LENGTH + 2 * _SAMPLE))
+    with path.open(encoding=encoding, newline="") as file:
+        if file.read(1) != "\ufeff":
+            file.seek(0)
+        lines = list(_first_lines(iter(file.readline, "")))
+        for what, start in _DOCUMENTS.items():
+            if start.match("".join(lines)):
+                raise not_a_table(path, what)
+        hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
+        if hint:
+            del lines[0]  # a spreadsheet does not show or count it
+        if given := options.separator or (hint and hint[1]):
+            separator = given_separator(path, given)
+        else:
+            below_titles = lines[max(0, (options.header_row or 1) - 1) :]
+            separator = find_separator(path, below_titles, expected, notes)
+        limits.check_size(path, cells=_count(path, encoding, separator))
+        rows = _numbered_rows(path, _without_end_mark(chain(lines, file)), separator, lines)
+        return tabulate(path, rows, options.header_row, expected, notes)
+
+
+def _first_lines(lines: Iterable[str]) -> Iterator[str]:
+    size = 0
+    for line in lines:
+        yield line
+        if (size := size + len(line)) > _SAMPLE:
+            return
+
+
+def _without_end_mark(lines: Iterator[str]) -> Iterator[str]:
+    """DOS programs end a file with Ctrl-Z."""
+    last = next(lines, "")
+    for line in lines:
+        yield last
+        last = line
+    yield last.rstrip("\x1a\r\n")
+
+
+def _check_text(path: Path, encoding: str) -> None:
+    """Pass over the file in blocks, to refuse it before any of it is kept in memory."""
+    lines = length = 0
+    for block in text_blocks(path, encoding):
+        if (at := block.find("\0")) >= 0:
+            line = lines + block.count("\n", 0, at) + 1
+            raise InputError(
+                f"{path}, line {line}: there is a NUL byte, so the file is damaged or not a "
+                "table. Export it again or, if it is UTF-16, give `encoding: utf-16`."
+            )
+        length += len(block.partition("\n")[0])
+        if length > limits.MOST_LINE_LENGTH:
+            raise InputError(
+                f"{path}, line {lines + 1}: longer than the limit of "
+                f"{limits.MOST_LINE_LENGTH:,} characters. Is this a table with one row a line?"
+            )
+        if "\n" in block:
+            lines += block.count("\n")
+            length = len(block.rpartition("\n")[2])
+    limits.check_size(path, rows=lines)
+
+
+def _count(path: Path, encoding: str, separator: str) -> int:
+    return sum(block.count(separator) for block in text_blocks(path, encoding))
+
+
+def _numbered_rows(
+    path: Path, lines: Iterable[str], separator: str, sample: Sequence[str]
+) -> Iterator[Row]:
+    # Not pandas.read_csv: it pads short rows and renames repeated headers without a word.
+    # Where a space follows every separator, it is no part of the ids.
+    padded = separator != " " and not re.search(rf"{re.escape(separator)}\S", "".join(sample))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, start=1):
+            yield number, cells
+    except csv.Error as error:
+        if separator != " " and number < HEAD_ROWS and is_space_separated(sample):
+            raise InputError(
+                f"{path}: the columns seem to be separated by spaces. Give `separator: space`, "
+                "or save it with commas between the columns."
+            ) from None
+        raise InputError(
+            f"{path}, row {number + 1}: not valid CSV ({error}). "
+            "Look for a stray or unclosed quotation mark."
+        ) from None
+
+
+def given_separator(path: Path, given: str) -> str:
+    separator = _NAMED.get(given.casefold(), given)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(
+            f'{path}: `separator` is {given!r}. Give one character, such as ";", or `tab`.'
+        )
+    return separator
+
+
+def find_separator(
+    path: Path, lines: Sequence[str], expected: Collection[str], notes: list[str]
+) -> str:
+    """Take the one that gives most rows the same width. csv.Sniffer trips on titles and on 3,0."""
+    scores = {separator: _score(lines, separator, expected) for separator in ",;\t|"}
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    if scores[best][1] and scores[best] == scores[second]:
+        raise InputError(
+            f"{path}: both {best!r} and {second!r} could separate the columns. "
+            "Say which with `separator:`."
+        )
+    if scores[best][1] and scores[best][:2] == scores[second][:2]:
+        notes.append(f"columns were split at {best!r}; `separator:` can choose {second!r} instead")
+    return best
+
+
+def is_space_separated(lines: Sequence[str]) -> bool:
+    try:
+        rows = islice(csv.reader(lines, delimiter=" ", strict=True), HEAD_ROWS)
+        widths = {len(cells) for cells in rows if cells}
+    except csv.Error:
+        return False
+    return min(widths, default=0) > 1 and max(widths) - min(widths) <= 1  # R adds row names
+
+
+def _score(lines: Sequence[str], separator: str, expected: Collection[str]) -> tuple[int, int, int]:
+    head = list(islice(filled_rows(enumerate(csv.reader(lines, delimiter=separator))), HEAD_ROWS))
+    widths = Counter(len(cells) for _, cells in head if len(cells) > 1)
+    rows, width = max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+    # One match says little: a pattern matches a header that is split in the wrong places too.
+    return max(1, best_match(head, expected)), rows, width
+
+
+def choose_encoding(path: Path, chosen: str | None, notes: list[str]) -> str:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+    if chosen is not None:
+        _check_name(path, chosen)
+        if marked and not codecs.lookup(chosen).name.startswith(marked):
+            notes.append(f"the file is marked as {marked}, so `encoding: {chosen}` was not used")
+    if marked:
+        return marked
+    wide = _unmarked_utf16(start)
+    if chosen is not None:
+        name = codecs.lookup(chosen).name
+        # What Windows calls Shift-JIS has more characters, such as ①.
+        return {"shift_jis": "cp932", "utf-16": wide or "utf-16-le"}.get(name, name)
+    if wide:
+        return wide
+    if len(_CONTROLS.findall(start)) > len(start) / 20:
+        raise not_a_table(path, "binary data (if it is text, give its `encoding:`)")
+    if b"\x1b$B" in start:
+        raise _unknown_encoding(path)
+    try:
+        for _ in text_blocks(path, "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        notes.append(_western_note(path))
+        return "cp1252"
+    return "utf-8"
+
+
+def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """Yield the text in pieces, with every line end as a line feed."""
+    with path.open(encoding=encoding, errors=errors) as file:
+        while block := file.read(_BLOCK):
+            yield block
+
+
+def _check_name(path: Path, encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=encoding)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{path}: `encoding: {encoding}` is not a known encoding. "
+            "Common ones are utf-8, utf-16, cp1252, shift_jis and gb18030."
+        ) from None
+
+
+def _unmarked_utf16(start: bytes) -> str | None:
+    """In UTF-16 every separator and digit has a zero byte, always on the same side."""
+    even, odd = start[::2].count(0), start[1::2].count(0)
+    if max(even, odd) > max(len(start) / 50, 4 * min(even, odd), 2):
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _western_note(path: Path) -> str:
+    example = ""
+    for block in text_blocks(path, "cp1252", errors="replace"):
+        if not block.isascii() and _NOT_WESTERN.search(block):
+            raise _unknown_encoding(path)
+        if not example and (found := _ACCENTED.search(block)):
+            before = re.split(r"[,;|\t\n\"]", block[max(0, found.start() - 20) : found.start()])
+            example = before[-1] + found[0]
+    return (
+        f"not UTF-8, so read as Windows-1252; if {example!r} looks wrong, give the file's "
+        "`encoding:`, such as shift_jis or cp1250"
+    )
+
+
+def _unknown_encoding(path: Path) -> InputError:
+    with path.open("rb") as file:
+        lines = islice(iter(lambda: file.readline(10_000), b""), 100_000)
+        sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
+    best = from_bytes(sample).best() if sample else None
+    hint = f" (it may be {best.encoding})" if best else ""
+    return InputError(
+        f"{path}: this is not UTF-8 text, and does not look like Windows-1252{hint}. "
+        "Give its `encoding:`, such as `encoding: shift_jis`, or save it as 'CSV UTF-8'."
+    )

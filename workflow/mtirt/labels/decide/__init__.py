@@ -1,1 +1,0 @@
-"""Compare the annotator models, combine them, and score them against gold."""

@@ -1,0 +1,102 @@
+"""The one table of annotator models, and which of them suit a study's classes.
+
+When the truth is k, annotator j answers c with probability softmax_c(base_jkc + slope_jkc * f_ic).
+The item's factor f is link(effects @ basis), and its effects are normal around a regression.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtirt.core.errors import InputError
+from mtirt.core.log import progress
+
+MAJORITY_VOTE = "majority_vote"
+DAWID_SKENE = "dawid_skene"
+
+
+@dataclass(frozen=True)
+class LabelModel:
+    name: str
+    pooled: bool = True  # annotators' rows are drawn around common ones
+    # What an item's factor does: adds to the log confusions, multiplies them, or adds to the log
+    # odds of a correct answer in proportion to the annotator's discrimination.
+    action: Literal["adds", "multiplies", "eases"] | None = None
+    by_class: bool = False  # an item has an effect for each answer, not one for all
+
+    @property
+    def has_difficulty(self) -> bool:
+        return self.action is not None
+
+    @property
+    def exponential(self) -> bool:
+        """The link is exp, not the identity."""
+        return self.action == "multiplies"
+
+    def applies_to(self, n_classes: int) -> bool:
+        return self.action != "eases" or n_classes == 2
+
+    def basis(self, n_classes: int) -> NDArray[np.float64]:
+        """Return the matrix that turns an item's effects into one term for each answer."""
+        if self.action is None:
+            return np.zeros((0, n_classes))
+        if self.by_class:
+            return contrasts(n_classes) if self.action == "adds" else np.eye(n_classes)
+        # Flattening's effect is log alpha, and its power 1 / alpha.
+        return np.full((1, n_classes), -1.0 if self.exponential else 1.0)
+
+
+LABEL_MODELS = {
+    model.name: model
+    for model in (
+        LabelModel(DAWID_SKENE, pooled=False),
+        LabelModel("dawid_skene_pooled"),
+        LabelModel("binary_irt", action="eases"),
+        LabelModel("flattening", action="multiplies"),
+        LabelModel("additive", action="adds", by_class=True),
+        LabelModel("multiplicative", action="multiplies", by_class=True),
+    )
+}
+
+
+def contrasts(size: int) -> NDArray[np.float64]:
+    """Return orthonormal rows that sum to zero. The first sets entry 0 against all the others."""
+    rows = np.triu(-np.ones((size - 1, size)), 1)
+    np.fill_diagonal(rows, np.arange(size - 1, 0, -1))
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def applicable_models(models: Iterable[str], codebook: Path) -> list[str]:
+    n_classes = _count_classes(codebook)
+    return [model for model in models if LABEL_MODELS[model].applies_to(n_classes)]
+
+
+def why_left_out(model: str, n_classes: int) -> str:
+    return f"{model} is left out: it needs two classes, and the labels have {n_classes}."
+
+
+def write_applicable(codebook: Path, output: Path, label: str) -> None:
+    """List every model that applies, so that a study's choice among them reruns nothing here."""
+    models = applicable_models(LABEL_MODELS, codebook)
+    for model in LABEL_MODELS:
+        if model not in models:
+            progress.info("%s: %s", label, why_left_out(model, _count_classes(codebook)))
+    output.write_text(json.dumps(models) + "\n", encoding="utf-8")
+
+
+def require_applicable(codebook: Path, passed: Path, model: str, label: str) -> None:
+    if not applicable_models([model], codebook):
+        raise InputError(
+            f"{label}: {why_left_out(model, _count_classes(codebook))} It has no files; ask for "
+            "those of another model, such as additive."
+        )
+    passed.touch()
+
+
+def _count_classes(codebook: Path) -> int:
+    return len(json.loads(codebook.read_text(encoding="utf-8"))["classes"])

@@ -1,0 +1,236 @@
+"""The methods section of a label study."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mtirt.core.text import counted
+from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.decide import SMALLEST_WEIGHT, LabelRecommendation
+from mtirt.labels.fit.effects import ERROR_ALLOWED
+from mtirt.labels.gold import RECOMMENDED, SMALLEST_PROBABILITY
+from mtirt.labels.model import LABEL_MODELS, LabelModel
+from mtirt.labels.report.result import count_repeats
+from mtirt.render.blocks import Section
+from mtirt.render.comparison import best_model_text
+from mtirt.render.convergence import FitRecord, sampled_fits, sampling_text
+from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.provenance import Runs, StudyFiles
+from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
+from mtirt.render.wording import listing, number, quoted, sentences, was
+
+_MOST_NAMED = 12
+_ITEM_TERMS = {
+    "binary_irt": (
+        "the log odds of a correct label were the annotator's discrimination times the difference "
+        "between the item's ease and the annotator's threshold, with a discrimination and a "
+        "threshold for each true class"
+    ),
+    "flattening": (
+        "the annotator's probabilities were raised to the power 1/α, with one α for each item, and "
+        "normalised"
+    ),
+    "additive": (
+        "an item added a term for each possible label to the annotator's log probabilities, which "
+        "were then normalised; these terms summed to zero"
+    ),
+    "multiplicative": (
+        "an item multiplied the annotator's log probabilities by a positive term for each possible "
+        "label, and the probabilities were then normalised"
+    ),
+}
+
+
+def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
+    data = LabelData.read(files.paths["data/labels.csv"], files.paths["data/label_codebook.json"])
+    # A two-class model may be in the settings and yet not have been fitted.
+    fits, runs = sampled_fits(files.diagnostics(list(study["models"]))), Runs.behind(files)
+    models = [LABEL_MODELS[fit.model] for fit in fits]
+    any_known = bool((data.known >= 0).any())
+    paragraphs = [
+        sentences(data_text(data, study["source"]), model_text(models, data)),
+        sentences(
+            prior_text(models, data, study["prior_scales"]),
+            sampling_text(fits, study["sampler"], runs, "annotator", _further_conditions(fits)),
+        ),
+        sentences(
+            decision_text(files, models, any_known),
+            gold_text(files, "design" in study["source"], any_known),
+        ),
+    ]
+    return assemble_methods(paragraphs, fits, runs, study)
+
+
+def _further_conditions(fits: list[FitRecord]) -> str:
+    text = "A fit also failed if any chain had the classes switched"
+    if summed := [fit.model for fit in fits if fit.number("grid_nodes")]:
+        text += (
+            f" or, where item difficulty was integrated out over a grid ({listing(summed)}), if "
+            f"the grid's error in the log likelihood varied by more than {ERROR_ALLOWED} between "
+            "draws"
+        )
+    return f"{text}."
+
+
+def data_text(data: LabelData, source: Mapping[str, Any]) -> str:
+    by_item = data.votes.sum(axis=1)
+    counts = by_item[by_item > 0]
+    low, high = int(counts.min()), int(counts.max())
+    spread = f"{low:,} to {high:,} labels (median {number(np.median(counts))})"
+    repeats = count_repeats(data)
+    unlabelled, known = len(by_item) - len(counts), int((data.known >= 0).sum())
+    unused = [quoted(name) for name in data.all_classes if name not in data.classes]
+    return sentences(
+        simulation_text(data.simulated, source),
+        f"The data comprised {counted(len(data.item), 'label')} of {counted(len(counts), 'item')} "
+        f"by {counted(len(np.unique(data.annotator)), 'annotator')}, in {len(data.classes)} "
+        f"classes ({listing(map(quoted, data.classes), _MOST_NAMED)}).",
+        f"Each of these items had {counted(low, 'label') if low == high else spread}.",
+        f"The labels included {counted(repeats, 'repeat')} of an item by the same annotator; a "
+        "repeat counted as another label."
+        if repeats
+        else "",
+        f"{counted(unlabelled, 'further item')} had no label." if unlabelled else "",
+        missing_codes_text(data.missing),
+        f"The {'class' if len(unused) == 1 else 'classes'} {listing(unused, _MOST_NAMED)} "
+        f"{was(len(unused))} never used and {was(len(unused))} left out of the models."
+        if unused
+        else "",
+        f"The true class of {counted(known, 'item')} was known and was fixed in the models."
+        if known
+        else "",
+    )
+
+
+def model_text(models: list[LabelModel], data: LabelData) -> str:
+    difficult = [model.name for model in models if model.has_difficulty]
+    pooled = [model.name for model in models if model.pooled]
+    size = "one Bayesian model" if len(models) == 1 else f"{len(models)} Bayesian models"
+    return sentences(
+        f"The items' true classes were inferred with {size} of the annotators "
+        f"({listing(model.name for model in models)}), with majority vote as a baseline.",
+        f"In the Dawid–Skene model (dawid_skene; {DAWID_SKENE}), each annotator has a confusion "
+        "matrix, which gives the probability of each label under each true class, and labels are "
+        "independent given that class.",
+        f"In the other {'model' if len(pooled) == 1 else 'models'}, the annotators were pooled: "
+        "they varied around a typical annotator."
+        if pooled
+        else "",
+        f"{_models(difficult).capitalize()} let items differ in difficulty ({ITEM_DIFFICULTY})."
+        if difficult
+        else "",
+        *(f"In the {name} model, {_ITEM_TERMS[name]}." for name in difficult),
+        _predictors(data.predictor_names, bool(difficult)),
+    )
+
+
+def prior_text(models: list[LabelModel], data: LabelData, priors: Mapping[str, float]) -> str:
+    scales = {key: number(value) for key, value in priors.items()}
+    names = [model.name for model in models]
+    terms = "Other item terms" if "binary_irt" in names else "Item terms"
+    on_log = [model.name for model in models if model.exponential]
+    spreads = [f"{scales['difficulty']} in the additive model"] if "additive" in names else []
+    spreads += [f"{scales['log_difficulty']} in {_models(on_log)} (log scale)"] if on_log else []
+    return sentences(
+        f"The prevalences had a Dirichlet prior with a count of {scales['prevalence']} for each "
+        "class. In dawid_skene, each row of a confusion matrix had a Dirichlet prior with a count "
+        f"of {scales['correct']} for the correct label and {scales['wrong']} spread evenly over "
+        "the rest.",
+        "Where annotators were pooled, their log odds were normal around the typical annotator's, "
+        f"with SDs that had half-normal priors of scale {scales['annotator']}. The typical log "
+        f"odds were normal with SD {scales['typical']} around an accuracy of {scales['accuracy']} "
+        "and even errors; where the typical correct label led a wrong one by less than 1 in log "
+        f"odds, the shortfall had a normal penalty with SD {scales['lead']}."
+        if any(model.pooled for model in models)
+        else "",
+        "In the binary_irt model, ease was normal with SD 1, and log discrimination was pooled "
+        "likewise, around zero, with a half-normal prior of scale "
+        f"{scales['discrimination']} on its SD."
+        if "binary_irt" in names
+        else "",
+        f"{terms} were normal with an estimated SD, whose half-normal prior had a scale of "
+        f"{' and of '.join(spreads)}."
+        if spreads
+        else "",
+        f"The predictors' coefficients were normal with mean 0 and SD {scales['coefficient']}."
+        if data.predictor_names and any(model.has_difficulty for model in models)
+        else "",
+    )
+
+
+def _models(names: list[str]) -> str:
+    return f"the {listing(names)} model{'s' * (len(names) > 1)}"
+
+
+def _predictors(names: list[str], used: bool) -> str:
+    if not (names and used):
+        return ""
+    noun = "predictor" if len(names) == 1 else "predictors"
+    return (
+        f"The standardised item {noun} {listing(map(quoted, names), _MOST_NAMED)} shifted the mean "
+        "of the items' terms, or of their logarithms where the terms are positive."
+    )
+
+
+def decision_text(files: StudyFiles, models: list[LabelModel], any_known: bool) -> str:
+    advice = LabelRecommendation.read(files.paths["recommendation.json"])
+    candidates = [model for model in models if model.name not in advice.not_converged] or models
+    return sentences(
+        _comparison(files, models, any_known) if len(models) > 1 else "",
+        _stacking(candidates, all_used=len(candidates) == len(models)) if candidates[1:] else "",
+        _result(advice, stacked=len(candidates) > 1),
+        "" if advice.converged else "As no fit converged, these labels are unreliable.",
+    )
+
+
+def gold_text(files: StudyFiles, simulated_truth: bool, any_known: bool) -> str:
+    if "gold_scores.csv" not in files:
+        return ""
+    scores = files.table("gold_scores.csv").set_index("model")
+    if not (n_items := int(scores.loc[RECOMMENDED, "n_items"])):
+        return ""
+    truth = "The simulated true classes" if simulated_truth else "Gold labels"
+    only = "" if any_known else " only"  # the known labels may be some of the same
+    return (
+        f"{truth} served{only} to score the results on {counted(n_items, 'item')} whose class the "
+        "models had not been given, by accuracy, log loss and Brier score; the scores had no part "
+        "in fitting, choosing or weighting the models. A tie shared its credit, and in the log "
+        f"loss no probability counted as less than {SMALLEST_PROBABILITY:f}."
+    )
+
+
+def _comparison(files: StudyFiles, models: list[LabelModel], any_known: bool) -> str:
+    table = files.table("comparison.csv")
+    hidden = "class and difficulty" if any(m.has_difficulty for m in models) else "class"
+    return sentences(
+        "The models were compared by leave-one-out cross-validation with Pareto-smoothed "
+        f"importance sampling ({LOO}), leaving out all the labels of one item at a time, with its "
+        f"{hidden} integrated out.",
+        "A known class was left out and predicted along with its item's labels." * any_known,
+        best_model_text(table[table["model"].isin([model.name for model in models])], "item"),
+    )
+
+
+def _stacking(candidates: list[LabelModel], all_used: bool) -> str:
+    hedged = len({model.has_difficulty for model in candidates}) > 1
+    return sentences(
+        f"The models{'' if all_used else ' that converged'} were weighted by stacking "
+        f"({STACKING}), and weights below {SMALLEST_WEIGHT} were dropped.",
+        "Labels alone cannot show whether annotators who agree share a mistake or see the true "
+        "class, so these weights were averaged with those from stacking only the models without "
+        "item difficulty."
+        if hedged
+        else "",
+    )
+
+
+def _result(advice: LabelRecommendation, stacked: bool) -> str:
+    if len(advice.weights) == 1:
+        model = f"{advice.model}, which took all the weight" if stacked else advice.model
+        return f"Each item was given its most probable class under {model}."
+    weights = listing(f"{weight:.3f} for {model}" for model, weight in advice.weights.items())
+    return (
+        f"The final weights were {weights}. Each item was given its most probable class under this "
+        f"mixture, and the annotators' accuracies were taken from the {advice.leading} model."
+    )

@@ -1,1 +1,0 @@
-"""What the report of a label study says, one module a section."""

@@ -1,1 +1,0 @@
-"""Agreement, model comparison and style statistics."""

@@ -1,1 +1,0 @@
-"""The design planner: how much do questionnaires beside the main task help?"""

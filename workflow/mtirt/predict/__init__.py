@@ -1,1 +1,0 @@
-"""Turn draws into predictions, corrected ratings and parameter summaries."""

@@ -1,0 +1,1 @@
+"""Rating studies. `study` has the stages, and `model` the models."""

@@ -1,0 +1,201 @@
+"""The tidy data set that every later stage reads, and its integer coding."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mtirt.core.arrays import Indices
+from mtirt.core.errors import InputError
+from mtirt.io.tables import read_own_csv, write_csv
+
+
+@dataclass(frozen=True)
+class Task:
+    """A set of items on one scale.
+
+    `recoded` says that the file already holds low + high - answer for the `reversed` items.
+    `subscales` maps a name to item ids; the other items form the task's own trait. `labels` names
+    the categories from `low` to `high`, or is empty.
+    """
+
+    name: str
+    low: int
+    high: int
+    reversed: list[str] = field(default_factory=list)
+    recoded: bool = False
+    subscales: dict[str, list[str]] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)
+
+    @property
+    def n_categories(self) -> int:
+        return self.high - self.low + 1
+
+    def subscale_of_items(self) -> dict[str, str]:
+        owner: dict[str, str] = {}
+        for name, items in self.subscales.items():
+            for item in items:
+                if owner.setdefault(item, name) != name:
+                    raise InputError(
+                        f"task {self.name!r}: item {item!r} is in the subscales {owner[item]!r} "
+                        f"and {name!r}. Keep it in one."
+                    )
+        return owner
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Ratings with their codebook.
+
+    `ratings` has the text columns person, task and item, and `rating` (Int64, missing where there
+    is no answer). Repeats of an item are in row order, or in the order of an optional `trial`
+    column (Int64). An optional text column `answer_in_file` keeps answers as they were before
+    binning. `rating` runs as in the user's file, and `category` as the person answered.
+
+    Persons, items and traits are numbered from 0; an item belongs to one task. `groups` maps a
+    person to a group, and `aliases` an id that is a name or an address to what reports show.
+    """
+
+    ratings: pd.DataFrame
+    tasks: list[Task]
+    simulated: bool = False
+    groups: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def persons(self) -> list[str]:
+        """Ids in order of first appearance."""
+        return list(self.ratings["person"].unique())
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """One row an item, grouped by task and within it by trait.
+
+        Columns: task, item, subscale ("" for the task's own trait), task_index, trait_index, key
+        (+1 or -1), recoded, n_categories, and first_threshold, the item's offset in the vector of
+        all thresholds.
+        """
+        seen = self.ratings[["task", "item"]].drop_duplicates()
+        parts, n_traits = [], 0
+        for index, task in enumerate(self.tasks):
+            part = seen[seen["task"] == task.name]
+            owner = task.subscale_of_items()
+            subscale = [owner.get(item, "") for item in part["item"]]
+            used = set(subscale)
+            traits = [name for name in dict.fromkeys(["", *task.subscales]) if name in used]
+            is_reversed = part["item"].isin(task.reversed).to_numpy()
+            part = part.assign(
+                subscale=pd.array(subscale, dtype="str"),
+                task_index=index,
+                trait_index=n_traits + pd.Index(traits).get_indexer(pd.Index(subscale)),
+                key=np.where(is_reversed, -1, 1),
+                recoded=is_reversed & task.recoded,
+                n_categories=task.n_categories,
+            )
+            parts.append(part.sort_values("trait_index", kind="stable"))
+            n_traits += max(1, len(traits))
+        items = pd.concat(parts, ignore_index=True)
+        steps = items["n_categories"] - 1
+        return items.assign(first_threshold=steps.cumsum() - steps)
+
+    @cached_property
+    def traits(self) -> pd.DataFrame:
+        """One row for each theta that a person has, grouped by task.
+
+        Columns: trait (its name: the task's, or "task: subscale"), task, task_index, subscale.
+        """
+        used = self.items.drop_duplicates("trait_index").groupby("task_index")["subscale"].agg(list)
+        rows = [
+            (f"{task.name}: {name}" if name else task.name, task.name, index, name)
+            for index, task in enumerate(self.tasks)
+            for name in used.get(index, [""])
+        ]
+        return pd.DataFrame(rows, columns=["trait", "task", "task_index", "subscale"])
+
+    @cached_property
+    def person_index(self) -> Indices:
+        return pd.Index(self.persons).get_indexer(pd.Index(self.ratings["person"])).astype(np.int64)
+
+    @cached_property
+    def item_index(self) -> Indices:
+        known = pd.MultiIndex.from_frame(self.items[["task", "item"]])
+        rows = pd.MultiIndex.from_frame(self.ratings[["task", "item"]])
+        return known.get_indexer(rows).astype(np.int64)
+
+    @cached_property
+    def task_index(self) -> Indices:
+        return self.items["task_index"].to_numpy()[self.item_index]
+
+    @cached_property
+    def trait_index(self) -> Indices:
+        return self.items["trait_index"].to_numpy()[self.item_index]
+
+    @cached_property
+    def recoded(self) -> NDArray[np.bool_]:
+        """Mark the rows whose `rating` runs against the answer that the person gave."""
+        return self.items["recoded"].to_numpy(dtype=bool)[self.item_index]
+
+    @cached_property
+    def category(self) -> Indices:
+        """Each row's answer as the person gave it, as 0..K-1, or -1 where there is none."""
+        first, direction = self._scale
+        steps = (self.ratings["rating"] - first) * direction
+        return steps.fillna(-1).to_numpy(dtype=np.int64)
+
+    def to_rating(self, category: NDArray[np.number]) -> NDArray[np.number]:
+        """Put one category per row, whole or fractional, on the scale of the user's file."""
+        first, direction = self._scale
+        return first + direction * category
+
+    @cached_property
+    def _scale(self) -> tuple[Indices, Indices]:
+        """Each row's score of category 0, and the step in score to the next category."""
+        low, high = np.array([(task.low, task.high) for task in self.tasks]).T[:, self.task_index]
+        return low + self.recoded * (high - low), np.where(self.recoded, -1, 1)
+
+    def write(self, ratings: Path, codebook: Path) -> None:
+        flags = {"simulated": True} if self.simulated else {}
+        write_csv(self.ratings.assign(**flags), ratings)
+        tasks = [asdict(task) for task in self.tasks]
+        content = {"simulated": self.simulated, "tasks": tasks, "groups": self.groups}
+        content |= {"aliases": self.aliases} if self.aliases else {}
+        codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+
+    @classmethod
+    def read(cls, ratings: Path, codebook: Path) -> "Dataset":
+        content = json.loads(codebook.read_text(encoding="utf-8"))
+        tasks = [Task(**task) for task in content["tasks"]]
+        table = read_own_csv(ratings).drop(columns="simulated", errors="ignore")
+        whole = dict.fromkeys(table.columns.intersection(["rating", "trial"]), "Int64")
+        return cls(
+            table.astype(whole),
+            tasks,
+            content["simulated"],
+            content.get("groups", {}),
+            content.get("aliases", {}),
+        )
+
+
+def trial_number(dataset: Dataset) -> Indices:
+    """Number each person's answers to an item 1, 2, ...; a row without an answer gets 0.
+
+    The order is that of the `trial` column if there is one, and of the rows otherwise.
+    """
+    ratings = dataset.ratings
+    rows = np.flatnonzero(dataset.category >= 0)
+    if "trial" in ratings:
+        trials = ratings["trial"].to_numpy(dtype=np.float64, na_value=np.inf)
+        rows = rows[np.argsort(trials[rows], kind="stable")]
+    cells = pd.Series(dataset.person_index[rows] * len(dataset.items) + dataset.item_index[rows])
+    numbers = np.zeros(len(ratings), dtype=np.int64)
+    numbers[rows] = cells.groupby(cells).cumcount().to_numpy() + 1
+    return numbers
+
+
+def first_trials(dataset: Dataset) -> NDArray[np.bool_]:
+    """Mark the rows that hold a person's first answer to an item."""
+    return trial_number(dataset) == 1

@@ -1,0 +1,1 @@
+"""Whether to correct, and with which model."""

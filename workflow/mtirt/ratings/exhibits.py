@@ -1,0 +1,295 @@
+"""The stages that present a rating study: its printed tables, figures and pages.
+
+The inputs carry their own `converged` and `simulated` flags.
+"""
+
+import csv
+import json
+import textwrap
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mtirt.io.tables import read_own_csv, unguarded, write_csv
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.decide.comparison import OVERALL
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.decide.transfer import SMALLEST_GAIN
+from mtirt.ratings.paper.published import compare, comparison_markdown
+from mtirt.ratings.paper.statistics import read_statistics
+from mtirt.ratings.paper.table3 import Table3, table3_latex, table3_markdown
+from mtirt.ratings.report.check_figures import curves_figure, rates_figure, shares_figure
+from mtirt.ratings.report.checks import check_summary
+from mtirt.ratings.report.page import build_page
+from mtirt.ratings.report.recommendation import caveats
+from mtirt.ratings.report.score_figures import group_figure, movement_figure, validity_figure
+from mtirt.ratings.scores.workbook import (
+    SHEETS,
+    Sheet,
+    flag_cell,
+    number_cell,
+    text_cell,
+    write_xlsx,
+)
+from mtirt.render.comparison import comparison_figure
+from mtirt.render.figures import print_style, save
+from mtirt.render.html import write_page
+from mtirt.render.markup import escape_markdown, markdown_table, write_summary
+from mtirt.render.provenance import StudyFiles
+from mtirt.render.wording import fixed, with_se
+from mtirt.sampling.psis import STANDARD_ERRORS
+
+_OF_CORRECTED = ["task", "rating", "corrected", "model", "converged", "simulated"]
+_TEXT = ("flags", "of", "versus", "group", "reference")
+_TEXT_COLUMNS = {
+    *("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference"),
+    *("answer_in_file", "model", "reason", "measure", "version", "note", "assumption"),
+    *("level", "criterion", "other_task", "flags"),
+}
+_FLAG_COLUMNS = {"converged", "simulated", "estimable", "flagged"}
+
+
+def write_table3(measures: dict[str, Path], csv: Path, markdown: Path, latex: Path) -> None:
+    """Write Table III, with rows in the order of `measures`.
+
+    Reads: measures <model>/measures.csv, for every model of the study.
+    Writes: csv table3.csv, markdown table3.md, latex table3.tex.
+    """
+    table = Table3({model: read_statistics(path) for model, path in measures.items()})
+    write_csv(table.wide(), csv)
+    markdown.write_text(table3_markdown(table), encoding="utf-8")
+    latex.write_text(table3_latex(table), encoding="utf-8")
+
+
+def draw_fig2(style_statistics: Path, pdf: Path, png: Path) -> None:
+    """Draw Fig. 2 a and b. Only for a study that has both GPCM_RSt and mtGPCM_RSt.
+
+    Reads: style_statistics style_statistics.csv.
+    Writes: pdf figures/fig2.pdf, png figures/fig2.png.
+    """
+    # Matplotlib is slow to import, and the table jobs do without it.
+    from mtirt.ratings.paper.figures import fig2
+    from mtirt.render.figures import print_style, save
+
+    with print_style():
+        save(fig2(read_statistics(style_statistics)), pdf, png)
+
+
+def draw_fig3(style_statistics: Path, persons: Path, pdf: Path, png: Path) -> None:
+    """Draw Fig. 3. Only for a study that has mtGPCM_RSt.
+
+    Reads: style_statistics style_statistics.csv, persons mtGPCM_RSt/persons.csv.
+    Writes: pdf figures/fig3.pdf, png figures/fig3.png.
+    """
+    from mtirt.ratings.paper.figures import fig3
+    from mtirt.render.figures import print_style, save
+
+    with print_style():
+        save(fig3(read_statistics(style_statistics), read_own_csv(persons)), pdf, png)
+
+
+def compare_published(
+    basic_statistics: Path,
+    style_statistics: Path,
+    measures: dict[str, Path],
+    csv: Path,
+    markdown: Path,
+) -> None:
+    """Set each published value beside ours. Only for the `paper` design, with any set of models.
+
+    Reads: basic_statistics basic_statistics.csv, style_statistics style_statistics.csv,
+        measures <model>/measures.csv for every model of the study.
+    Writes: csv published_comparison.csv, markdown published_comparison.md.
+    """
+    paths = [basic_statistics, style_statistics, *measures.values()]
+    comparison = compare([read_statistics(path) for path in paths])
+    write_csv(comparison, csv)
+    markdown.write_text(comparison_markdown(comparison), encoding="utf-8")
+
+
+def draw_evidence(
+    codebook: Path,
+    curves: Path,
+    corrected: Path,
+    validity: Path,
+    comparison: Path,
+    figures: dict[str, Path],
+) -> None:
+    """`figures` has the keys `<name>_pdf` and `<name>_png` for each figure."""
+    content = json.loads(codebook.read_text(encoding="utf-8"))
+    tasks = [Task(**task) for task in content["tasks"]]
+    compared = read_own_csv(comparison)
+    with print_style():
+        drawn = {
+            "validity": validity_figure(
+                read_own_csv(validity, ("criterion",)), content["simulated"]
+            ),
+            "category_curves": curves_figure(read_own_csv(curves), tasks, content["simulated"]),
+            "raw_corrected": movement_figure(read_own_csv(corrected, columns=_OF_CORRECTED), tasks),
+            "model_comparison": comparison_figure(compared[compared["task"].isna()], "answer"),
+        }
+        for name, figure in drawn.items():
+            save(figure, figures[f"{name}_pdf"], figures[f"{name}_png"])
+
+
+def draw_checks(
+    shares: Path, rates: Path, shares_pdf: Path, shares_png: Path, rates_pdf: Path, rates_png: Path
+) -> None:
+    by_category = read_own_csv(shares)
+    with print_style():
+        save(shares_figure(by_category), shares_pdf, shares_png)
+        save(rates_figure(read_own_csv(rates), by_category), rates_pdf, rates_png)
+
+
+def summarise_checks(
+    shares: Path, rates: Path, person_fit: Path, item_fit: Path, sensitivity: Path, summary: Path
+) -> None:
+    paths = shares, rates, person_fit, item_fit, sensitivity
+    tables = [read_own_csv(path, text=_TEXT) for path in paths]
+    summary.write_text(check_summary(*tables), encoding="utf-8")
+
+
+def draw_groups(contrasts: Path, codebook: Path, pdf: Path, png: Path) -> None:
+    table = read_own_csv(contrasts, text=("scale", "group", "reference", "model"))
+    simulated = json.loads(codebook.read_text(encoding="utf-8"))["simulated"]
+    with print_style():
+        save(group_figure(table, simulated), pdf, png)
+
+
+def write_report(files: dict[str, Path], study: dict[str, Any], html: Path, summary: Path) -> None:
+    """`files` maps paths in the study's folder to files, and `study` is its resolved config."""
+    page = build_page(StudyFiles(files), study)
+    write_page(page, html)
+    write_summary(page, summary)
+
+
+def write_recommendation_page(
+    ratings: Path,
+    codebook: Path,
+    recommendation: Path,
+    comparison: Path,
+    transfer: Path,
+    priors: str,
+    output: Path,
+    reliability: Path | None = None,
+) -> None:
+    dataset, decision = Dataset.read(ratings, codebook), Recommendation.read(recommendation)
+    compared, tested = (read_own_csv(p).fillna({"task": OVERALL}) for p in (comparison, transfer))
+    parts = ["# Should these ratings be corrected?"]
+    if decision.simulated:
+        parts.append("**These data are simulated.**")
+    parts.append(escape_markdown(decision.reason))
+    if len(tested):
+        parts += _transfer_section(tested)
+        if reliability:
+            parts += _reliability_section(read_own_csv(reliability).fillna({"task": OVERALL}))
+    parts += _comparison_section(compared[compared["task"] == OVERALL])
+    if found := caveats(dataset, decision, compared, tested, priors):
+        parts += ["## Caveats", "\n".join(f"- {escape_markdown(each)}" for each in found)]
+    output.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def _transfer_section(transfer: pd.DataFrame) -> list[str]:
+    header = ["Task", "Verdict", "Gain from other tasks (SE)", "Per answer", "Own gain per answer"]
+    rows = [
+        [
+            row.task or "(all tasks)",
+            row.verdict,
+            with_se(row.gain, row.gain_se, 1),
+            fixed(row.gain_per_answer, 3),
+            fixed(row.own_gain_per_answer, 3),
+        ]
+        for row in transfer.itertuples()
+    ]
+    return [
+        "## Is style shared between tasks?",
+        f"Under {transfer['model'].iloc[0]}, each person's style was learned on the other tasks "
+        "and used to predict this one. A gain is the rise in log predictive density over giving "
+        f"everyone the same style. It counts if it exceeds {STANDARD_ERRORS} SEs and "
+        f"{SMALLEST_GAIN} an answer. The own gain uses the task itself, and shows whether there is "
+        'any style. "Not tested" means that the data cannot tell.',
+        markdown_table(header, rows, n_text_columns=2),
+    ]
+
+
+def _reliability_section(reliability: pd.DataFrame) -> list[str]:
+    rows = [
+        [
+            row.task or "(all tasks)",
+            row.parameter,
+            fixed(row.sd, 2),
+            fixed(row.reliability, 2),
+        ]
+        for row in reliability[reliability["source"] != "other tasks"].itertuples()
+    ]
+    return [
+        "## How well is style measured?",
+        "Reliability is the share of a parameter's variance between persons that the answers "
+        "reveal, from all tasks together and from each alone.",
+        markdown_table(["Task", "Parameter", "SD", "Reliability"], rows, n_text_columns=2),
+    ]
+
+
+def _comparison_section(overall: pd.DataFrame) -> list[str]:
+    rows = [
+        [
+            row.model + ("" if row.converged else " (did not converge)"),
+            "best" if row.model == row.reference else with_se(row.elpd_diff, row.se_diff, 1),
+            f"{row.pareto_k_high:,}",
+        ]
+        for row in overall.itertuples()
+    ]
+    return [
+        "## Which model predicts best?",
+        "Leave-one-out log predictive density (elpd), against the best model. A difference within "
+        f"{STANDARD_ERRORS} SEs could be chance.",
+        markdown_table(["Model", "Difference (SE)", "Answers with a high Pareto k"], rows),
+    ]
+
+
+def write_workbook(recommendation: Path, tables: dict[str, Path], output: Path) -> None:
+    """`tables` maps names in SHEETS to CSV files."""
+    names = sorted(tables, key=list(SHEETS).index)
+    advice = Recommendation.read(recommendation)
+    write_xlsx([_about(advice, names), *(_table(name, tables[name]) for name in names)], output)
+
+
+def _about(advice: Recommendation, names: list[str]) -> Sheet:
+    facts = {
+        "model": advice.model or "none: the ratings are unchanged",
+        "reason": advice.reason,
+        "verdict": advice.verdict,
+        "forced": "yes, by correct_with" if advice.forced else "no",
+        "converged": f"yes, {advice.examined}; rows from other models have their own flags"
+        if advice.converged
+        else "NO: a fit behind these tables did not converge",
+        "simulated": "YES: the ratings are simulated" if advice.simulated else "no",
+        "assumption": "Style moves an answer without changing its rank in the person's "
+        "distribution",
+        **{name: SHEETS[name] for name in names},
+    }
+    rows = [
+        [topic, line] if number == 0 else ["", line]
+        for topic, text in facts.items()
+        for number, line in enumerate(textwrap.wrap(text, 150, break_on_hyphens=False))
+    ]
+    return Sheet("about", ["about this workbook", "details"], [text_cell, text_cell], rows)
+
+
+def _table(name: str, path: Path) -> Sheet:
+    rows = _rows(path)
+    header = next(rows)
+    return Sheet(name, header, [_cell(column) for column in header], rows)
+
+
+def _rows(path: Path) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from (list(map(unguarded, row)) for row in csv.reader(file))
+
+
+def _cell(column: str) -> Callable[[str], str]:
+    if column in _TEXT_COLUMNS:
+        return text_cell
+    return flag_cell if column in _FLAG_COLUMNS else number_cell

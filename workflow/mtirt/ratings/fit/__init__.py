@@ -1,0 +1,1 @@
+"""From the tidy data to a posterior."""

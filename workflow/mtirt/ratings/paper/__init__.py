@@ -1,0 +1,1 @@
+"""The analyses of Kumano & Nomura (2019)."""

@@ -1,0 +1,250 @@
+"""Category probabilities of the rating models, as arrays of [category, row, draw].
+
+The exponentials of an item's and of a person's terms are taken once. Products can leave the range
+of floating point: callers compute under `within_range`, and turn to `Predictor` if it raises.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtirt.core.arrays import Floats, Indices
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import threshold_weights
+from mtirt.sampling.draws import Draws
+
+# Values in one [category, row, draw] array, so that the few in use stay in the CPU's cache.
+CHUNK_VALUES = 131_072
+Precision = type[np.floating]
+# Ratings times draws up to which double precision costs too little time to give it up.
+MOST_IN_DOUBLE = 8_000_000
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each chunk's arrays back to the system, only to ask for them again.
+
+    It keeps up to twice the largest block that it has seen freed, if that is under 32 MiB.
+    """
+    np.empty(30 * 2**20, dtype=np.uint8)
+
+
+def accumulate(values: NDArray) -> NDArray:
+    """Sum cumulatively over the first axis, in place: several times faster than np.cumsum."""
+    for index in range(1, len(values)):
+        values[index] += values[index - 1]
+    return values
+
+
+class Distribution:
+    """The distribution with the given log P(s)/P(s-1), shaped [threshold, row, draw]."""
+
+    def __init__(self, log_odds: Floats) -> None:
+        logits = np.empty((len(log_odds) + 1, *log_odds.shape[1:]))
+        logits[0] = 0
+        for index, step in enumerate(log_odds):
+            np.add(logits[index], step, out=logits[index + 1])
+        logits -= logits.max(axis=0)
+        # Kept because they stay finite where a probability underflows.
+        self.logits = logits
+        self.probabilities = np.exp(logits)
+        self._total = self.probabilities.sum(axis=0)
+        self.probabilities *= 1 / self._total
+
+    def log_probability(self, category: Indices) -> Floats:
+        """Return the log probability of one category a row, as [row, draw]."""
+        return self.logits[category, np.arange(len(category))] - np.log(self._total)
+
+
+class Predictor:
+    """The model's predictor at some rows of one task."""
+
+    def __init__(self, chunk: "Chunk", posterior: Posterior) -> None:
+        self._chunk, self._posterior = chunk, posterior
+        self._style = (chunk.person, 0 if posterior.model.multitask else chunk.task_index)
+        self._beta = posterior.beta[chunk.thresholds].astype(np.float64)
+        self._trait = posterior.theta[chunk.person, chunk.trait] * chunk.key[:, np.newaxis]
+        if posterior.alpha is not None:
+            self._trait *= posterior.alpha[chunk.item]
+        self._weights = threshold_weights(len(self._beta) + 1, posterior.style_weights)
+
+    @property
+    def style_acts(self) -> bool:
+        return self._posterior.model.style_acts(self._weights)
+
+    @cached_property
+    def with_style(self) -> Distribution:
+        if not self.style_acts:
+            return self.without_style
+        scale, gamma = self._posterior.gamma_scale, self._posterior.gamma
+        if scale is None:
+            log_odds = self._trait - self._beta
+        else:
+            log_odds = self._beta * -scale[self._style].astype(np.float64)
+            log_odds += self._shifted_trait
+        if gamma is not None:
+            log_odds += np.multiply.outer(self._weights, gamma[self._style].astype(np.float64))
+        return Distribution(log_odds)
+
+    @cached_property
+    def without_style(self) -> Distribution:
+        return Distribution(self._trait - self._beta)
+
+    def target(self, remove_shift: bool) -> Distribution:
+        """The distribution that the correction carries an answer into."""
+        scale, keeps_pull = self._posterior.gamma_scale, self._posterior.model.keeps_item_pull
+        if scale is None or (remove_shift and not keeps_pull):
+            return self.without_style
+        level = self._trait if remove_shift else self._shifted_trait
+        if keeps_pull:
+            assert self._posterior.item_pull is not None
+            level = level + self._posterior.item_pull[self._chunk.person] * self._beta.mean(axis=0)
+        return Distribution(level - self._beta)
+
+    @cached_property
+    def _shifted_trait(self) -> Floats:
+        scale, shift = self._posterior.gamma_scale, self._posterior.gamma_shift
+        if scale is None or shift is None:
+            return self._trait
+        return self._trait + scale[self._style].astype(np.float64) * shift[self._style]
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Some rows of one task, and where their parameters are."""
+
+    rows: Indices
+    task_index: int
+    person: Indices
+    item: Indices
+    trait: Indices
+    key: Floats
+    thresholds: Indices  # threshold, row
+
+    def part(self, places: Indices) -> "Chunk":
+        person, item, trait = self.person[places], self.item[places], self.trait[places]
+        key, thresholds = self.key[places], self.thresholds.take(places, axis=1)
+        return Chunk(self.rows[places], self.task_index, person, item, trait, key, thresholds)
+
+
+def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
+    """Cut `rows` into chunks, task after task, keeping their order within a task."""
+    keep_freed_memory()
+    items = dataset.items
+    trait, first = items["trait_index"].to_numpy(), items["first_threshold"].to_numpy()
+    key = items["key"].to_numpy(dtype=np.float64)
+    tasks = dataset.task_index[rows]
+    for index, task in enumerate(dataset.tasks):
+        own = rows[tasks == index]
+        size = max(1, CHUNK_VALUES // (task.n_categories * n_draws))
+        steps = np.arange(task.n_categories - 1)[:, np.newaxis]
+        for start in range(0, len(own), size):
+            part = own[start : start + size]
+            person, item = dataset.person_index[part], dataset.item_index[part]
+            yield Chunk(part, index, person, item, trait[item], key[item], first[item] + steps)
+
+
+def log_likelihood(dataset: Dataset, posterior: Posterior) -> Floats:
+    """Return [answered rows, draws], in the data's order. Large: meant for small problems."""
+    answered = np.flatnonzero(dataset.category >= 0)
+    n_draws = posterior.n_draws
+    result = np.empty((len(answered), n_draws))
+    for chunk in chunks(dataset, answered, n_draws):
+        distribution = Predictor(chunk, posterior).with_style
+        places = np.searchsorted(answered, chunk.rows)
+        result[places] = distribution.log_probability(dataset.category[chunk.rows])
+    return result
+
+
+def precision_for(n_ratings: int, n_draws: int) -> Precision:
+    return np.float64 if n_ratings * n_draws <= MOST_IN_DOUBLE else np.float32
+
+
+def within_range() -> np.errstate:
+    """Raise FloatingPointError on any overflow or underflow."""
+    return np.errstate(all="raise")
+
+
+class Factors:
+    """What the rows of one tile share."""
+
+    def __init__(self, posterior: Posterior, n_categories: int, precision: Precision) -> None:
+        self.posterior, self.precision = posterior, precision
+        self.weights = threshold_weights(n_categories, posterior.style_weights).astype(precision)
+        self.style_acts = posterior.model.style_acts(self.weights)
+
+    @cached_property
+    def thresholds(self) -> Draws:
+        """exp(-beta), as [threshold, draw]."""
+        return _exp_or_nan(np.negative(self.posterior.beta, dtype=self.precision))
+
+    @cached_property
+    def gamma(self) -> Draws | None:
+        """exp(w_s * gamma), as [threshold, person, draw]."""
+        if (gamma := self.posterior.gamma) is None:
+            return None
+        return _exp_or_nan(np.multiply.outer(self.weights, gamma[:, 0]))
+
+
+class Odds:
+    """P(s)/P(s-1) at some rows of a tile, as [threshold, row, draw]. NaN if out of range."""
+
+    def __init__(self, chunk: Chunk, factors: Factors) -> None:
+        self._chunk, self._factors, posterior = chunk, factors, factors.posterior
+        trait = posterior.theta[chunk.person, chunk.trait].astype(factors.precision, copy=False)
+        if chunk.key.min() < 0:
+            trait *= chunk.key.astype(factors.precision)[:, np.newaxis]
+        if posterior.alpha is not None:
+            trait *= posterior.alpha[chunk.item]
+        self._trait = trait
+        self.without_style = factors.thresholds[chunk.thresholds]
+        self.without_style *= np.exp(trait)
+        if posterior.gamma_scale is not None and posterior.gamma_shift is not None:
+            self._scale = posterior.gamma_scale[chunk.person, 0].astype(trait.dtype, copy=False)
+            self._lift = self._scale * posterior.gamma_shift[chunk.person, 0]
+
+    def with_style(self) -> Draws:
+        chunk, factors = self._chunk, self._factors
+        if not factors.posterior.model.jonas:
+            if factors.gamma is None:
+                return self.without_style
+            odds = factors.gamma.take(chunk.person, axis=1)
+            odds *= self.without_style
+            return odds
+        odds = factors.posterior.beta[chunk.thresholds].astype(factors.precision, copy=False)
+        odds *= self._scale
+        np.exp(np.subtract(self._trait + self._lift, odds, out=odds), out=odds)
+        if factors.gamma is not None:
+            odds *= factors.gamma.take(chunk.person, axis=1)
+        return odds
+
+    def target(self, remove_shift: bool) -> Draws:
+        """As `Predictor.target`. Only for a model with a scale and a shift."""
+        posterior = self._factors.posterior
+        kept = np.zeros_like(self._lift) if remove_shift else self._lift
+        if posterior.item_pull is not None:
+            location = posterior.beta[self._chunk.thresholds].mean(axis=0, dtype=kept.dtype)
+            kept = kept + posterior.item_pull[self._chunk.person].astype(kept.dtype) * location
+        return self.without_style * np.exp(kept)
+
+
+def category_weights(odds: Draws, anchor: int = 0) -> Draws:
+    """Return P(category) / P(anchor), as [category, row, draw]."""
+    weights = np.empty((len(odds) + 1, *odds.shape[1:]), odds.dtype)
+    weights[anchor] = 1
+    for step in range(anchor, len(odds)):
+        np.multiply(weights[step], odds[step], out=weights[step + 1])
+    for step in reversed(range(anchor)):
+        np.divide(weights[step + 1], odds[step], out=weights[step])
+    return weights
+
+
+def _exp_or_nan(values: Draws) -> Draws:
+    """In place. NaN marks what would lose precision, so that only its own rows are given up."""
+    limit = -np.log(np.finfo(values.dtype).tiny) - 1
+    if max(values.max(), -values.min()) > limit:
+        values[np.abs(values) > limit] = np.nan
+    return np.exp(values, out=values)

@@ -1,0 +1,206 @@
+"""What the checks of fit and of the priors found."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from mtirt.core.text import counted
+from mtirt.ratings.checks.priors import SENSITIVE_SDS, SENSITIVE_SHIFT
+from mtirt.ratings.report.results import Results, bullets, table_of
+from mtirt.render.blocks import Block, Column, Details, Paragraph, Picture, Section
+from mtirt.render.markup import escape_markdown
+from mtirt.render.wording import listing
+
+_SHIFTS = {
+    "number": Column("Number"),
+    "prior": Column("Prior scale"),
+    "factor": Column("Times", 1),
+    "estimate": Column("As fitted", 3),
+    "sd": Column("Posterior SD", 3),
+    "changed": Column("With that prior", 3),
+}
+_MOST_NAMED = 5
+# With 95% intervals, a model that fits leaves at most about 5% outside.
+_TOO_MANY_OUTSIDE = 0.1
+_FEWEST_OUTSIDE = 6
+_SHARE_THAT_MATTERS = 0.02
+
+
+def checks_section(results: Results) -> Section:
+    model, files = results.decision.examined, results.files
+    blocks: list[Block] = [
+        *results.unconverged([model]),
+        Paragraph(
+            f"The checks describe {results.examined}. They simulate every answer anew from the "
+            "fit. The model was fitted to these same answers, so a miss says more than a match."
+        ),
+        bullets(files.text("checks/summary.md")),
+        *_pictures(results),
+        *_flagged(results, "person", {"person": Column("Person")}),
+        *_flagged(results, "item", {"task": Column("Task"), "item": Column("Item")}),
+        *_sensitive(results),
+        Details(f"Notes on {model}", [bullets(files.text(f"{model}/notes.md"))]),
+    ]
+    return Section("checks", "Does the model fit?", blocks)
+
+
+def _pictures(results: Results) -> list[Block]:
+    shares, paths = results.table("checks/category_shares.csv"), results.files.paths
+    models = listing(map(results.label, shares["model"].unique()))
+    blocks: list[Block] = [
+        Picture(
+            paths["figures/category_shares.png"],
+            f"Bars show how often each answer was given. Points, with 95% intervals, are predicted "
+            f"by {models}. A bar that ends outside the interval is a miss.",
+            "Observed and predicted shares of each answer, by task",
+        )
+    ]
+    if len(results.table("checks/person_rates.csv")):
+        caption = (
+            f"Each person's share of extreme and of midpoint answers, observed and predicted by "
+            f"{models}. Points along the diagonal are predicted well. A cloud that is flatter than "
+            "the diagonal means that persons differ more than the model's predictions do."
+        )
+        description = "Predicted against observed rates of extreme and midpoint answers"
+        blocks.append(Picture(paths["figures/person_rates.png"], caption, description))
+    return blocks
+
+
+def _flagged(results: Results, kind: str, ids: dict[str, Column]) -> list[Block]:
+    table = results.table(f"checks/{kind}_fit.csv")
+    flagged = table[table["flagged"]]
+    if flagged.empty:
+        return []
+    caption = (
+        f"Flags under {results.label(results.decision.examined)}. A flag is a reason to read the "
+        "answers, and no proof of a fault. Nothing was excluded for it."
+    )
+    columns = {**ids, "flags": Column("Flags"), "reason": Column("Reason")}
+    return [
+        Details(counted(len(flagged), f"flagged {kind}"), [table_of(caption, flagged, columns)])
+    ]
+
+
+def _sensitive(results: Results) -> list[Block]:
+    table = results.table("checks/prior_sensitivity.csv")
+    moved = table[table["sensitive"].eq(True)]
+    if moved.empty:
+        return []
+    parts = moved[["quantity", "of", "versus", "group"]].to_numpy()
+    frame = moved.assign(number=[" / ".join(filter(None, row)) for row in parts])
+    caption = (
+        f"Numbers of {results.label(results.decision.examined)} that move by over {SENSITIVE_SDS} "
+        f"posterior SDs and over {SENSITIVE_SHIFT} when a prior's scale is halved or doubled. They "
+        "come from that model's draws and its correction, whether or not it was applied."
+    )
+    return [
+        Details("Numbers that are sensitive to the priors", [table_of(caption, frame, _SHIFTS)])
+    ]
+
+
+def check_summary(
+    shares: pd.DataFrame,
+    rates: pd.DataFrame,
+    persons: pd.DataFrame,
+    items: pd.DataFrame,
+    sensitivity: pd.DataFrame,
+) -> str:
+    model = shares["model"].iloc[0]
+    lines = [
+        f"**`{name}` did not converge.** Do not report its checks."
+        for name in shares.loc[~shares["converged"], "model"].unique()
+    ]
+    if shares["simulated"].any():
+        lines.append("**The data are simulated.** No number here describes real people.")
+    lines += [
+        "**Category shares.** " + _shares(shares[shares["model"] == model]),
+        "**Persons' rates.** " + " ".join(_rates(rates)),
+        "**Persons.** " + _flags(persons, persons["person"], "person"),
+        "**Items.** " + _flags(items, items["task"] + ": " + items["item"], "item"),
+        "**Priors.** " + " ".join(_priors(sensitivity)),
+    ]
+    return f"# Checks of `{model}`\n\n" + "".join(f"- {line}\n" for line in lines)
+
+
+def misses_beyond_chance(rates: pd.DataFrame) -> bool:
+    """`rates` are one model's rows of person_rates.csv."""
+    if rates["outside"].sum() < _FEWEST_OUTSIDE:
+        return False
+    return bool(rates.groupby("rate")["outside"].mean().max() > _TOO_MANY_OUTSIDE)
+
+
+def _shares(shares: pd.DataFrame) -> str:
+    gap = (shares["observed"] - shares["predicted"]).abs()
+    missed = shares.loc[shares["outside"] & (gap > _SHARE_THAT_MATTERS), "task"].drop_duplicates()
+    text = (
+        f"{shares['outside'].sum()} of {len(shares)} lie outside their 95% predictive intervals, "
+        f"and the largest error is {100 * gap.max():.1f} percentage points."
+    )
+    if len(missed):
+        text += (
+            f" The model misses a share by over {100 * _SHARE_THAT_MATTERS:.0f} points in "
+            f"{_named(missed)}."
+        )
+    return text
+
+
+def _rates(rates: pd.DataFrame) -> Iterator[str]:
+    if rates.empty:
+        yield "With two categories, there are no extreme or midpoint rates to check."
+    for model, rows in rates.groupby("model", sort=False):
+        outside = rows.groupby("rate")["outside"].mean()
+        verdict = ": more than chance explains" if misses_beyond_chance(rows) else ""
+        yield (
+            f"Under `{model}`, {outside['extreme']:.0%} of the extreme and "
+            f"{outside['midpoint']:.0%} of the midpoint rates lie outside their 95% intervals"
+            f"{verdict}."
+        )
+
+
+def _flags(table: pd.DataFrame, names: pd.Series, kind: str) -> str:
+    flagged, answered = table["flagged"], (table["n_ratings"] > 0).sum()
+    text = f"{flagged.sum():,} of {answered:,} flagged"
+    if flagged.any():
+        counts = table.loc[flagged, "flags"].str.split().explode().value_counts()
+        kinds = ", ".join(f"{count:,} `{flag}`" for flag, count in counts.items())
+        text += (
+            f" ({kinds}): {_named(names[flagged])}. `{kind}_fit.csv` gives the reasons. A flag "
+            "takes nothing out of the fits; the `exclude` setting does"
+        )
+    if untested := answered - table["p_unrelated"].notna().sum():
+        text += (
+            f". For {counted(untested, kind)}, the answers are too few or too alike to test for "
+            "`unrelated`"
+        )
+    return text + "."
+
+
+def _priors(table: pd.DataFrame) -> Iterator[str]:
+    if table.empty:
+        yield "The data define no headline number."
+        return
+    changes = table.drop_duplicates(["prior", "factor"])
+    shown = table.dropna(subset="changed")
+    if len(shown):
+        labels = ["quantity", "of", "versus", "group"]
+        names = shown[labels].apply(lambda row: " / ".join(row.dropna()), axis=1)
+        sensitive = names[shown["sensitive"].astype(bool)].drop_duplicates()
+        yield (
+            f"In the {changes['changed'].notna().sum()} halvings and doublings of prior scales "
+            f"that could be judged, {len(sensitive)} of {names.nunique()} headline numbers move "
+            f"by over {SENSITIVE_SDS} posterior SDs and over {SENSITIVE_SHIFT}"
+            + (f": {_named(sensitive)}." if len(sensitive) else ".")
+        )
+        yield f"The largest shift is {shown['shift'].abs().max():.3f}."
+    if untested := changes["changed"].isna().sum():
+        yield (
+            f"For {untested} of {len(changes)} changes of the priors, reweighting the draws is "
+            "unreliable, so their effect is unknown. The target `checks/prior_refits.csv` fits "
+            "the model again instead."
+        )
+
+
+def _named(names: pd.Series) -> str:
+    rest = len(names) - _MOST_NAMED
+    listed = ", ".join(escape_markdown(name) for name in names.iloc[:_MOST_NAMED])
+    return listed + (f" and {rest:,} more" if rest > 0 else "")

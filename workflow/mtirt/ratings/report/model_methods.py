@@ -1,0 +1,162 @@
+"""The rating models that were fitted and their priors, for a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.model import Model
+from mtirt.ratings.settings import PooledPriors
+from mtirt.render.references import GPCM, JONAS, LKJ, MULTITASK, PCM, TUTZ
+from mtirt.render.wording import listing, number, sentences
+
+_MOST_NAMED = 3
+_WEIGHTS = {"centred": "K/2 − s", "as_printed": f"(K + 1)/2 − s, as printed ({MULTITASK})"}
+
+
+def model_text(models: list[Model], dataset: Dataset, style_weights: str) -> str:
+    def add(having: list[Model], marks: str, what: str) -> str:
+        return f"{_subject(having, models, marks)} {what}." if having else ""
+
+    names = listing(model.name for model in models)
+    unit = "task or subscale" if len(dataset.traits) > len(dataset.tasks) else "task"
+    combined = any(model.tutz and model.jonas for model in models)
+    return sentences(
+        f"The analysis used one Bayesian item response model, {names}. It rested"
+        if len(models) == 1
+        else f"The analysis used {len(models)} Bayesian item response models: {names}. They rested",
+        f"on the partial credit model ({PCM}), in which the log odds of a category against the one "
+        f"below are the person's trait θ, one for each {unit}, less a threshold β of the item.",
+        add(
+            [model for model in models if model.slopes],
+            "GPCM",
+            f"multiplied the trait by a slope α of the item ({GPCM})",
+        ),
+        add(
+            [model for model in models if model.tutz],
+            "RSt or RStj" if combined else "RSt",
+            "added a response style γ, the person's preference for the middle of the scale over "
+            f"its ends ({TUTZ}), whose weight at threshold s of K categories was "
+            f"{_WEIGHTS[style_weights]}",
+        ),
+        add(
+            [model for model in models if model.jonas],
+            "RSj or RStj" if combined else "RSj",
+            "let each person's response style stretch the thresholds by λ and shift them by δ "
+            f"({JONAS})",
+        ),
+        _sharing(models),
+    )
+
+
+def _subject(having: list[Model], models: list[Model], marks: str) -> str:
+    if len(having) == len(models):
+        return "It" if len(models) == 1 else "Each of them"
+    if len(having) <= _MOST_NAMED:
+        return listing(model.name for model in having)
+    return f"Those with {marks} in their name"
+
+
+def _sharing(models: list[Model]) -> str:
+    shared = [model for model in models if model.multitask]
+    apart = any(model.has_style and not model.multitask for model in models)
+    if not shared:
+        return "Style was estimated separately in each task." if apart else ""
+    which = f"model {shared[0].name}" if len(shared) == 1 else "models (prefix mt)"
+    rest = "; otherwise style was estimated separately in each task" if apart else ""
+    return f"In the multitask {which}, a person had one style for all tasks ({MULTITASK}){rest}."
+
+
+def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) -> str:
+    scales = {key: number(value) for key, value in study["prior_scales"].items()}
+    terms = {
+        "alpha": any(model.slopes for model in models),
+        "gamma": any(model.tutz for model in models),
+        **dict.fromkeys(("gamma_scale", "gamma_shift"), any(model.jonas for model in models)),
+    }
+    scales = {key: scale for key, scale in scales.items() if terms.get(key, True)}
+    groups = {dataset.groups.get(person, "") for person in dataset.persons}
+    grouped = len(groups - {""}) > 1
+    if study["priors"] == "paper":
+        return sentences(_independent(scales), "They ignored the groups." if grouped else "")
+    return sentences(
+        _hierarchical(scales),
+        _correlations(models, dataset, scales["lkj"]),
+        _unkeyed(models, dataset, PooledPriors(**study["prior_scales"])),
+        "Each group had its own mean of each person parameter, with a normal prior of SD "
+        f"{scales['group']}, and the persons varied around their group's mean."
+        if grouped
+        else "",
+        "Persons without a group shared one more such mean." if grouped and "" in groups else "",
+    )
+
+
+def _each(scales: Mapping[str, str], symbols: Mapping[str, str], form: str) -> str:
+    return listing(
+        form.format(symbol=symbol, scale=scales[key])
+        for key, symbol in symbols.items()
+        if key in scales
+    )
+
+
+def _independent(scales: Mapping[str, str]) -> str:
+    form = "{symbol} (SD {scale})"
+    normal = _each(scales, {"beta": "β", "theta": "θ", "gamma": "γ", "gamma_shift": "δ"}, form)
+    form = "{symbol} (SD of the logarithm {scale})"
+    positive = _each(scales, {"alpha": "α", "gamma_scale": "λ"}, form)
+    lognormal = f", and lognormal with mean 1 for {positive}" if positive else ""
+    return f"The priors were independent: normal with mean 0 for {normal}{lognormal}."
+
+
+def _hierarchical(scales: Mapping[str, str]) -> str:
+    persons = {"theta": "θ", "gamma": "γ", "gamma_scale": "log λ", "gamma_shift": "δ"}
+    items = {"item_location": "locations", "item_threshold": "deviations", "alpha": "log α"}
+    bounded = {
+        f"{key}_limit": (items | persons)[key] for key in ("alpha", "gamma_scale") if key in scales
+    }
+    limits = _each(scales, bounded, "{scale} for {symbol}")
+    slopes = "Log α was normal with an SD estimated for each task, and summed to zero over the "
+    return sentences(
+        "The priors were hierarchical. A threshold was the sum of the task's threshold, which was "
+        f"normal with mean 0 and SD {scales['task_threshold']}, the item's location and a "
+        "deviation, both normal with SDs estimated for each task.",
+        f"{slopes}items of a trait." if "alpha" in scales else "",
+        f"Each person parameter ({_each(scales, persons, '{symbol}')}) was normal with an "
+        "estimated SD, and summed to zero over the persons with data.",
+        "The estimated SDs had half-normal priors, with scales of "
+        f"{_each(scales, items | persons, '{scale} for {symbol}')}.",
+        f"These were truncated at {limits}." if limits else "",
+    )
+
+
+def _unkeyed(models: list[Model], dataset: Dataset, priors: PooledPriors) -> str:
+    layouts = [Layout.of(dataset, model, "centred") for model in models if model.jonas]
+    tied = any(layout.shift_tied.any() for layout in layouts)
+    shared = any(layout.shift_rivals_correlations for layout in layouts)
+    return sentences(
+        "Where δ went with a single trait whose items were all keyed one way, the two had one SD."
+        * tied,
+        f"As no trait had items keyed both ways, the LKJ shape was "
+        f"{number(priors.lkj_shape(True))} in a multitask model with δ." * shared,
+    )
+
+
+def _correlations(models: list[Model], dataset: Dataset, shape: str) -> str:
+    most_in_a_task = dataset.traits["task_index"].value_counts().max()
+    correlated = [
+        model
+        for model in models
+        if (len(dataset.traits) if model.multitask else most_in_a_task) + model.tutz > 1
+    ]
+    if not correlated:
+        return ""
+    among = "traits and γ" if any(model.tutz for model in correlated) else "traits"
+    scopes = {
+        (True,): "over all tasks in a multitask model",
+        (False,): "within each task",
+        (False, True): "over all tasks in a multitask model and within each task otherwise",
+    }
+    scope = scopes[tuple(sorted({model.multitask for model in correlated}))]
+    return (
+        f"A person's {among} could correlate, {scope}, under an LKJ prior of shape {shape} ({LKJ})."
+    )

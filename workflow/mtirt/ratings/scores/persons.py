@@ -1,0 +1,1 @@
+"""One row a person, to merge with the user's other variables."""

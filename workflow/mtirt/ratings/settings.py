@@ -1,0 +1,190 @@
+"""The settings of a rating study, with every default filled in, and their problems."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal
+
+from mtirt.config.schema import typed
+from mtirt.config.settings import Sampler
+from mtirt.config.sources import Source
+from mtirt.core.names import Names
+from mtirt.core.text import meaning, suggest
+
+DEFAULT_PRIORS = "pooled"
+DEFAULT_FOLDS = 5
+MAX_CATEGORIES = 21
+
+
+@dataclass(frozen=True)
+class Simulation:
+    design: str
+    seed: int = 1
+    persons: int | None = None  # None: as many as the design has
+
+
+@dataclass(frozen=True)
+class RatingsFile:
+    """Files and how to read them. It holds nothing else, so that nothing else causes a refit."""
+
+    path: Path  # the first source's first file, or the name of its download
+    columns: dict[str, str]
+    tasks: list[dict[str, Any]]  # the fields of ratings.data.answers.Entry
+    sources: list[Source] = field(default_factory=list)
+    exclude: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    source: Simulation | RatingsFile
+    main_tasks: list[str]
+    models: list[str]
+    priors: str
+    prior_scales: dict[str, float]
+    style_weights: str
+    remove_shift: Literal["auto"] | bool
+    sampler: Sampler
+    correct_with: str = "auto"  # or "none", or one of `models` that has a style
+    reference_group: str | None = None  # None: the largest
+    folds: int | None = None  # None: cross-validate only on request, with DEFAULT_FOLDS
+    stimuli: Literal["auto"] | list[str] = "auto"  # the tasks whose items are stimuli
+    criterion: str | None = None
+    crashed: list[str] = field(default_factory=list)  # models that this run has given up
+
+
+@dataclass(frozen=True)
+class PaperPriors:
+    """SDs of independent priors; for alpha and gamma_scale, the SD of the logarithm."""
+
+    beta: float = 3.0
+    alpha: float = 0.5
+    theta: float = 1.0
+    gamma: float = 1.0
+    gamma_scale: float = 0.5
+    gamma_shift: float = 1.0
+
+
+@dataclass(frozen=True)
+class PooledPriors:
+    """Scales of the half-normal priors on learned SDs, except where noted."""
+
+    task_threshold: float = 2.0  # the SD of tau itself
+    item_location: float = 1.0
+    item_threshold: float = 0.5
+    alpha: float = 0.5
+    theta: float = 1.0
+    gamma: float = 1.0
+    gamma_scale: float = 0.5
+    gamma_shift: float = 0.5
+    lkj: float = 2.0  # shape of the prior on correlations
+    group: float = 1.0  # the SD of the groups' means itself
+    # Upper ends of two half-normals. Beyond them, a few huge slopes or stretches can stand in for
+    # other terms, which gives the posterior several modes.
+    alpha_limit: float = 0.4
+    gamma_scale_limit: float = 0.6
+    # Without items keyed both ways, a shared shift and correlated traits describe the same thing.
+    # This firmer shape leaves it to the shift.
+    lkj_unkeyed: float = 30.0
+
+    def lkj_shape(self, shift_rivals_it: bool) -> float:
+        return max(self.lkj, self.lkj_unkeyed) if shift_rivals_it else self.lkj
+
+
+PRIOR_PRESETS = {"paper": PaperPriors, "pooled": PooledPriors}
+
+
+def main_tasks(study: dict[str, Any]) -> list[str]:
+    """Return those that are marked `main` or, if none is, all. An excluded task is neither."""
+    tasks = {str(name): task for name, task in typed(study, "tasks", dict).items()}
+    kept = Names(tasks).without(map(str, typed(typed(study, "exclude", dict), "tasks", list)))
+    return [name for name in kept if typed(tasks[name], "main", bool)] or kept
+
+
+def named_stimuli(study: dict[str, Any]) -> Literal["auto"] | list[str]:
+    if study.get("stimuli", "auto") == "auto":
+        return "auto"
+    tasks = Names(map(str, study["tasks"]))
+    return sorted({name for pattern in study["stimuli"] for name in tasks.select(str(pattern))})
+
+
+def task_problems(study: dict[str, Any]) -> Iterator[str]:
+    tasks, main = typed(study, "tasks", dict), main_tasks(study)
+    names = Names(map(str, tasks))
+    for pattern in map(str, typed(study, "stimuli", list)):
+        if tasks and not names.select(pattern):
+            yield f".stimuli: the study has no task {pattern!r}. {suggest(pattern, names.names)}"
+    if tasks and not main:
+        yield ".exclude.tasks: no task is left. Exclude fewer."
+    for name in sorted(main):
+        if f"{name}_cohen" in main:
+            yield (
+                f".tasks: the main tasks {name!r} and {name + '_cohen'!r} would share the column "
+                f"{name + '_cohen_kappa'!r} of table3.csv. Rename one."
+            )
+    for name, task in tasks.items():
+        if not isinstance(task, dict):
+            continue
+        for problem in (*_scale(task), *_categories(task), *_keys(task)):
+            yield f".tasks.{name}{problem}"
+        for code in typed(study, "missing", list):
+            if _is_answer(str(code), task):
+                yield (
+                    f".missing: {code} is an answer on the scale of task {name!r}. Move the "
+                    "code to `missing` under each task in which it means no answer."
+                )
+
+
+def _ends(task: dict[str, Any]) -> list[int]:
+    scale = typed(task, "scale", list)
+    return scale if [type(end) for end in scale] == [int, int] else []
+
+
+def _scale(task: dict[str, Any]) -> Iterator[str]:
+    if not (scale := _ends(task)):
+        return
+    count, bins = scale[1] - scale[0] + 1, task.get("bins")
+    if count < 2:
+        yield f".scale: {scale} must run from the lowest answer up to the highest."
+    elif count > MAX_CATEGORIES and bins is None:
+        yield (
+            f".scale: {scale} has {count:,} categories, and the limit is {MAX_CATEGORIES}. For a "
+            "slider, add `bins: 7` to cut the scale into 7 bins of equal width."
+        )
+    if type(bins) is int and not 2 <= bins <= MAX_CATEGORIES:
+        yield f".bins: {bins} is not valid. Give 2 to {MAX_CATEGORIES} bins."
+
+
+def _categories(task: dict[str, Any]) -> Iterator[str]:
+    if not isinstance(categories := task.get("categories"), list):
+        return
+    if not 2 <= len(categories) <= MAX_CATEGORIES:
+        yield (
+            f".categories: list 2 to {MAX_CATEGORIES} answers, not {len(categories):,}. "
+            "For a slider, give `scale` and `bins`."
+        )
+    seen = set()
+    for category in categories:
+        if (key := meaning(str(category))) in seen:
+            yield f".categories: {category!r} is listed twice. List it once."
+        seen.add(key)
+
+
+def _keys(task: dict[str, Any]) -> Iterator[str]:
+    if ("scale" in task) == ("categories" in task):
+        yield (
+            ": give either `scale`, such as [1, 5], or `categories`, such as [Never, Sometimes, "
+            "Often], and not both."
+        )
+    elif "bins" in task and "categories" in task:
+        yield ".bins: only a `scale` can be cut into bins. Remove `bins`."
+    if task.get("recoded") is True and not task.get("reversed"):
+        yield ".recoded: no item is reversed. List the recoded items in `reversed`."
+
+
+def _is_answer(code: str, task: dict[str, Any]) -> bool:
+    value = meaning(code)
+    if scale := _ends(task):
+        return isinstance(value, Decimal) and scale[0] <= value <= scale[1]
+    return value in [meaning(str(category)) for category in typed(task, "categories", list)]

@@ -1,0 +1,1 @@
+"""Blocks of plain text as HTML, Markdown and LaTeX, and the look of figures."""

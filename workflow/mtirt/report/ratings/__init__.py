@@ -1,1 +1,0 @@
-"""The content of a rating study's report: the opening answers, then the evidence."""

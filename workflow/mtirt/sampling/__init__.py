@@ -1,0 +1,1 @@
+"""CmdStan, NUTS, and what is computed from any model's draws."""

@@ -1,0 +1,131 @@
+"""Judge whether a run converged.
+
+ArviZ ranks one parameter a call, which takes a tenth of a fit. The tests hold this to its results.
+"""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from arviz_stats.base import array_stats
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from mtirt.core.arrays import Floats
+
+RHAT_LIMIT = 1.05
+ESS_NEEDED = 400
+_RHAT_OF_SOUND_CHAINS = 1.1
+_BLOCK = 16
+_FEWEST_DRAWS = 4
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """A figure is None where it cannot be computed."""
+
+    rhat_max: float | None
+    rhat_max_parameter: str
+    ess_bulk_min: float | None
+    ess_bulk_min_parameter: str
+    divergences: int
+
+    @property
+    def faults(self) -> list[str]:
+        if self.rhat_max is None or self.ess_bulk_min is None:
+            return ["stuck chains, or too few draws to judge"]
+        faults = []
+        if self.rhat_max >= RHAT_LIMIT:
+            faults.append(f"R-hat {self.rhat_max:.3f} for {self.rhat_max_parameter}")
+        if self.ess_bulk_min < ESS_NEEDED:
+            faults.append(f"bulk ESS {self.ess_bulk_min:.0f} for {self.ess_bulk_min_parameter}")
+        if self.divergences:
+            faults.append(f"{self.divergences} divergent transitions")
+        return faults
+
+    @property
+    def only_too_short(self) -> bool:
+        """Chains that agree this well need more draws, not a new warm-up."""
+        return not self.divergences and (self.rhat_max or np.inf) < _RHAT_OF_SOUND_CHAINS
+
+
+def _rhat(values: NDArray) -> NDArray:
+    if len(values) == 1:  # as in ArviZ, which wants two chains; halves of one serve
+        values = values[:, values.shape[1] % 2 :].reshape(2, -1, values.shape[2])
+    return rank_rhat(values)
+
+
+def _negative_ess(values: NDArray) -> NDArray:
+    return -array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
+
+
+def _of_block(badness: Callable[[NDArray], NDArray], flat: NDArray, columns: NDArray) -> float:
+    return float(badness(flat[..., columns].astype(np.float64)).max())
+
+
+def _worst(
+    draws: dict[str, NDArray], badness: Callable[[NDArray], NDArray], pool: Executor
+) -> tuple[float | None, str]:
+    worst = {}
+    for name, values in draws.items():
+        flat = values.reshape(*values.shape[:2], -1)
+        # A constraint can fix a value, such as the slope of a scale's only item.
+        varying = np.flatnonzero(np.ptp(flat, axis=(0, 1)) != 0)
+        if varying.size:
+            blocks = np.array_split(varying, 1 + varying.size // _BLOCK)
+            worst[name] = float(np.max(list(pool.map(partial(_of_block, badness, flat), blocks))))
+    if not worst or not np.isfinite(list(worst.values())).all():
+        return None, ""
+    name = max(worst, key=worst.__getitem__)
+    return worst[name], name
+
+
+def judge(
+    draws: dict[str, NDArray], needs_ess: Collection[str], divergences: int, threads: int = 1
+) -> Convergence:
+    with ThreadPoolExecutor(threads) as pool:
+        rhat, rhat_name = _worst(draws, _rhat, pool)
+        some = {name: values for name, values in draws.items() if name in needs_ess}
+        ess, ess_name = _worst(some, _negative_ess, pool)
+    return Convergence(rhat, rhat_name, None if ess is None else -ess, ess_name, divergences)
+
+
+def rank_rhat(values: NDArray) -> Floats:
+    """Turn [chain, draw, parameter] into the larger of each parameter's bulk and tail R-hat."""
+    n_chains, n_draws, n_parameters = values.shape
+    if n_draws < _FEWEST_DRAWS:
+        return np.full(n_parameters, np.nan)
+    half = n_draws // 2
+    halves = np.concatenate([values[:, :half], values[:, -half:]]).reshape(-1, n_parameters)
+    pooled = np.ascontiguousarray(halves.T, dtype=np.float64)
+    folded = np.abs(pooled - np.median(pooled, axis=1, keepdims=True))
+    bulk, tail = (
+        _split_rhat(_normal_scores(part).reshape(n_parameters, 2 * n_chains, half))
+        for part in (pooled, folded)
+    )
+    # Draws of two values fold to one, and then have no tail R-hat.
+    return np.where(np.isnan(pooled).any(axis=1), np.nan, np.where(tail > bulk, tail, bulk))
+
+
+def _normal_scores(rows: Floats) -> Floats:
+    """Ties share their mean rank, which is half the sum of their first and last place."""
+    size = rows.shape[1]
+    order = rows.argsort(axis=1)
+    changes = np.diff(np.take_along_axis(rows, order, axis=1), axis=1) != 0
+    first, from_end = np.zeros((2, *rows.shape), dtype=np.int32)
+    places = np.arange(1, size, dtype=np.int32)
+    np.maximum.accumulate(changes * places, axis=1, out=first[:, 1:])
+    np.maximum.accumulate(changes[:, ::-1] * places, axis=1, out=from_end[:, 1:])
+    by_twice_the_rank = ndtri((np.arange(2 * size - 1) / 2 + 5 / 8) / (size + 1 / 4))
+    scores = np.empty_like(rows)
+    np.put_along_axis(scores, order, by_twice_the_rank[first + size - 1 - from_end[:, ::-1]], 1)
+    return scores
+
+
+def _split_rhat(scores: Floats) -> Floats:
+    n_draws = scores.shape[2]
+    between, within = scores.mean(axis=2).var(axis=1, ddof=1), scores.var(axis=2, ddof=1)
+    with np.errstate(divide="ignore", invalid="ignore"):  # stuck chains
+        return np.sqrt(between / within.mean(axis=1) + (n_draws - 1) / n_draws)

@@ -1,0 +1,174 @@
+"""Run NUTS, re-estimating the metric from all chains during the warm-up."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtirt.config.settings import Sampler
+from mtirt.core.arrays import Floats
+from mtirt.sampling.chains import Chains, ChainState, read_draws, read_last_point, read_trace
+from mtirt.sampling.whitening import Whitening
+
+# Shares of the warm-up that end in a new metric. The rest tunes the step size alone.
+_WINDOWS = (0.25, 0.5)
+_SHORTEST_WINDOW = 30
+_DRAWS_FOR_METRIC = 320
+# In a round posterior, paths of this length give ample ESS for the convergence rule. NUTS doubles
+# its path until it passes pi, and so often takes twice the steps.
+_PATH_THAT_SUFFICES = 2.0
+_WIDEST_IF_ROUND = 2.5
+_CAREFUL_ACCEPTANCE = 0.92
+# Until the metric is learned, one chain's longest paths could cost more than the whole fit.
+_DEEPEST_WITHOUT_METRIC = 6
+Part = tuple[Floats, Floats]  # guessed means and SDs of some sampled parameters
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Arrays start with the axes chain and draw. The costs include the warm-up."""
+
+    draws: dict[str, NDArray[np.float32]]
+    statistics: dict[str, Floats]
+    gradient_evaluations: int
+    seconds: float
+    chains: Chains | None = None  # where the chains stopped
+    thin: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    data: dict[str, Any]
+    # A guess at each sampled parameter's posterior mean and SD.
+    centre: Floats
+    spread: Floats
+    may_choose_paths: bool = False  # by the shape that the warm-up finds
+    also_read: tuple[str, ...] = ()  # Stan variables that are needed only to judge the chains
+
+    def start(self, rng: np.random.Generator) -> Floats:
+        """Draw a starting point that is more dispersed than the posterior is expected to be."""
+        return self.centre + self.spread * rng.uniform(-2, 2, len(self.centre))
+
+
+def run_nuts(
+    executable: Path,
+    problem: Problem,
+    sampler: Sampler,
+    wanted: Collection[str],
+    threads: int,
+    label: str,
+) -> Run:
+    chains = start_nuts(executable, problem, sampler, threads, label)
+    return finish_nuts(chains, (*wanted, *problem.also_read))
+
+
+def start_nuts(
+    executable: Path, problem: Problem, sampler: Sampler, threads: int, label: str
+) -> Chains:
+    """Run the part of the warm-up in which the chains learn from each other."""
+    rng = np.random.default_rng(sampler.seed)
+    starts = np.stack([problem.start(rng) for _ in range(sampler.chains)])
+    whitening = Whitening.diagonal(problem.spread)
+    steps = sampler.max_treedepth, sampler.adapt_delta
+    state = ChainState(problem.data, sampler, starts, whitening, rng, *steps)
+    chains = Chains(executable, state, threads, label)
+    windows = []
+    for iterations in _windows(sampler):
+        if problem.may_choose_paths:
+            state.depth = min(state.depth, _DEEPEST_WITHOUT_METRIC)
+        windows.append(_learn_metric(chains, iterations))
+        state.depth = sampler.max_treedepth
+    if problem.may_choose_paths and len(windows) == len(_WINDOWS):
+        _choose_paths(state, *windows[-1])
+    return chains
+
+
+def finish_nuts(chains: Chains, wanted: Collection[str]) -> Run:
+    """Tune the step size, and draw. From here on the chains are independent."""
+    sampler = chains.state.sampler
+    tuning = sampler.warmup - sum(_windows(sampler))
+    return _draw(chains, tuning, sampler.draws, wanted, adapt_delta=chains.state.adapt_delta)
+
+
+def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
+    """Return the run with more draws of the same chains. Its costs include the earlier ones.
+
+    The new draws are `thin` iterations apart, and the earlier ones are thinned to match.
+    """
+    if run.chains is None:
+        raise ValueError("This run does not say where its chains stopped.")
+    run.chains.console.add_iterations(draws * thin)
+    run.chains.state.depth = run.chains.state.sampler.max_treedepth
+    step_size = run.statistics["step_size"][:, -1].tolist()
+    options: dict[str, Any] = {"step_size": step_size, "adapt_engaged": False}
+    more = _draw(run.chains, 0, draws * thin, list(run.draws), thin, **options)
+    return replace(
+        more,
+        draws=_joined(run.draws, more.draws, thin // run.thin),
+        statistics=_joined(run.statistics, more.statistics, thin // run.thin),
+        thin=thin,
+    )
+
+
+def _windows(sampler: Sampler) -> list[int]:
+    return [n for share in _WINDOWS if (n := int(share * sampler.warmup)) >= _SHORTEST_WINDOW]
+
+
+def _learn_metric(chains: Chains, iterations: int) -> tuple[float, bool]:
+    """Return the step size that the window used, and whether a transition diverged."""
+    state = chains.state
+    # These draws only shape the metric, so longer steps and their halved cost are fine.
+    bolder = state.sampler.adapt_delta**2
+    draws = 2 * iterations // 3
+    thin = min(math.ceil(state.sampler.chains * draws / _DRAWS_FOR_METRIC), draws // 10)
+    with chains.advance(
+        iterations - draws, draws, thin=thin, adapt_delta=bolder, save_diagnostics=True
+    ) as fit:
+        white, gradients, step_size, diverged = read_trace(fit, state.positions.shape[1])
+    positions = state.whitening.position(white)
+    estimate = Whitening.estimate(positions, state.whitening.position_gradient(gradients))
+    state.positions, state.whitening = positions[:, -1], estimate or state.whitening
+    return step_size, diverged
+
+
+def _choose_paths(state: ChainState, bold_step_size: float, diverged: bool) -> None:
+    """A round posterior gets short paths. One with a ridge or a cliff gets finer steps."""
+    if diverged or state.whitening.widths.max(initial=1) > _WIDEST_IF_ROUND:
+        state.adapt_delta = max(state.adapt_delta, _CAREFUL_ACCEPTANCE)
+        return
+    # The share of rejections grows as the square of the step size.
+    step_size = bold_step_size / math.sqrt(1 + state.sampler.adapt_delta)
+    state.depth = min(state.depth, math.ceil(math.log2(1 + _PATH_THAT_SUFFICES / step_size)))
+
+
+def _draw(
+    chains: Chains, tuning: int, draws: int, wanted: Collection[str], thin: int = 1, **options: Any
+) -> Run:
+    """CmdStan is not asked to thin, since it would then hide the divergences that it skips."""
+    state = chains.state
+    with chains.advance(tuning, draws, **options) as fit:
+        values, statistics = read_draws(fit, wanted, thin)
+        last = read_last_point(fit, state.positions.shape[1])
+    # One chain at a time, so that rounding does not depend on how many ran together.
+    for chain, white in zip(chains.active, last, strict=True):
+        state.positions[chain] = state.whitening.position(white)
+    evaluations, seconds = map(sum, zip(*state.costs, strict=True))
+    return Run(values, statistics, evaluations, seconds, chains)
+
+
+def _joined(first: dict[str, NDArray], second: dict[str, NDArray], step: int) -> dict[str, NDArray]:
+    return {name: np.hstack([first[name][:, ::step], second.pop(name)]) for name in first}
+
+
+def standard_part(size: int) -> Part:
+    return np.zeros(size), np.ones(size)
+
+
+def join_parts(parts: Iterable[Part]) -> Part:
+    """The parts must come in the order of the Stan program's parameter vector."""
+    means, sds = zip(*parts, strict=True)
+    return np.concatenate(means, axis=None), np.concatenate(sds, axis=None)

@@ -1,1 +1,0 @@
-"""Validate the config and resolve the settings of each study."""

@@ -1,0 +1,1 @@
+"""The calibration and the planner, which need no data."""
