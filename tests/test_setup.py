@@ -17,7 +17,7 @@ CLIENT = r"""#!/bin/sh
 echo "$*" >> "$CALLS"
 while [ "$1" != --prefix ]; do shift; done
 mkdir -p "$2/bin" "$2/etc/conda/activate.d"
-for tool in python ruff mypy snakefmt snakemake pytest; do
+for tool in python ruff mypy lint-imports snakefmt snakemake pytest; do
     printf '#!/bin/sh\necho %s "$@"\n[ "$FAIL" != %s ]\n' $tool $tool > "$2/bin/$tool"
     chmod +x "$2/bin/$tool"
 done
