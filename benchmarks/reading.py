@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mtirt.api.settings import load_settings
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
 PERSONS, ITEMS, TASKS = 5_000, 100, ("valence", "arousal")

@@ -8,9 +8,9 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mtirt.api.settings import load_settings
 from mtirt.core.errors import InputError
 from mtirt.io.files import read_sheet
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
 SCALE = "scale: [1, 5], items: ['q*']"

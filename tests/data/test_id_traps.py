@@ -6,8 +6,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mtirt.api.settings import load_settings
 from mtirt.core.errors import InputError
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
 LONG = "tasks: {m: {scale: [1, 5]}}"

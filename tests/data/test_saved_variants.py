@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 import yaml
 
-from mtirt.api.settings import load_settings
 from mtirt.core.errors import InputError
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
 WORDS = ["Never", "Sometimes", "Très souvent"]

@@ -8,10 +8,10 @@ import pyreadstat
 import pytest
 import yaml
 
-from mtirt.api.settings import load_settings
 from mtirt.core.errors import InputError
 from mtirt.io import limits
 from mtirt.locations import ROOT
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.ingest import read_study
 

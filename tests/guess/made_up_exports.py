@@ -7,8 +7,8 @@ import pandas as pd
 import yaml
 from click.testing import CliRunner
 
-from mtirt.api.settings import load_settings
 from mtirt.cli.main import main
+from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
 CONFIG = Path("config/config.yaml")

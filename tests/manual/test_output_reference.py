@@ -5,9 +5,9 @@ from pathlib import PurePath
 import pytest
 
 from manual.documented_outputs import LABEL_PAGES, RATING_PAGES, named_in, undocumented
-from mtirt.api.settings import resolve_settings
 from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.pipeline import label_files, rating_files
+from mtirt.pipeline.settings import resolve_settings
 
 GROUPED = {"ratings": __file__, "tasks": {"mood": {"scale": [1, 5]}}, "group": "site", "folds": 2}
 

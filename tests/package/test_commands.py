@@ -6,9 +6,9 @@ import snakemake.cli
 from click.testing import CliRunner
 
 from mtirt import __version__
-from mtirt.api.settings import load_settings
 from mtirt.cli.main import main
 from mtirt.locations import EXAMPLES, WORKFLOW
+from mtirt.pipeline.settings import load_settings
 
 STUDY = "  {name}:\n    ratings: {name}.csv\n    tasks: {{mood: {{scale: [1, 5]}}}}\n"
 HEADER = "person,task,item,rating\n"

@@ -6,12 +6,12 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from mtirt.api.settings import resolve_settings
 from mtirt.config.settings import Sampler
 from mtirt.io.provenance import leave_receipt, note_progress, open_run
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import recommend as recommend_labels
 from mtirt.labels.report import methods as label_methods
+from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import as_record
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import candidate, recommend

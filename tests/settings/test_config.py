@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from mtirt.api.settings import load_schema, resolve_settings
 from mtirt.config.settings import Sampler
 from mtirt.core.errors import InputError
 from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.settings import LabelPriors
 from mtirt.locations import ROOT
+from mtirt.pipeline.settings import load_schema, resolve_settings
 from mtirt.ratings.model import DEFAULT_MODELS, MODELS
 from mtirt.ratings.settings import PRIOR_PRESETS, Simulation
 

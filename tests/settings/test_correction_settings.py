@@ -1,10 +1,10 @@
 import pytest
 from click.testing import CliRunner
 
-from mtirt.api.settings import load_settings
 from mtirt.cli.check import check
 from mtirt.config.settings import Calibration, Planner
 from mtirt.core.errors import InputError
+from mtirt.pipeline.settings import load_settings
 
 OWN = "ratings: a.csv, tasks: {t: {scale: [1, 3]}}"
 

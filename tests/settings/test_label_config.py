@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtirt.api.settings import load_schema, load_settings, resolve_settings
 from mtirt.config.settings import Sampler
 from mtirt.core.errors import InputError
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.settings import LabelsFile, LabelSimulation
+from mtirt.pipeline.settings import load_schema, load_settings, resolve_settings
 
 DESIGNS, LABEL_DESIGNS = {"quick": ["valence"]}, ["ice_cream"]
 OWN = {"labels": "labels.csv"}

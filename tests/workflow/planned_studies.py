@@ -1,7 +1,7 @@
 """Studies whose jobs are planned, and never run."""
 
-from mtirt.api.settings import resolve_settings
 from mtirt.labels.data.designs import LABEL_DESIGNS
+from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import every_study
 from mtirt.ratings.data.designs import DESIGNS
 

@@ -1,5 +1,5 @@
 # The names of models and designs come from the library's own tables, which
-# mtirt.api.settings adds to this schema. `advice` is the text shown when a value is refused.
+# mtirt.pipeline.settings adds to this schema. `advice` is the text shown when a value is refused.
 $schema: "https://json-schema.org/draft/2020-12/schema"
 description: Settings of the mtirt workflow; config/README.md explains each.
 type: object

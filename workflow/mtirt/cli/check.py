@@ -44,8 +44,8 @@ def check(
 
     All problems are listed at once. The exit code is 1 if there is an error; warnings leave it 0.
     """
-    from mtirt.api.settings import load_settings
     from mtirt.labels.data.designs import LABEL_DESIGNS
+    from mtirt.pipeline.settings import load_settings
     from mtirt.ratings.data.designs import DESIGNS
 
     configs = with_default(named_configs([*configfile, *files], example), directory)

@@ -86,9 +86,9 @@ def _refusals(config: str) -> list[str]:
     """Return what `check` would refuse, such as a mistyped answer. No guess can mend that."""
     import yaml
 
-    from mtirt.api.settings import resolve_settings
     from mtirt.labels.data.ingest import check_labels
     from mtirt.labels.data.item_files import check_gold
+    from mtirt.pipeline.settings import resolve_settings
     from mtirt.ratings.data.ingest import read_study
 
     try:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from mtirt.api.settings import Settings
 from mtirt.core import versions
 from mtirt.core.files import is_full
 from mtirt.io.provenance import PROVENANCE, note_progress, open_run
@@ -15,6 +14,7 @@ from mtirt.labels.settings import BASELINE, LabelStudy
 from mtirt.pipeline.common_files import REPORT, SUMMARY
 from mtirt.pipeline.label_files import APPLICABLE_MODELS, TWO_CLASS_MODELS, label_leftovers
 from mtirt.pipeline.rating_files import leftovers
+from mtirt.pipeline.settings import Settings
 from mtirt.pipeline.studies import AnyStudy, as_record, every_study
 from mtirt.pipeline.user_files import file_checksums, input_checksums
 from mtirt.ratings.settings import Study

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from mtirt.api.settings import Settings
+from mtirt.pipeline.settings import Settings
 
 # Enough that starting Python is a small part of a job. No result depends on it.
 _REPLICATIONS_IN_A_BATCH = 25

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from mtirt.api.settings import Settings
 from mtirt.config.sources import Source
 from mtirt.core.text import public_address
 from mtirt.labels.settings import LabelSimulation, LabelStudy
+from mtirt.pipeline.settings import Settings
 from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.settings import RatingsFile, Simulation, Study
 

@@ -13,7 +13,7 @@ from mtirt.locations import default_config
 from mtirt.ratings.model import MODELS
 from mtirt.pipeline import outcome as crashes
 from mtirt.pipeline import studies
-from mtirt.api.settings import resolve_settings
+from mtirt.pipeline.settings import resolve_settings
 
 # Snakemake merges configs, so loading the default always would add its study to the user's.
 if "studies" not in config:
