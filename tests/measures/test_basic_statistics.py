@@ -2,13 +2,13 @@ import math
 import warnings
 
 import pandas as pd
+import pingouin
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mtirt.io.tables import read_own_csv
 from mtirt.ratings.data.dataset import Dataset, Task
-from mtirt.ratings.paper import statistics as inter_rater
 from mtirt.ratings.paper.statistics import basic_statistics
 
 # Shrout & Fleiss (1979), Table 2: six targets by four judges, with an ICC(2,1) of .29.
@@ -25,7 +25,9 @@ def describe(rows, high):
 def test_icc_is_the_published_one_and_ignores_repeats():
     icc = describe([*ROWS, ("0", "0", 1), ("1", "4", 10)], 10)["inter_rater_icc"]
     assert round(icc.value, 2) == 0.29
-    assert "pingouin" in icc.note
+    table = pd.DataFrame(ROWS, columns=["person", "item", "rating"])
+    forms = pingouin.intraclass_corr(table, "item", "person", "rating").set_index("Type")
+    assert icc.value == pytest.approx(forms.loc["ICC(A,1)", "ICC"], abs=1e-12)
 
 
 def test_items_with_equal_means_give_an_icc_and_no_warning():
@@ -34,15 +36,6 @@ def test_items_with_equal_means_give_an_icc_and_no_warning():
         icc = describe(square, 3)["inter_rater_icc"]
     # The mean squares are 0, 0 and 1.5, so the ICC is -1.5 / (2 * 1.5 - 1.5).
     assert icc.value == pytest.approx(-1)
-    assert "pingouin" in icc.note
-
-
-def test_a_table_too_large_for_pingouin_gets_the_same_icc(monkeypatch):
-    small = describe(ROWS, 10)["inter_rater_icc"]
-    monkeypatch.setattr(inter_rater, "MAX_PINGOUIN_ENTRIES", 0)
-    large = describe(ROWS, 10)["inter_rater_icc"]
-    assert large.value == pytest.approx(small.value)
-    assert "pingouin" not in large.note
 
 
 def test_an_incomplete_table_names_its_estimator():
@@ -82,6 +75,6 @@ def test_dropping_cells_of_real_ratings_keeps_the_icc(shared_data):
     table = table[["person", "item", "rating"]]
     complete = describe(table, 9)["inter_rater_icc"]
     thinned = describe(table.sample(frac=0.8, random_state=0), 9)["inter_rater_icc"]
-    assert "pingouin" in complete.note
+    assert "two-way ANOVA" in complete.note
     assert "Henderson" in thinned.note
     assert thinned.value == pytest.approx(complete.value, abs=0.03)

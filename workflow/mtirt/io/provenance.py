@@ -28,7 +28,6 @@ _LIBRARIES = (
     "matplotlib",
     "numpy",
     "pandas",
-    "pingouin",
     "pyarrow",
     "pyreadstat",
     "scipy",

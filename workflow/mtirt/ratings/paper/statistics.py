@@ -18,9 +18,6 @@ from mtirt.sampling.psis import has_high_k
 TEXT_COLUMNS = ("statistic", "model", "task", "other_model", "other_task", "note")
 Ratings = NDArray[np.number]
 
-# pingouin builds a dense matrix of ratings by (items + persons); this many entries take 16 MB.
-MAX_PINGOUIN_ENTRIES = 2_000_000
-MIN_PINGOUIN_RATINGS = 5
 RETEST = ("retest_agreement", "retest_fleiss_kappa", "retest_r", "accuracy_bound")
 TASK_MEASURES = ("kappa", "cohen_kappa", "r", "mae", "icc")
 HIGH_P_WAIC = 0.4
@@ -120,15 +117,7 @@ def inter_rater_icc(first_trials: pd.DataFrame, task: str) -> Statistic:
     if n < n_items * n_persons:
         filled = f"{n} of {n_items * n_persons} cells filled"
         return row(value=value, note=f"first trials; Henderson's method I, {filled}")
-    if n < MIN_PINGOUIN_RATINGS or n * (n_items + n_persons) > MAX_PINGOUIN_ENTRIES:
-        return row(value=value, note="first trials; two-way ANOVA")
-
-    import pingouin  # takes seconds, which the per-model jobs are spared
-
-    # It also works out other ICCs and their tests, which equal item means leave undefined.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        table = pingouin.intraclass_corr(first_trials, "item", "person", "rating").set_index("Type")
-    return row(value=table.loc["ICC(A,1)", "ICC"], note="first trials; two-way ANOVA (pingouin)")
+    return row(value=value, note="first trials; two-way ANOVA")
 
 
 def basic_statistics(dataset: Dataset) -> list[Statistic]:
@@ -209,7 +198,6 @@ def in_sample_measures(predictions: pd.DataFrame, tasks: list[str], model: str) 
 
 
 def _icc(observed: Ratings, predicted: Ratings) -> float:
-    # pingouin gives the same, but fits a dummy variable for each of these thousands of targets.
     n = len(observed)
     targets, raters = np.tile(np.arange(n), 2), np.repeat([0, 1], n)
     return float(icc21(targets, raters, np.concatenate([observed, predicted])))
