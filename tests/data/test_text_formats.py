@@ -47,7 +47,8 @@ def test_every_way_to_save_gives_the_same_cells(read, separator, encoding):
         sheet = read(as_text(TABLE, separator, end).encode(encoding))
         assert table_of(sheet) == TABLE
         assert list(sheet.cells.index) == [2, 3]
-        assert bool(sheet.notes) == (encoding == "cp1252")
+        assert len(sheet.notes) == (not encoding.startswith("utf-8"))
+        assert all(encoding[:6].upper().removeprefix("CP") in note for note in sheet.notes)
 
 
 CELLS = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6) | st.text(
@@ -84,6 +85,19 @@ def test_other_scripts_need_their_encoding(read, text, encoding):
     with pytest.raises(InputError, match="`encoding:`"):
         read(text.encode(encoding))
     assert as_text(table_of(read(text.encode(encoding), encoding=encoding))) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("n_rows", [1, 50])
+def test_accents_are_read_exactly_whether_few_or_in_every_row(read, encoding, n_rows):
+    for word in ("très bien", "São João", "Søren", "Åsa", "niño", "€5", "£10", "ação", "à"):
+        text = GOOD + f"{word},i1,2\n" * n_rows
+        assert as_text(table_of(read(text.encode(encoding)))) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_needs_no_byte_order(read, encoding):
+    assert as_text(table_of(read(JAPANESE.encode(encoding), encoding="utf-16"))) == JAPANESE
 
 
 def test_shift_jis_includes_what_windows_adds(read):

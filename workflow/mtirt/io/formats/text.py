@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -26,7 +26,6 @@ _DOCUMENTS = {
     "a Git LFS pointer (run `git lfs pull`)": re.compile(r"version \S+git-lfs"),
 }
 _NAMED = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
-_BLOCK = 1 << 20
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -34,18 +33,19 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+# Given a free choice, charset-normalizer misread 17 of 29 small Windows-1252 files.
+_FOUND_UNMARKED = {"cp1252": "Windows-1252", "utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
 # Nearly any bytes decode as Windows-1252. Other scripts, and UTF-8, then turn into these.
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|[\ufffdƒ‚ˆ‰†‡˜¤¦¨¯¸]|[ÂÃ][\xa0-\xbf]|â€|\x1b\$B")
-_ACCENTED = re.compile(r"[^\x00-\x7f][^,;|\t\r\n\"]{0,30}")
+_ACCENTED = re.compile(r"[\w .'-]{0,20}[^\x00-\x7f][^,;|\t\r\n\"]{0,30}")
 
 
 def read_text(path: Path, options: SheetOptions, expected: Collection[str]) -> Sheet:
     notes: list[str] = []
-    encoding = choose_encoding(path, options.encoding, notes)
+    encoding = _choose_encoding(path, options.encoding, notes)
     try:
         # JSON is often one line, so it comes before the limit on lines.
-        if _JSON.match(next(text_blocks(path, encoding), "").removeprefix("\ufeff")):
+        if _JSON.match(next(_text_blocks(path, encoding), "").removeprefix("\ufeff")):
             return read_json(path, path.read_text(encoding).removeprefix("\ufeff"))
         _check_text(path, encoding)
     except UnicodeError:
@@ -65,10 +65,10 @@ def read_text(path: Path, options: SheetOptions, expected: Collection[str]) -> S
         if hint:
             del lines[0]  # a spreadsheet does not show or count it
         if given := options.separator or (hint and hint[1]):
-            separator = given_separator(path, given)
+            separator = _given_separator(path, given)
         else:
             below_titles = lines[max(0, (options.header_row or 1) - 1) :]
-            separator = find_separator(path, below_titles, expected, notes)
+            separator = _find_separator(path, below_titles, expected, notes)
         limits.check_size(path, cells=_count(path, encoding, separator))
         rows = _numbered_rows(path, _without_end_mark(chain(lines, file)), separator, lines)
         return tabulate(path, rows, options.header_row, expected, notes)
@@ -94,7 +94,7 @@ def _without_end_mark(lines: Iterator[str]) -> Iterator[str]:
 def _check_text(path: Path, encoding: str) -> None:
     """Pass over the file in blocks, to refuse it before any of it is kept in memory."""
     lines = length = 0
-    for block in text_blocks(path, encoding):
+    for block in _text_blocks(path, encoding):
         if (at := block.find("\0")) >= 0:
             line = lines + block.count("\n", 0, at) + 1
             raise InputError(
@@ -114,7 +114,7 @@ def _check_text(path: Path, encoding: str) -> None:
 
 
 def _count(path: Path, encoding: str, separator: str) -> int:
-    return sum(block.count(separator) for block in text_blocks(path, encoding))
+    return sum(block.count(separator) for block in _text_blocks(path, encoding))
 
 
 def _numbered_rows(
@@ -140,7 +140,7 @@ def _numbered_rows(
         ) from None
 
 
-def given_separator(path: Path, given: str) -> str:
+def _given_separator(path: Path, given: str) -> str:
     separator = _NAMED.get(given.casefold(), given)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(
@@ -149,7 +149,7 @@ def given_separator(path: Path, given: str) -> str:
     return separator
 
 
-def find_separator(
+def _find_separator(
     path: Path, lines: Sequence[str], expected: Collection[str], notes: list[str]
 ) -> str:
     """Take the one that gives most rows the same width. csv.Sniffer trips on titles and on 3,0."""
@@ -182,44 +182,41 @@ def _score(lines: Sequence[str], separator: str, expected: Collection[str]) -> t
     return max(1, best_match(head, expected)), rows, width
 
 
-def choose_encoding(path: Path, chosen: str | None, notes: list[str]) -> str:
+def _choose_encoding(path: Path, chosen: str | None, notes: list[str]) -> str:
+    """Go by a byte order mark, then by the user, then by the bytes. Note all but UTF-8."""
     with path.open("rb") as file:
-        start = file.read(4096)
+        start = file.read(_SAMPLE)
     marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if chosen is not None:
-        _check_name(path, chosen)
-        if marked and not codecs.lookup(chosen).name.startswith(marked):
-            notes.append(f"the file is marked as {marked}, so `encoding: {chosen}` was not used")
+    name = None if chosen is None else _codec(path, chosen)
     if marked:
+        if name and not name.startswith(marked):
+            notes.append(f"the file is marked as {marked}, so `encoding: {chosen}` was not used")
+        elif not name and marked != "utf-8":
+            notes.append(f"read as {marked.upper()}, as the file is marked")
         return marked
-    wide = _unmarked_utf16(start)
-    if chosen is not None:
-        name = codecs.lookup(chosen).name
-        # What Windows calls Shift-JIS has more characters, such as ①.
-        return {"shift_jis": "cp932", "utf-16": wide or "utf-16-le"}.get(name, name)
-    if wide:
-        return wide
-    if len(_CONTROLS.findall(start)) > len(start) / 20:
-        raise not_a_table(path, "binary data (if it is text, give its `encoding:`)")
-    if b"\x1b$B" in start:
+    if name and name != "utf-16":  # which leaves the order of the bytes open
+        return name
+    if not name and _is_utf8(path, start):
+        return "utf-8"
+    allowed = [each for each in _FOUND_UNMARKED if not name or each != "cp1252"]
+    # The default threshold refuses a file with an accent in every row.
+    found = from_bytes(start, cp_isolation=allowed, threshold=100).best()
+    if found is None or not re.search(r"[\r\n]", str(found)):
         raise _unknown_encoding(path)
-    try:
-        for _ in text_blocks(path, "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        notes.append(_western_note(path))
-        return "cp1252"
-    return "utf-8"
+    if not name:
+        doubt = _western_sample(path) if found.encoding == "cp1252" else ""
+        notes.append(f"not UTF-8, so read as {_FOUND_UNMARKED[found.encoding]}{doubt}")
+    return found.encoding
 
 
-def text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+def _text_blocks(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
     """Yield the text in pieces, with every line end as a line feed."""
     with path.open(encoding=encoding, errors=errors) as file:
-        while block := file.read(_BLOCK):
+        while block := file.read(_SAMPLE):
             yield block
 
 
-def _check_name(path: Path, encoding: str) -> None:
+def _codec(path: Path, encoding: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding=encoding)
     except (LookupError, ValueError):
@@ -227,37 +224,34 @@ def _check_name(path: Path, encoding: str) -> None:
             f"{path}: `encoding: {encoding}` is not a known encoding. "
             "Common ones are utf-8, utf-16, cp1252, shift_jis and gb18030."
         ) from None
+    name = codecs.lookup(encoding).name
+    # What Windows calls Shift-JIS has more characters, such as ①.
+    return "cp932" if name == "shift_jis" else name
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
-    """In UTF-16 every separator and digit has a zero byte, always on the same side."""
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) > max(len(start) / 50, 4 * min(even, odd), 2):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def _is_utf8(path: Path, start: bytes) -> bool:
+    # UTF-16, with its many zeros, and ISO-2022-JP can be valid UTF-8 too.
+    if start.count(0) > max(2, len(start) / 50) or b"\x1b$B" in start:
+        return False
+    try:
+        deque(_text_blocks(path, "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
-def _western_note(path: Path) -> str:
-    example = ""
-    for block in text_blocks(path, "cp1252", errors="replace"):
-        if not block.isascii() and _NOT_WESTERN.search(block):
+def _western_sample(path: Path) -> str:
+    sample = ""
+    for block in _text_blocks(path, "cp1252", errors="replace"):
+        if _NOT_WESTERN.search(block):
             raise _unknown_encoding(path)
-        if not example and (found := _ACCENTED.search(block)):
-            before = re.split(r"[,;|\t\n\"]", block[max(0, found.start() - 20) : found.start()])
-            example = before[-1] + found[0]
-    return (
-        f"not UTF-8, so read as Windows-1252; if {example!r} looks wrong, give the file's "
-        "`encoding:`, such as shift_jis or cp1250"
-    )
+        if not sample and not block.isascii() and (found := _ACCENTED.search(block)):
+            sample = found[0]
+    return f"; if {sample!r} looks wrong, give the file's `encoding:`, such as shift_jis or cp1250"
 
 
 def _unknown_encoding(path: Path) -> InputError:
-    with path.open("rb") as file:
-        lines = islice(iter(lambda: file.readline(10_000), b""), 100_000)
-        sample = b"".join(islice((line for line in lines if not line.isascii()), 200))
-    best = from_bytes(sample).best() if sample else None
-    hint = f" (it may be {best.encoding})" if best else ""
     return InputError(
-        f"{path}: this is not UTF-8 text, and does not look like Windows-1252{hint}. "
+        f"{path}: this is binary data, or text that is not UTF-8, UTF-16 or Windows-1252. "
         "Give its `encoding:`, such as `encoding: shift_jis`, or save it as 'CSV UTF-8'."
     )
