@@ -1,8 +1,10 @@
 """Read one sheet of an xlsx, xls or ods workbook.
 
-It reads errors and uncalculated formulas as empty cells, drops the zeros of an id shown as 007,
-and allocates the whole rectangle around the cells. openpyxl tells all this, but is many times
-slower, so the sheet's XML is searched for these few cases.
+calamine reads the values. But it takes errors and uncalculated formulas for empty cells, drops the
+zeros of an id shown as 007, and allocates the whole rectangle around the cells. So the sheet's XML
+is first searched for these few cases. openpyxl cannot do that job: in read-only mode it knows no
+hidden rows, and gives a cell's formula or its result but not both. One pass of it over 300,000
+cells took 2.3 s, where all that this module does took 0.6 s.
 """
 
 import html
@@ -15,8 +17,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
 from zipfile import BadZipFile, ZipFile
 
 import xlrd
@@ -53,71 +54,6 @@ class Survey:
     formulas: dict[Place, str] = field(default_factory=dict)  # those without a result
     padded: dict[Place, str] = field(default_factory=dict)
     hidden_rows: set[int] = field(default_factory=set)
-
-
-def survey_ods(path: Path, name: str) -> Survey:
-    survey, number, current = Survey(), 1, None
-    with ZipFile(path) as archive, archive.open("content.xml") as content:
-        for event, element in iterparse(content, events=("start", "end")):
-            if (event, element.tag) == ("start", f"{_TABLE}table"):
-                current = element.get(f"{_TABLE}name")
-            elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
-                if current == name:
-                    count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
-                    _note_row(path, element, range(number, number + count), survey)
-                    number += count
-                element.clear()
-    return survey
-
-
-def survey_sheet(path: Path, name: str) -> Survey:
-    survey = Survey()
-    rows = columns = 0
-    with ZipFile(path) as archive:
-        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        # Programs that cannot calculate store 0, and ask Excel to do it on opening.
-        stale = any(
-            entry.get("fullCalcOnLoad") in ("1", "true") for entry in book.findall("{*}calcPr")
-        )
-        digits = _padded_styles(archive)
-        signs = [b'"e"', b"'e'", *_FORMULA_SIGNS, *(b's="%s"' % style for style in digits)]
-        for block in _whole_rows(path, archive, _member(archive, book, name)):
-            letters = {found.decode() for found in set(_FILLED_COLUMN.findall(block))}
-            columns = max([columns, *map(column_index_from_string, letters)])
-            last = _FILLED_ROW.findall(block[-2000:]) or _FILLED_ROW.findall(block)  # rows ascend
-            rows = max([rows, *map(int, last)])
-            if rows * columns > limits.MOST_WORKBOOK_CELLS:
-                raise InputError(
-                    f"{path}, sheet {name!r}: {rows:,} rows by {columns:,} columns are more than "
-                    f"the limit of {limits.MOST_WORKBOOK_CELLS:,} cells. Delete any stray cell far "
-                    "from the table, or save the sheet as CSV."
-                )
-            if b" hidden=" in block:
-                survey.hidden_rows.update(map(int, _HIDDEN_ROW.findall(block)))
-            if any(sign in block for sign in signs):
-                _note_cells(block, digits, stale, survey)
-    return survey
-
-
-def survey_xls(path: Path, name: str) -> Survey:
-    with Path(os.devnull).open("w") as log:
-        try:
-            book = xlrd.open_workbook(path, formatting_info=True, on_demand=True, logfile=log)
-            sheet = book.sheet_by_name(name)
-        except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
-            raise ValueError(error) from None
-    with book:
-        errors = {
-            (row + 1, column + 1): xlrd.error_text_from_code.get(cell.value, "#ERROR")
-            for row, cells in enumerate(sheet.get_rows())
-            for column, cell in enumerate(cells)
-            if cell.ctype == xlrd.XL_CELL_ERROR
-        }
-        hidden = {row + 1 for row, about in sheet.rowinfo_map.items() if about.hidden}
-    return Survey(errors=errors, hidden_rows=hidden)
-
-
-_SURVEYS = {"xlsx": survey_sheet, "xls": survey_xls, "ods": survey_ods}
 
 
 def read_workbook(
@@ -258,10 +194,75 @@ def _name_cells(places: Iterable[Place]) -> str:
     return ("cell " if len(names) == 1 else "cells ") + list_some(names, most=5)
 
 
-def _member(archive: ZipFile, book: ElementTree.Element, name: str) -> str:
+def _survey_ods(path: Path, name: str) -> Survey:
+    survey, number, current = Survey(), 1, None
+    with ZipFile(path) as archive, archive.open("content.xml") as content:
+        for event, element in iterparse(content, events=("start", "end")):
+            if (event, element.tag) == ("start", f"{_TABLE}table"):
+                current = element.get(f"{_TABLE}name")
+            elif (event, element.tag) == ("end", f"{_TABLE}table-row"):
+                if current == name:
+                    count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
+                    _note_row(path, element, range(number, number + count), survey)
+                    number += count
+                element.clear()
+    return survey
+
+
+def _survey_xlsx(path: Path, name: str) -> Survey:
+    survey = Survey()
+    rows = columns = 0
+    with ZipFile(path) as archive:
+        book = fromstring(archive.read("xl/workbook.xml"))
+        # Programs that cannot calculate store 0, and ask Excel to do it on opening.
+        stale = any(
+            entry.get("fullCalcOnLoad") in ("1", "true") for entry in book.findall("{*}calcPr")
+        )
+        digits = _padded_styles(archive)
+        signs = [b'"e"', b"'e'", *_FORMULA_SIGNS, *(b's="%s"' % style for style in digits)]
+        for block in _whole_rows(path, archive, _member(archive, book, name)):
+            letters = {found.decode() for found in set(_FILLED_COLUMN.findall(block))}
+            columns = max([columns, *map(column_index_from_string, letters)])
+            last = _FILLED_ROW.findall(block[-2000:]) or _FILLED_ROW.findall(block)  # rows ascend
+            rows = max([rows, *map(int, last)])
+            if rows * columns > limits.MOST_WORKBOOK_CELLS:
+                raise InputError(
+                    f"{path}, sheet {name!r}: {rows:,} rows by {columns:,} columns are more than "
+                    f"the limit of {limits.MOST_WORKBOOK_CELLS:,} cells. Delete any stray cell far "
+                    "from the table, or save the sheet as CSV."
+                )
+            if b" hidden=" in block:
+                survey.hidden_rows.update(map(int, _HIDDEN_ROW.findall(block)))
+            if any(sign in block for sign in signs):
+                _note_cells(block, digits, stale, survey)
+    return survey
+
+
+def _survey_xls(path: Path, name: str) -> Survey:
+    with Path(os.devnull).open("w") as log:
+        try:
+            book = xlrd.open_workbook(path, formatting_info=True, on_demand=True, logfile=log)
+            sheet = book.sheet_by_name(name)
+        except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
+            raise ValueError(error) from None
+    with book:
+        errors = {
+            (row + 1, column + 1): xlrd.error_text_from_code.get(cell.value, "#ERROR")
+            for row, cells in enumerate(sheet.get_rows())
+            for column, cell in enumerate(cells)
+            if cell.ctype == xlrd.XL_CELL_ERROR
+        }
+        hidden = {row + 1 for row, about in sheet.rowinfo_map.items() if about.hidden}
+    return Survey(errors=errors, hidden_rows=hidden)
+
+
+_SURVEYS = {"xlsx": _survey_xlsx, "xls": _survey_xls, "ods": _survey_ods}
+
+
+def _member(archive: ZipFile, book: Element, name: str) -> str:
     sheet = {entry.get("name"): entry for entry in book.findall("{*}sheets/{*}sheet")}[name]
     keys = [value for key, value in sheet.items() if key.endswith("}id")]
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = {link.get("Id"): link.attrib["Target"] for link in links}[keys[0]].lstrip("/")
     return target if target.startswith("xl/") else f"xl/{target}"
 
@@ -270,7 +271,7 @@ def _padded_styles(archive: ZipFile) -> dict[bytes, int]:
     """Map each style that shows leading zeros to its number of digits."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    styles = fromstring(archive.read("xl/styles.xml"))
     digits = {
         entry.get("numFmtId"): len(found[1])
         for entry in styles.findall("{*}numFmts/{*}numFmt")
