@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtirt.config.sources import Source
 from mtirt.core.errors import InputError
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.data.ingest import read_ratings
+from mtirt.ratings.data.ingest import read_sources, with_design
 from mtirt.ratings.study import ingest_ratings
 
 HEADER = "person,task,item,rating\n"
@@ -20,11 +21,18 @@ def task(name="a", low=1, high=5, **more):
 
 
 @pytest.fixture
-def read(tmp_path):
+def cautions():
+    return []
+
+
+@pytest.fixture
+def read(tmp_path, cautions):
     def read(content, tasks=None, **columns):
         file = tmp_path / "mine.csv"
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_ratings(file, columns, tasks or [task()])
+        reading = with_design(read_sources([Source([str(file)], columns)], tasks or [task()], {}))
+        cautions.extend(reading.cautions)
+        return reading.dataset
 
     return read
 
@@ -48,9 +56,9 @@ def test_headers_may_be_renamed_reordered_and_untidy(read):
     assert read(content, person="who", item="trial").ratings.equals(read(GOOD).ratings)
 
 
-def test_trials_are_kept_without_reordering_rows(read, caplog):
+def test_trials_are_kept_without_reordering_rows(read, cautions):
     assert read(TRIALS + "p1,a,i1,3,1\n").ratings["trial"].tolist() == [2, pd.NA, 1]
-    assert caplog.text == ""
+    assert not [text for text in cautions if "again" in text]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +69,9 @@ def test_trials_are_kept_without_reordering_rows(read, caplog):
         ("p1,a,i2,", "got no answer: ('a', 'i2')"),
     ],
 )
-def test_what_may_not_be_meant_is_kept_with_a_warning(read, caplog, row, warning):
+def test_what_may_not_be_meant_is_kept_with_a_warning(read, cautions, row, warning):
     assert len(read(GOOD + row).ratings) == 3
-    assert warning in caplog.text
+    assert warning in "\n".join(cautions)
 
 
 @pytest.mark.parametrize(
@@ -135,5 +143,6 @@ def test_ids_and_answers_survive_to_the_next_stage(tmp_path_factory, name, rows)
 def test_real_files_read_as_pandas_reads_them(shared_data, name, high):
     file = shared_data / "ratings" / f"{name}.csv"
     expected = pd.read_csv(file, dtype={"person": str, "item": str, "rating": "Int64"})
-    dataset = read_ratings(file, {}, [task(name, 1, high) for name in expected["task"].unique()])
+    tasks = [task(name, 1, high) for name in expected["task"].unique()]
+    dataset = read_sources([Source([str(file)])], tasks, {}).dataset
     pd.testing.assert_frame_equal(dataset.ratings, expected)

@@ -1,6 +1,6 @@
 """Small label studies, written to files and read back."""
 
-from mtirt.labels.data.ingest import read_labels
+from mtirt.labels.data.ingest import check_labels, checks_text
 from mtirt.labels.settings import LabelsFile
 
 PETS = "item,annotator,label\n007,ann,cat\n007,bo,dog\nNA,ann,dog\nNA,bo,dog\nx,bo,cat\n"
@@ -14,7 +14,8 @@ def write(folder, name, text):
 def read(folder, text=PETS, **settings):
     for key in settings.keys() & {"known", "predictors"}:
         settings[key] = write(folder, f"{key}.csv", settings[key])
-    return read_labels(LabelsFile([write(folder, "labels.csv", text)], **settings))
+    data, cautions = check_labels(LabelsFile([write(folder, "labels.csv", text)], **settings))
+    return data, checks_text(data, cautions)
 
 
 def long_text(labels):

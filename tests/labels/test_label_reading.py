@@ -10,7 +10,7 @@ from label_files import PETS, long_text, read, triples, write
 
 from mtirt.core.errors import InputError
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.data.ingest import read_labels
+from mtirt.labels.data.ingest import check_labels
 from mtirt.labels.data.item_files import check_gold
 from mtirt.labels.settings import LabelsFile
 from mtirt.labels.study import ingest_labels
@@ -127,9 +127,9 @@ def test_cautions(tmp_path, text, options, caution):
 
 def test_files_are_joined_but_a_copy_is_refused(tmp_path):
     files = [write(tmp_path, "a.csv", PETS), write(tmp_path, "b.csv", long_text(["cat"]))]
-    assert triples(read_labels(LabelsFile(files))[0]) == sorted([*EXPECTED, ("i0", "a0", "cat")])
+    assert triples(check_labels(LabelsFile(files))[0]) == sorted([*EXPECTED, ("i0", "a0", "cat")])
     with pytest.raises(InputError, match="the same content"):
-        read_labels(LabelsFile([*files, write(tmp_path, "c.csv", PETS)]))
+        check_labels(LabelsFile([*files, write(tmp_path, "c.csv", PETS)]))
 
 
 def test_spss_codes_and_value_labels(tmp_path):
@@ -139,7 +139,7 @@ def test_spss_codes_and_value_labels(tmp_path):
     def read_with(second, **options):
         labels = {"r1": {1: "cat", 2: "dog"}, "r2": second}
         pyreadstat.write_sav(table, path, variable_value_labels=labels, missing_ranges={"r1": [9]})
-        data, _ = read_labels(LabelsFile([path], annotators=["r*"], **options))
+        data, _ = check_labels(LabelsFile([path], annotators=["r*"], **options))
         return [label for *_, label in triples(data)]
 
     assert read_with({1: "cat", 2: "dog"}) == ["1", "2", "1"]
@@ -153,7 +153,7 @@ def test_public_labels_match_a_plain_reading(shared_data, name):
     path = shared_data / "labels" / f"{name}.csv"
     header, *rows = csv.reader(path.read_text().splitlines())
     columns = dict(zip(("item", "annotator", "label"), header, strict=True))
-    data, _ = read_labels(LabelsFile([str(path)], columns))
+    data, _ = check_labels(LabelsFile([str(path)], columns))
     assert triples(data) == sorted(map(tuple, rows))
     if (gold := path.with_stem(f"{name}_gold")).exists():
         table, cautions = check_gold(data, gold, columns)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mtirt.config.settings import Sampler
-from mtirt.labels.data.ingest import read_labels
+from mtirt.labels.data.ingest import check_labels
 from mtirt.labels.data.simulate import simulate_design, simulate_labels
 from mtirt.labels.fit import fitting as job
 from mtirt.labels.fit.posterior import label_posterior_of
@@ -28,7 +28,7 @@ def fitted(data, name, sampler=TWO_CHAINS, threads=2):
 
 def public(shared_data, name):
     columns = {"annotator": "rater", "label": "rating"}
-    return read_labels(LabelsFile([str(shared_data / f"labels/{name}.csv")], columns))[0]
+    return check_labels(LabelsFile([str(shared_data / f"labels/{name}.csv")], columns))[0]
 
 
 def covered(draws, truth):

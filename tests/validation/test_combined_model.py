@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from mtirt.config.settings import Sampler
-from mtirt.ratings.data.ingest import read_ratings
+from mtirt.config.sources import Source
+from mtirt.ratings.data.ingest import read_sources
 from mtirt.ratings.decide.cross_validation import assign_folds, fit_held_out
 from mtirt.ratings.model import MODELS, TABLE3_MODELS
 
@@ -32,7 +33,8 @@ def report(name, model, result, combined):
 @pytest.mark.parametrize("name", TASKS)
 def test_the_combined_model_converges_and_predicts_best(shared_data, name):
     tasks = [{"name": task, "low": 1, "high": 9} for task in TASKS[name]]
-    dataset = read_ratings(shared_data / "ratings" / f"{name}.csv", {}, tasks)
+    source = Source([str(shared_data / "ratings" / f"{name}.csv")])
+    dataset = read_sources([source], tasks, {}).dataset
     blanked = assign_folds(dataset, 10, 1) == 1
     combined = fit_held_out(dataset, blanked, MODELS["mtGPCM_RStj"], Sampler(), threads=2)
     report(name, "mtGPCM_RStj", combined, combined)

@@ -142,9 +142,7 @@ def _ratings_file(study: dict[str, Any]) -> RatingsFile:
         _task(str(name), task, study.get("missing", [])) for name, task in study["tasks"].items()
     ]
     exclude = {kind: sorted(map(str, ids)) for kind, ids in study.get("exclude", {}).items()}
-    first = sources[0]
-    path = Path(first.files[0] if first.files else first.download_name)
-    return RatingsFile(path, first.columns, tasks, sources, dict(sorted(exclude.items())))
+    return RatingsFile(sources, tasks, dict(sorted(exclude.items())))
 
 
 def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]:

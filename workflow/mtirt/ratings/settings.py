@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, Literal
 
 from mtirt.config.schema import typed
@@ -28,11 +27,14 @@ class Simulation:
 class RatingsFile:
     """Files and how to read them. It holds nothing else, so that nothing else causes a refit."""
 
-    path: Path  # the first source's first file, or the name of its download
-    columns: dict[str, str]
+    sources: list[Source]
     tasks: list[dict[str, Any]]  # the fields of ratings.data.answers.Entry
-    sources: list[Source] = field(default_factory=list)
     exclude: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The first source's headers, which a criterion file may share."""
+        return self.sources[0].columns
 
 
 @dataclass(frozen=True)

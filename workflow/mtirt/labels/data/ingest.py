@@ -27,12 +27,6 @@ _TELLING_RUN = 20
 _TRUTH = re.compile(r"(ground[\W_]?)?truth|(gold|true)([\W_]?(label|class|standard))?")
 
 
-def read_labels(source: LabelsFile) -> tuple[LabelData, str]:
-    """Return the data, and a text with the summary of the design and one line a caution."""
-    data, cautions = check_labels(source)
-    return data, checks_text(data, cautions)
-
-
 def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
     """Return the data and the cautions about them, or raise an InputError with the problems."""
     findings = Findings()

@@ -92,16 +92,6 @@ def coverage_problems(ratings: pd.DataFrame, tasks: Sequence[str]) -> Iterator[s
             )
 
 
-def unanswered_cautions(ratings: pd.DataFrame) -> Iterator[str]:
-    answered = ratings["rating"].notna()
-    persons = answered.groupby(ratings["person"], sort=False).any()
-    if not persons.all():
-        yield f"these persons gave no answer: {list_some(persons.index[~persons])}."
-    items = answered.groupby([ratings["task"], ratings["item"]], sort=False).any()
-    if not items.all():
-        yield f"these items (task, item) got no answer: {list_some(items.index[~items])}."
-
-
 def check_repeats(cells: Cells, ratings: pd.DataFrame, findings: Findings) -> None:
     known = ~(cells.blank("person") | cells.blank("item") | cells.blank("task"))
     repeated = ratings.duplicated(IDS, keep=False) & known

@@ -1,6 +1,5 @@
 """Read a user's ratings into the tidy data set."""
 
-import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +25,6 @@ from mtirt.ratings.data.checks import (
     check_repeats,
     coverage_problems,
     id_problems,
-    unanswered_cautions,
     unknown_task_problems,
 )
 from mtirt.ratings.data.dataset import Dataset
@@ -35,7 +33,6 @@ from mtirt.ratings.data.gather import Gathering
 from mtirt.ratings.data.persons import check_join
 from mtirt.ratings.settings import RatingsFile, Study
 
-logger = logging.getLogger(__name__)
 Tasks = Sequence[Mapping[str, Any]]
 Excluded = Mapping[str, Sequence[str]]
 _MOST_LISTED = 50
@@ -52,16 +49,7 @@ def read_study(study: Study) -> Reading:
     ratings = study.source
     if not isinstance(ratings, RatingsFile):
         raise InputError(f"study {study.name!r} is simulated, so it has no file to read.")
-    sources = ratings.sources or [Source([str(ratings.path)], ratings.columns)]
-    return with_design(read_sources(sources, ratings.tasks, ratings.exclude))
-
-
-def read_ratings(source: Path, columns: Mapping[str, str], tasks: Tasks) -> Dataset:
-    """Read one file without a config. Each task has the fields of a codebook Entry."""
-    reading = read_sources([Source([str(source)], dict(columns))], tasks, {})
-    for caution in (*reading.cautions, *unanswered_cautions(reading.dataset.ratings)):
-        logger.warning("%s", caution)
-    return reading.dataset
+    return with_design(read_sources(ratings.sources, ratings.tasks, ratings.exclude))
 
 
 def with_design(reading: Reading) -> Reading:
