@@ -66,7 +66,7 @@ def test_trials_are_kept_without_reordering_rows(read, cautions):
     [
         ("p1,a,i1,2", "row 4: a person has an item again"),
         ("p3,a,i1,", "gave no answer: 'p3'"),
-        ("p1,a,i2,", "got no answer: ('a', 'i2')"),
+        ("p1,a,i2,", "In task 'a', these items got no answer: 'i2'"),
     ],
 )
 def test_what_may_not_be_meant_is_kept_with_a_warning(read, cautions, row, warning):

@@ -3,7 +3,7 @@ import pandas as pd
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.data.design import link_caution, unlinked_tasks
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.predict.parameters import model_notes
+from mtirt.ratings.report.notes import notes_markdown
 from predict.predict_cases import random_posterior
 
 TWO_GROUPS = [("a", "x", 1), ("b", "x", 2), ("c", "y", 1), ("d", "y", 3)]
@@ -18,7 +18,7 @@ def test_groups_without_a_common_answered_item_are_named():
     apart = dataset([*TWO_GROUPS, ("a", "y", None), ("e", "z", None)])
     assert unlinked_tasks(apart) == {"mood": 2}
     assert "'mood'" in link_caution(apart)
-    notes = model_notes(apart, random_posterior(apart, MODELS["mtPCM_RSt"]), True, "auto")
+    notes = notes_markdown(apart, random_posterior(apart, MODELS["mtPCM_RSt"]), True, "auto")
     assert "no item in common" in notes
 
 

@@ -7,7 +7,8 @@ import pytest
 from mtirt.io.tables import read_own_csv
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.predict.parameters import item_table, model_notes, person_table
+from mtirt.ratings.predict.parameters import item_table, person_table
+from mtirt.ratings.report.notes import notes_markdown
 from mtirt.ratings.study import summarise_parameters
 from predict.predict_cases import COMBINED, random_posterior, small_dataset, write_inputs
 
@@ -99,5 +100,5 @@ def test_files_summarise_known_draws(tmp_path):
 def test_notes_hold_the_caveats_that_apply(model, priors, remove_shift, present, absent):
     dataset = small_dataset()
     posterior = replace(random_posterior(dataset, MODELS[model]), priors=priors)
-    notes = model_notes(dataset, posterior, True, remove_shift)
+    notes = notes_markdown(dataset, posterior, True, remove_shift)
     assert [phrase for phrase in present + absent if phrase in notes] == present

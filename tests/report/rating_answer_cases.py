@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mtirt.ratings.data.dataset import Dataset, Task
-from mtirt.ratings.decide.recommendation import candidate, recommend, withhold
+from mtirt.ratings.decide.recommendation import candidate, harmed_tasks, recommend, withhold
 from mtirt.ratings.report.results import Results
 from mtirt.render.provenance import StudyFiles
 
@@ -81,11 +81,12 @@ def answer_results(
     )[: None if candidate(ranked) else 0]
     decision = recommend(ranked, transfer, len(tasks), correct_with, False)
     decision = replace(decision, stimuli=list(tasks) if withheld or held_out else [])
-    withhold(decision, list(withheld), len(tasks)).write(folder / "recommendation.json")
     validity = pd.DataFrame(
         zip(["raw", "corrected", "estimate"], [0, *held_out], strict=True) if held_out else [],
         columns=["version", "gain"],
     ).assign(level="item", task=tasks[0], criterion="held-out raters", gain_se=0.01, n=40)
+    decision = withhold(decision, list(withheld) or harmed_tasks(validity), len(tasks))
+    decision.write(folder / "recommendation.json")
     comparison = pd.DataFrame(ranking.values(), columns=["elpd_diff", "se_diff"]).assign(
         task="",
         model=list(ranking),

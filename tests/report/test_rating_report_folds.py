@@ -45,7 +45,8 @@ def test_losses_are_set_against_the_best_and_tasks_stay_as_typed(tmp_path):
 def test_a_model_that_failed_in_a_fold_is_flagged_first_and_is_not_the_best(tmp_path):
     _, notice, table, more = blocks(tmp_path, "mtPCM_RSt")
     assert (type(notice), type(table)) == (Notice, Table)
-    assert plain(notice.text).startswith("mtPCM_RSt did not converge in 1 of 2 folds")
+    assert plain(notice.text).startswith("mtPCM_RSt did not converge")
+    assert "in 1 of 2 folds (2)" in (tmp_path / "cross_validation.md").read_text()
     assert Code("sampler: draws") in notice.text
     assert table.rows[2][0] == more.blocks[1].rows[2][1] == "mtPCM_RSt (not converged)"
     assert [row[3] for row in table.rows] == pytest.approx([0.25, 0, -0.25])

@@ -4,32 +4,47 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from scipy.stats import spearmanr
 
-from mtirt.ratings.paper.published import compare, comparison_markdown
-from mtirt.ratings.report import results as own_markdown
+from mtirt.io.tables import write_csv
+from mtirt.ratings.paper.published import compare
 from mtirt.ratings.report.changes import rank_agreement
 from mtirt.ratings.report.models import published_comparison
 from mtirt.ratings.report.results import Results, table_of
-from mtirt.render.blocks import Code, Column, Strong, plain
-from mtirt.render.markup import escape_markdown, markdown_table
+from mtirt.render.blocks import (
+    Bullets,
+    Code,
+    Column,
+    Heading,
+    Paragraph,
+    Strong,
+    Table,
+    marked,
+    plain,
+)
+from mtirt.render.markup import markdown
 from mtirt.render.provenance import StudyFiles, with_settings_marked
 from mtirt.render.wording import percent
 
 TYPED = st.text("ab_*`\\|<>#- 気", max_size=10)
 
 
-@given(TYPED, TYPED)
-def test_escaped_text_comes_back_as_typed(first, second):
-    assert plain(own_markdown.inline(escape_markdown(first))) == first
-    table = own_markdown.table(markdown_table(["a", "b"], [[first, second]]), "")
-    assert table.rows == [[first, second]]
-    assert [column.right for column in table.columns] == [False, True]
-
-
-def test_code_spans_are_literal():
-    spans = own_markdown.inline(r"**`PCM` failed.** See `**a\b` and `` `c` ``.")
-    assert spans == [Strong("PCM failed."), " See ", Code(r"**a\b"), " and ", Code("`c`"), "."]
+@given(TYPED)
+def test_markdown_shows_any_text_as_typed(typed):
+    name = f"a{typed}a"
+    blocks = [
+        Heading(name),
+        Paragraph(marked("See {} and `own`.", name)),
+        Bullets([Strong(name), Code(name)]),
+        Table("", [Column(name), Column("n", 1)], [[name, 1.25]]),
+    ]
+    tokens = MarkdownIt().enable("table").parse(markdown(name, blocks))
+    lines = [token.children for token in tokens if token.type == "inline"]
+    shown = ["".join(part.content for part in line) for line in lines]
+    assert shown == [name, name, f"See {name} and own.", name, name, name, "n", name, "1.2"]
+    kinds = [part.type for line in lines for part in line if part.type != "text"]
+    assert kinds == ["code_inline", "strong_open", "strong_close", "code_inline"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=8))
@@ -66,8 +81,8 @@ def test_a_huge_table_says_that_it_is_cut():
 def test_the_published_comparison_keeps_every_row_and_its_warning(tmp_path):
     ours = {"statistic": "loo", "model": "PCM", "task": "", "value": 1234.0, "note": ""}
     compared = compare([pd.DataFrame([ours | {"converged": False, "simulated": True}])])
-    path = tmp_path / "published_comparison.md"
-    path.write_text(comparison_markdown(compared), encoding="utf-8")
+    path = tmp_path / "published_comparison.csv"
+    write_csv(compared, path)
     _, introduction, *parts = published_comparison(Results(StudyFiles({path.name: path}), {}))
     assert "This is no replication" in plain(introduction.text)
     rows = [row for part in parts for row in part.blocks[0].rows]

@@ -45,7 +45,12 @@ def test_a_rating_report_gets_the_studys_files_by_name(tmp_path):
     inputs = rating_files.report_inputs(own_ratings(tmp_path, models=["PCM"]))
     assert all(key == f"files.{file}" for key, file in inputs.items())
     files = set(inputs.values())
-    assert {"data/checks.txt", "PCM/notes.md", "table3.csv", "figures/raw_corrected.png"} <= files
+    assert {
+        "data/checks.txt",
+        "PCM/measures.csv",
+        "table3.csv",
+        "figures/raw_corrected.png",
+    } <= files
     assert not files & {"report.html", "summary.txt", "figures/raw_corrected.pdf"}
     assert "files.data/checks.txt" not in rating_files.report_inputs(study_of(QUICK))
 

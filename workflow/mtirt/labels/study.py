@@ -51,29 +51,17 @@ from mtirt.labels.report.figures import (
     votes_figure,
 )
 from mtirt.labels.report.page import build_page
-from mtirt.labels.report.result import (
-    COMPARISON_HEADER,
-    COMPARISON_NOTE,
-    SURE,
-    WITHOUT_GOLD,
-    accuracy_with_interval,
-    annotators_in_brief,
-    caveats,
-    comparison_rows,
-    thin_design,
-)
+from mtirt.labels.report.recommendation import recommendation_markdown
 from mtirt.labels.settings import LabelPriors, LabelsFile
 from mtirt.render.comparison import comparison_figure
 from mtirt.render.figures import print_style, save
 from mtirt.render.html import write_page
-from mtirt.render.markup import escape_markdown, markdown_table, write_summary
+from mtirt.render.markup import write_summary
 from mtirt.render.provenance import StudyFiles
-from mtirt.render.wording import fixed
 from mtirt.sampling.psis import has_high_k
 
 _OPTIMISTIC = "The stacked mixture's elpd is a little optimistic: the same items set its weights."
 logger = logging.getLogger(__name__)
-_MOST_LISTED = 10
 
 
 def decide(
@@ -348,66 +336,9 @@ def explain_labels(
     output: Path,
 ) -> None:
     decision, compared = LabelRecommendation.read(recommendation), read_table(comparison)
-    by_item, by_annotator = read_table(items), read_table(annotators)
-    found = [
-        *thin_design(by_item, len(by_annotator)),
-        *caveats(decision, compared),
-    ]
     content = json.loads(codebook.read_text(encoding="utf-8"))
-    parts = ["# Which labels should be used?"]
-    if decision.simulated:
-        parts.append("**These data are simulated.**")
-    if not decision.converged:
-        parts.append("**Every number on this page is from fits that did not converge.**")
-    parts += [
-        f"{escape_markdown(decision.reason)} {WITHOUT_GOLD}",
-        *_items_section(by_item, content["all_classes"], list(content["known"])),
-        *_annotators_section(by_annotator, decision.leading),
-        *_comparison_section(compared),
-        "## Caveats",
-        "\n".join(f"- {escape_markdown(each)}" for each in found),
-    ]
-    output.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
-
-
-def _items_section(items: pd.DataFrame, classes: list[str], known: list[str]) -> list[str]:
-    inferred = items[~items["item"].isin(known)]
-    unsure = class_probabilities(inferred, classes).max(axis=1) < SURE
-    text = (
-        f"Items whose class is inferred: {len(inferred):,}. Of these, {unsure.sum():,} have no "
-        f"class with a probability of {SURE} or more; `needs_label.csv` ranks them all by "
-        "the worth of another label."
+    tables = compared, read_table(items), read_table(annotators)
+    page = recommendation_markdown(
+        decision, *tables, content["all_classes"], list(content["known"])
     )
-    if known:
-        text += f" Items with a known label: {len(known):,}."
-    counts = items["label"].value_counts()
-    expected = class_probabilities(items, classes).sum(axis=0)
-    rows = [
-        [name, f"{counts.get(name, 0):,}", fixed(total, 1)]
-        for name, total in zip(classes, expected, strict=True)
-    ]
-    header = ["Class", "Items with this label", "Expected number of items"]
-    return ["## Items", text, markdown_table(header, rows)]
-
-
-def _annotators_section(annotators: pd.DataFrame, model: str) -> list[str]:
-    flagged = annotators[annotators["at_or_below_chance"]].sort_values("accuracy", kind="stable")
-    parts = [
-        "## Annotators",
-        annotators_in_brief(annotators, model)
-        + f" The {_MOST_LISTED} least accurate follow." * (len(flagged) > _MOST_LISTED),
-    ]
-    rows = [
-        [row["annotator"], f"{row['n_labels']:,}", accuracy_with_interval(row)]
-        for _, row in flagged[:_MOST_LISTED].iterrows()
-    ]
-    header = ["Annotator", "Labels", "Accuracy (95% interval)"]
-    return [*parts, markdown_table(header, rows)] if rows else parts
-
-
-def _comparison_section(compared: pd.DataFrame) -> list[str]:
-    return [
-        "## Which model predicts best?",
-        COMPARISON_NOTE,
-        markdown_table(COMPARISON_HEADER, comparison_rows(compared)),
-    ]
+    output.write_text(page, encoding="utf-8")

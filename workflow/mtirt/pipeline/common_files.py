@@ -26,5 +26,9 @@ def by_model(models: Collection[str], **files: str) -> dict[str, str]:
 
 def for_report(files: Iterable[str]) -> dict[str, str]:
     """Give a report the dictionary `files`, from each file's name to the file."""
-    wanted = (file for file in files if file not in (REPORT, SUMMARY) and not file.endswith(".pdf"))
+    wanted = (
+        file
+        for file in files
+        if file not in (REPORT, SUMMARY) and not file.endswith((".pdf", ".md"))
+    )
     return {f"files.{file}": file for file in wanted}

@@ -86,7 +86,7 @@ def report_inputs(study: Study) -> dict[str, str]:
     data = ["data/ratings.csv", "data/codebook.json"]
     if has_own_data(study):
         data.append("data/checks.txt")
-    return for_report([*targets(study), *data, *in_folders(study.models, ["notes.md"])])
+    return for_report([*targets(study), *data, *in_folders(study.models, ["measures.csv"])])
 
 
 def true_persons(study: Study) -> dict[str, str]:

@@ -10,20 +10,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from mtirt.io.tables import read_own_csv, unguarded, write_csv
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.comparison import OVERALL
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.decide.transfer import SMALLEST_GAIN
 from mtirt.ratings.paper.published import compare, comparison_markdown
 from mtirt.ratings.paper.statistics import read_statistics
 from mtirt.ratings.paper.table3 import Table3, table3_latex, table3_markdown
 from mtirt.ratings.report.check_figures import curves_figure, rates_figure, shares_figure
 from mtirt.ratings.report.checks import check_summary
 from mtirt.ratings.report.page import build_page
-from mtirt.ratings.report.recommendation import caveats
+from mtirt.ratings.report.recommendation import recommendation_markdown
 from mtirt.ratings.report.score_figures import group_figure, movement_figure, validity_figure
 from mtirt.ratings.scores.workbook import (
     SHEETS,
@@ -36,10 +33,8 @@ from mtirt.ratings.scores.workbook import (
 from mtirt.render.comparison import comparison_figure
 from mtirt.render.figures import print_style, save
 from mtirt.render.html import write_page
-from mtirt.render.markup import escape_markdown, markdown_table, write_summary
+from mtirt.render.markup import write_summary
 from mtirt.render.provenance import StudyFiles
-from mtirt.render.wording import fixed, with_se
-from mtirt.sampling.psis import STANDARD_ERRORS
 
 _OF_CORRECTED = ["task", "rating", "corrected", "model", "converged", "simulated"]
 _TEXT = ("flags", "of", "versus", "group", "reference")
@@ -177,76 +172,9 @@ def write_recommendation_page(
 ) -> None:
     dataset, decision = Dataset.read(ratings, codebook), Recommendation.read(recommendation)
     compared, tested = (read_own_csv(p).fillna({"task": OVERALL}) for p in (comparison, transfer))
-    parts = ["# Should these ratings be corrected?"]
-    if decision.simulated:
-        parts.append("**These data are simulated.**")
-    parts.append(escape_markdown(decision.reason))
-    if len(tested):
-        parts += _transfer_section(tested)
-        if reliability:
-            parts += _reliability_section(read_own_csv(reliability).fillna({"task": OVERALL}))
-    parts += _comparison_section(compared[compared["task"] == OVERALL])
-    if found := caveats(dataset, decision, compared, tested, priors):
-        parts += ["## Caveats", "\n".join(f"- {escape_markdown(each)}" for each in found)]
-    output.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
-
-
-def _transfer_section(transfer: pd.DataFrame) -> list[str]:
-    header = ["Task", "Verdict", "Gain from other tasks (SE)", "Per answer", "Own gain per answer"]
-    rows = [
-        [
-            row.task or "(all tasks)",
-            row.verdict,
-            with_se(row.gain, row.gain_se, 1),
-            fixed(row.gain_per_answer, 3),
-            fixed(row.own_gain_per_answer, 3),
-        ]
-        for row in transfer.itertuples()
-    ]
-    return [
-        "## Is style shared between tasks?",
-        f"Under {transfer['model'].iloc[0]}, each person's style was learned on the other tasks "
-        "and used to predict this one. A gain is the rise in log predictive density over giving "
-        f"everyone the same style. It counts if it exceeds {STANDARD_ERRORS} SEs and "
-        f"{SMALLEST_GAIN} an answer. The own gain uses the task itself, and shows whether there is "
-        'any style. "Not tested" means that the data cannot tell.',
-        markdown_table(header, rows, n_text_columns=2),
-    ]
-
-
-def _reliability_section(reliability: pd.DataFrame) -> list[str]:
-    rows = [
-        [
-            row.task or "(all tasks)",
-            row.parameter,
-            fixed(row.sd, 2),
-            fixed(row.reliability, 2),
-        ]
-        for row in reliability[reliability["source"] != "other tasks"].itertuples()
-    ]
-    return [
-        "## How well is style measured?",
-        "Reliability is the share of a parameter's variance between persons that the answers "
-        "reveal, from all tasks together and from each alone.",
-        markdown_table(["Task", "Parameter", "SD", "Reliability"], rows, n_text_columns=2),
-    ]
-
-
-def _comparison_section(overall: pd.DataFrame) -> list[str]:
-    rows = [
-        [
-            row.model + ("" if row.converged else " (did not converge)"),
-            "best" if row.model == row.reference else with_se(row.elpd_diff, row.se_diff, 1),
-            f"{row.pareto_k_high:,}",
-        ]
-        for row in overall.itertuples()
-    ]
-    return [
-        "## Which model predicts best?",
-        "Leave-one-out log predictive density (elpd), against the best model. A difference within "
-        f"{STANDARD_ERRORS} SEs could be chance.",
-        markdown_table(["Model", "Difference (SE)", "Answers with a high Pareto k"], rows),
-    ]
+    measured = read_own_csv(reliability).fillna({"task": OVERALL}) if reliability else None
+    page = recommendation_markdown(dataset, decision, compared, tested, measured, priors)
+    output.write_text(page, encoding="utf-8")
 
 
 def write_workbook(recommendation: Path, tables: dict[str, Path], output: Path) -> None:

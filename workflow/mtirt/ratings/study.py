@@ -53,7 +53,6 @@ from mtirt.ratings.fit.fitting import fit
 from mtirt.ratings.fit.posterior import open_stored
 from mtirt.ratings.model import MODELS, style_free_rival
 from mtirt.ratings.paper.statistics import (
-    TASK_MEASURES,
     basic_statistics,
     in_sample_measures,
     information_criteria,
@@ -61,8 +60,10 @@ from mtirt.ratings.paper.statistics import (
 )
 from mtirt.ratings.paper.style import recovered_iccs, style_statistics
 from mtirt.ratings.predict.correction import RemoveShift
-from mtirt.ratings.predict.parameters import item_table, model_notes, person_table
+from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.report.models import folds_markdown
+from mtirt.ratings.report.notes import notes_markdown
 from mtirt.ratings.scores.groups import (
     SAME_ITEMS,
     Contrast,
@@ -94,24 +95,11 @@ from mtirt.ratings.scores.validity import (
 )
 from mtirt.ratings.scores.versions import Applied
 from mtirt.ratings.settings import PRIOR_PRESETS
-from mtirt.render.markup import escape_markdown, markdown_table
-from mtirt.render.wording import fixed
 from mtirt.sampling.draws import open_posterior
 from mtirt.sampling.psis import CRITERIA
 
 N_DRAWS = 200
 _SCORES = ("estimate", "estimate_low", "estimate_high", "raw", "corrected")
-_HEADER = ["Model", "Log loss ↓", "SE", "Above best", "SE"]
-_HEADER += ["Agree ↑", "Cohen's κ ↑", "r ↑", "MAE ↓", "ICC ↑"]
-_LOSSES = ("log_loss", "log_loss_se", "difference", "difference_se")
-_NOTES = [
-    "Every answer is predicted by a fit that saw neither it nor the person's repeats of the item.",
-    "Log loss is the mean of minus the natural log of an answer's posterior mean probability.",
-    "Above best is the paired difference from the model with the lowest log loss, among those "
-    "that converged if any did. A difference within about two SEs does not separate two models.",
-    "The other measures compare the answer with the most probable category. Over all tasks they "
-    "are the means of the tasks' values, weighted by their answers.",
-]
 logger = logging.getLogger(__name__)
 _SHRUNK = "the fit has no group means, so part of a difference in style can remain"
 _WITHHELD = "the correction was withheld in this task, so any difference in style remains"
@@ -529,7 +517,7 @@ def summarise_folds(
     table = compare(gathered, [task.name for task in dataset.tasks])
     write_csv(table.assign(simulated=dataset.simulated), csv, float_format="%.10g")
     failed = {m: sorted(set(rows["fold"][~rows["converged"]])) for m, rows in gathered.items()}
-    markdown.write_text(_markdown(table, failed, n_folds, dataset.simulated), encoding="utf-8")
+    markdown.write_text(folds_markdown(table, failed, n_folds, dataset.simulated), encoding="utf-8")
 
 
 def _gather(files: list[Path], dataset: Dataset) -> pd.DataFrame:
@@ -541,37 +529,6 @@ def _gather(files: list[Path], dataset: Dataset) -> pd.DataFrame:
             "data or another number of folds. Delete the folder, and run again."
         )
     return table
-
-
-def _markdown(
-    table: pd.DataFrame, failed: Mapping[str, list[int]], n_folds: int, simulated: bool
-) -> str:
-    parts = [f"# {n_folds}-fold cross-validation{' (simulated data)' if simulated else ''}"]
-    for task, block in table.groupby("task", sort=False):
-        rows = [
-            [
-                row["model"] + ("" if row["converged"] else " (not converged)"),
-                *(fixed(row[name], 4) for name in _LOSSES),
-                *(fixed(row[name], 3) for name in TASK_MEASURES),
-            ]
-            for row in block.to_dict("records")
-        ]
-        title = escape_markdown(str(task)) or "All tasks"
-        parts.append(f"## {title} (out-of-sample, {block['n'].iloc[0]:,} answers)")
-        parts.append(markdown_table(_HEADER, rows))
-    notes = [
-        f"{model} did not converge in {len(folds)} of {n_folds} folds "
-        f"({', '.join(map(str, folds))}). Do not report its numbers; raise `sampler: draws`."
-        for model, folds in failed.items()
-        if folds
-    ]
-    notes += [
-        f"{row.model} lacks a measure in {row.task}: {row.note}."
-        for row in table.itertuples()
-        if row.task and row.note
-    ]
-    parts += ["## Notes", "\n".join(f"- {escape_markdown(note)}" for note in notes + _NOTES)]
-    return "\n\n".join(parts) + "\n"
 
 
 def write_criterion(
@@ -701,7 +658,7 @@ def summarise_parameters(
     with open_stored(posterior) as draws:
         write_flagged(person_table(dataset, draws), converged, dataset.simulated, persons)
         write_flagged(item_table(dataset, draws), converged, dataset.simulated, items)
-        notes.write_text(model_notes(dataset, draws, converged, remove_shift), encoding="utf-8")
+        notes.write_text(notes_markdown(dataset, draws, converged, remove_shift), encoding="utf-8")
 
 
 def write_group_contrasts(

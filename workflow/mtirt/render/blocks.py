@@ -1,7 +1,7 @@
 """The parts of a report. Every string is plain text: only the writers know about markup."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
@@ -43,6 +43,22 @@ def plain(text: Text) -> str:
     return "".join(span if isinstance(span, str) else span.text for span in spans(text))
 
 
+def joined(texts: Iterable[Text], separator: str) -> list[Span]:
+    return [span for text in texts for span in (separator, *spans(text))][1:]
+
+
+def marked(words: str, *names: Text) -> list[Span]:
+    """Show what mtirt's own `words` have in backticks as code, and put `names` at each {}.
+
+    Users' text belongs in `names`, which are taken as they are.
+    """
+    found: list[Span] = []
+    for part, name in zip(words.split("{}"), (*names, ""), strict=True):
+        found += [Code(piece) if at % 2 else piece for at, piece in enumerate(part.split("`"))]
+        found += spans(name)
+    return [span for span in found if span]
+
+
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
@@ -78,6 +94,11 @@ class Column:
     decimals: int | None = None
     right: bool = False
     group: str = ""
+
+
+def text_then_numbers(titles: Sequence[str], n_texts: int = 1) -> list[Column]:
+    """Give the columns of a table whose numbers are already written out."""
+    return [Column(title, right=at >= n_texts) for at, title in enumerate(titles)]
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,26 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from mtirt.render.blocks import Page, plain
+from mtirt.render.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Details,
+    Heading,
+    Notice,
+    Page,
+    Paragraph,
+    Span,
+    Strong,
+    Table,
+    Text,
+    plain,
+    spans,
+)
+from mtirt.render.html import cell_text
 
 _SYMBOLS = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -40,6 +56,43 @@ _LONG_WORD = 20
 
 # What could move the cursor, start a line, reverse the text or fail to be encoded.
 _UNSAFE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def markdown(title: Text, blocks: Iterable[Block]) -> str:
+    return "\n\n".join([f"# {_inline(title)}", *map(_block, blocks)]) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph(text):
+            return _inline(text)
+        case Notice(text):
+            return f"**{_inline(text)}**"
+        case Heading(text):
+            return f"## {_inline(text)}"
+        case Bullets(items):
+            return "\n".join(f"- {_inline(item)}" for item in items)
+        case Details(title, blocks):
+            return "\n\n".join(map(_block, [Heading(title), *blocks]))
+        case Table(caption, columns, rows):
+            cells = [list(map(cell_text, row, columns)) for row in rows]
+            n_texts = sum(not column.right and column.decimals is None for column in columns)
+            table = markdown_table([column.title for column in columns], cells, n_texts)
+            return f"{_inline(caption)}\n\n{table}" if caption else table
+    raise ValueError(f"Markdown has no form for {block!r}.")
+
+
+def _inline(text: Text) -> str:
+    return "".join(map(_span, spans(text)))
+
+
+def _span(span: Span) -> str:
+    if isinstance(span, Code):  # every character is literal, between more backticks than it holds
+        fence = "`" * (1 + max(map(len, re.findall("`+", span.text)), default=0))
+        pad = " " if "`" in span.text else ""
+        return f"{fence}{pad}{' '.join(span.text.splitlines())}{pad}{fence}"
+    escaped = escape_markdown(plain(span))
+    return f"**{escaped}**" if isinstance(span, Strong) else escaped
 
 
 def escape_markdown(text: str) -> str:

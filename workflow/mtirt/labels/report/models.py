@@ -4,14 +4,8 @@ import pandas as pd
 
 from mtirt.labels.decide import STACKED
 from mtirt.labels.model import MAJORITY_VOTE
-from mtirt.labels.report.result import (
-    COMPARISON_HEADER,
-    COMPARISON_NOTE,
-    WITHOUT_GOLD,
-    LabelResult,
-    caveats,
-    comparison_rows,
-)
+from mtirt.labels.report.recommendation import caveats, comparison_table
+from mtirt.labels.report.result import WITHOUT_GOLD, LabelResult
 from mtirt.render.blocks import (
     Answer,
     Block,
@@ -71,8 +65,6 @@ def model_answer(result: LabelResult) -> Answer:
 
 def comparison_section(result: LabelResult) -> Section:
     compared = result.comparison
-    first, *numbers = COMPARISON_HEADER
-    in_use = compared.index[compared["recommended"] & compared["converged"]]
     accounts: list[Text] = [
         [Code(model), f": {_ACCOUNTS[model]}"] for model in compared["model"] if model in _ACCOUNTS
     ]
@@ -80,12 +72,7 @@ def comparison_section(result: LabelResult) -> Section:
         "comparison",
         "Which model predicts best",
         [
-            Table(
-                COMPARISON_NOTE,
-                [Column(first), *(Column(title, right=True) for title in numbers)],
-                comparison_rows(compared),
-                highlighted_rows=in_use.tolist(),
-            ),
+            comparison_table(compared),
             Picture(
                 result.files.paths["figures/model_comparison.png"],
                 "Each model's elpd less that of the best single model: further right predicts "

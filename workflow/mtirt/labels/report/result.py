@@ -9,7 +9,6 @@ import pandas as pd
 
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import (
-    STACKED,
     LabelRecommendation,
     class_probabilities,
     is_converged,
@@ -18,25 +17,12 @@ from mtirt.labels.decide import (
 )
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.render.provenance import StudyFiles
-from mtirt.render.wording import ABSENT, fixed, percent
+from mtirt.render.wording import fixed
 
 # What became of an item's vote. No word holds another, so that a search finds one kind.
 SAME, CHANGED, TIE_BROKEN, KNOWN, NO_VOTES = "same", "changed", "tie broken", "known", "no votes"
 SURE = 0.9  # an item is uncertain if no class has this probability
 WITHOUT_GOLD = "No gold label had a part in this choice."
-COMPARISON_HEADER = [
-    "Model",
-    "Difference (SE)",
-    "Items with a high Pareto k",
-    "Weight",
-    "Same label",
-]
-COMPARISON_NOTE = (
-    "Log predictive density (elpd) of each item's labels when the whole item is left out, "
-    "against the best single model, converged ones first. A difference within 2 SEs could be "
-    "chance. Majority vote predicts no labels, so it has no elpd. The last column is the "
-    "share of items that get the recommended label."
-)
 
 
 def count_repeats(data: LabelData) -> int:
@@ -114,25 +100,6 @@ def flagged_name(model: str, converged: bool) -> str:
     return model if converged else f"{model} (did not converge)"
 
 
-def comparison_rows(compared: pd.DataFrame) -> list[list[str]]:
-    def difference(row: pd.Series) -> str:
-        if pd.isna(row["elpd_diff"]):
-            return ABSENT
-        with_se = f"{fixed(row['elpd_diff'], 1)} ({fixed(row['se_diff'], 1)})"
-        return "reference" if row["model"] == row["reference"] else with_se
-
-    return [
-        [
-            flagged_name(row["model"], row["converged"]),
-            difference(row),
-            fixed(row["pareto_k_high"], 0),
-            fixed(row["weight"], 2),
-            percent(row["agreement"]),
-        ]
-        for _, row in compared.iterrows()
-    ]
-
-
 def accuracy_with_interval(row: pd.Series) -> str:
     return f"{row['accuracy']:.2f} ({row['accuracy_low']:.2f} to {row['accuracy_high']:.2f})"
 
@@ -162,28 +129,3 @@ def thin_design(items: pd.DataFrame, n_annotators: int) -> list[str]:
         f"{fault}, so the labels say little about who is right. Accuracies, probabilities and the "
         "choice of model lean on the priors."
     ]
-
-
-def caveats(decision: LabelRecommendation, compared: pd.DataFrame) -> list[str]:
-    found = []
-    if decision.converged and decision.not_converged:
-        found.append(f"Not converged, and so given no weight: {', '.join(decision.not_converged)}.")
-    if decision.label_switching:
-        found.append(
-            "Chains disagreed, with each other or with the votes, on which class is which in "
-            f"{', '.join(decision.label_switching)}. Known labels for a few items of each class "
-            "help to settle this."
-        )
-    if high := int(compared.loc[compared["recommended"], "pareto_k_high"].sum()):
-        found.append(
-            f"Items with a high Pareto k in the recommended result: {high:,}. "
-            "Their elpd is unreliable"
-            + (", and the weights rest on it in part." if compared["weight"].count() > 1 else ".")
-        )
-    if decision.model == STACKED:
-        found.append("The mixture's elpd is a little optimistic: the same items set its weights.")
-    found.append(
-        "The models are judged on predicting annotators. Where annotators make the same mistake "
-        "on an item, their labels cannot reveal it, and the probabilities are too confident."
-    )
-    return found

@@ -46,6 +46,7 @@ class Recommendation:
     simulated: bool
     stimuli: list[str] = field(default_factory=list)  # the tasks whose items get norms
     withheld: list[str] = field(default_factory=list)  # tasks that the correction would harm
+    advised: str | None = None  # what `model` would be without `correct_with`
 
     def model_of(self, task: str) -> str:
         """Name the model that corrects a task, as the tables do."""
@@ -104,7 +105,8 @@ def recommend(
     if model and not ranked[model]:
         reason += f" {model} did not converge, so do not rely on the corrected ratings."
     forced = correct_with != "auto"
-    return Recommendation(model, examined, verdict, forced, reason, ranked[examined], simulated)
+    decision = Recommendation(model, examined, verdict, forced, reason, ranked[examined], simulated)
+    return replace(decision, advised=best if verdict == SHARED else None)
 
 
 def harmed_tasks(validity: pd.DataFrame) -> list[str]:
@@ -120,6 +122,8 @@ def withhold(decision: Recommendation, harmed: list[str], n_tasks: int) -> Recom
     """Leave the harmed tasks unchanged, unless the user has chosen the correction."""
     if not harmed:
         return decision
+    if len(harmed) >= n_tasks and decision.advised == decision.model:
+        decision = replace(decision, advised=None)
     harm = "the stimuli's means agree less with those of other raters"
     if decision.forced:
         return replace(

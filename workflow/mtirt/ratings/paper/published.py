@@ -6,16 +6,29 @@ from typing import Any
 
 import pandas as pd
 
-from mtirt.render.markup import escape_markdown, markdown_table
+from mtirt.render.blocks import (
+    Block,
+    Bullets,
+    Details,
+    Paragraph,
+    Strong,
+    Table,
+    marked,
+    text_then_numbers,
+)
+from mtirt.render.markup import markdown
 from mtirt.render.wording import fixed, p_text
 
-INTRODUCTION = """# Published values beside ours (simulated data)
-
-The published values are from Kumano & Nomura, ACII 2019, doi:10.1109/ACII.2019.8925539. Their data
-are not public, so ours come from **simulated** ratings of the same design. This is no replication.
-The simulation is calibrated to the descriptive figures of section V-A, so agreement there is by
-construction. It is not tuned to anything else. `kappa` is percent agreement; it, `r`, `mae` and
-`icc` are in-sample. Parentheses hold standard errors, and brackets 95% intervals."""
+TITLE = "Published values beside ours (simulated data)"
+_INTRODUCTION = marked(
+    "The published values are from Kumano & Nomura, ACII 2019, doi:10.1109/ACII.2019.8925539. "
+    "Their data are not public, so ours come from {} ratings of the same design. This is no "
+    "replication. The simulation is calibrated to the descriptive figures of section V-A, so "
+    "agreement there is by construction. It is not tuned to anything else. `kappa` is percent "
+    "agreement; it, `r`, `mae` and `icc` are in-sample. Parentheses hold standard errors, and "
+    "brackets 95% intervals.",
+    Strong("simulated"),
+)
 TASKS = ("valence", "arousal")
 # Valence, then arousal.
 _BASIC = {
@@ -69,7 +82,11 @@ def compare(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def comparison_markdown(comparison: pd.DataFrame) -> str:
-    parts = [INTRODUCTION]
+    return markdown(TITLE, comparison_blocks(comparison))
+
+
+def comparison_blocks(comparison: pd.DataFrame) -> list[Block]:
+    blocks: list[Block] = [Paragraph(_INTRODUCTION)]
     header = ["Statistic", "Model", "Task", "Published", "Ours (simulated)", "Note"]
     for section, part in comparison.groupby("section", sort=False):
         notes = [note for note in part["note"].unique() if note]
@@ -84,11 +101,13 @@ def comparison_markdown(comparison: pd.DataFrame) -> str:
             ]
             for row in part.to_dict("records")
         ]
-        parts += [f"## {section}", markdown_table(header, rows, n_text_columns=3)]
+        inside: list[Block] = [
+            Table("Published and simulated values.", text_then_numbers(header, 3), rows)
+        ]
         if notes:
-            numbered = (f"{n}. {escape_markdown(note)}" for n, note in enumerate(notes, start=1))
-            parts.append("\n".join(numbered))
-    return "\n\n".join(parts) + "\n"
+            inside.append(Bullets([f"Note {n}. {note}" for n, note in enumerate(notes, start=1)]))
+        blocks.append(Details(f"Published: {section}", inside))
+    return blocks
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,17 @@ import pandas as pd
 
 from mtirt.core.errors import InputError
 from mtirt.ratings.paper.statistics import HIGH_P_WAIC, TASK_MEASURES
+from mtirt.render.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Table,
+    text_then_numbers,
+)
 from mtirt.render.markup import (
     can_typeset,
     escape_latex,
-    escape_markdown,
-    markdown_table,
+    markdown,
     task_labels,
 )
 from mtirt.render.wording import fixed
@@ -142,15 +148,17 @@ class Table3:
 
 def table3_markdown(table: Table3) -> str:
     rows = [[table.model_label(model), *table.criteria_cells(model)] for model in table.models]
-    parts = [f"# {table.title}", "## All tasks", markdown_table(CRITERIA_HEADER, rows)]
+    blocks: list[Block] = [
+        Heading("All tasks"),
+        Table("", text_then_numbers(CRITERIA_HEADER), rows),
+    ]
     for task in table.tasks:
         rows = [
             [table.model_label(model), *table.task_cells(model, task)] for model in table.models
         ]
-        parts += [f"## {escape_markdown(task)} (in-sample)", markdown_table(TASK_HEADER, rows)]
+        blocks += [Heading(f"{task} (in-sample)"), Table("", text_then_numbers(TASK_HEADER), rows)]
     notes = table.notes({task: task for task in table.tasks})
-    parts += ["## Notes", "\n".join(f"- {escape_markdown(note)}" for note in notes)]
-    return "\n\n".join(parts) + "\n"
+    return markdown(table.title, [*blocks, Heading("Notes"), Bullets(notes)])
 
 
 def table3_latex(table: Table3) -> str:

@@ -1,16 +1,33 @@
 """What the checks of fit and of the priors found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from mtirt.core.text import counted
 from mtirt.ratings.checks.priors import SENSITIVE_SDS, SENSITIVE_SHIFT
-from mtirt.ratings.report.results import Results, bullets, table_of
-from mtirt.render.blocks import Block, Column, Details, Paragraph, Picture, Section
-from mtirt.render.markup import escape_markdown
+from mtirt.ratings.model import MODELS
+from mtirt.ratings.report.notes import SIMULATED, model_notes
+from mtirt.ratings.report.results import Results, table_of
+from mtirt.render.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Column,
+    Details,
+    Paragraph,
+    Picture,
+    Section,
+    Span,
+    Strong,
+    Text,
+    joined,
+    marked,
+)
+from mtirt.render.markup import markdown
 from mtirt.render.wording import listing
 
+_TABLES = ("category_shares", "person_rates", "person_fit", "item_fit", "prior_sensitivity")
 _SHIFTS = {
     "number": Column("Number"),
     "prior": Column("Prior scale"),
@@ -27,19 +44,21 @@ _SHARE_THAT_MATTERS = 0.02
 
 
 def checks_section(results: Results) -> Section:
-    model, files = results.decision.examined, results.files
+    model, study = results.decision.examined, results.study
+    choices = study["priors"], study["style_weights"], study["remove_shift"]
+    notes = model_notes(results.dataset, MODELS[model], results.ranked[model], *choices)
     blocks: list[Block] = [
         *results.unconverged([model]),
         Paragraph(
             f"The checks describe {results.examined}. They simulate every answer anew from the "
             "fit. The model was fitted to these same answers, so a miss says more than a match."
         ),
-        bullets(files.text("checks/summary.md")),
+        _findings(*(results.table(f"checks/{name}.csv") for name in _TABLES)),
         *_pictures(results),
         *_flagged(results, "person", {"person": Column("Person")}),
         *_flagged(results, "item", {"task": Column("Task"), "item": Column("Item")}),
         *_sensitive(results),
-        Details(f"Notes on {model}", [bullets(files.text(f"{model}/notes.md"))]),
+        Details(f"Notes on {model}", [notes]),
     ]
     return Section("checks", "Does the model fit?", blocks)
 
@@ -98,28 +117,34 @@ def _sensitive(results: Results) -> list[Block]:
     ]
 
 
-def check_summary(
+def check_summary(shares: pd.DataFrame, *others: pd.DataFrame) -> str:
+    """Take the tables in the order of _TABLES."""
+    return markdown(["Checks of ", Code(shares["model"].iloc[0])], [_findings(shares, *others)])
+
+
+def _findings(
     shares: pd.DataFrame,
     rates: pd.DataFrame,
     persons: pd.DataFrame,
     items: pd.DataFrame,
     sensitivity: pd.DataFrame,
-) -> str:
+) -> Bullets:
     model = shares["model"].iloc[0]
-    lines = [
-        f"**`{name}` did not converge.** Do not report its checks."
+    lines: list[Text] = [
+        [Strong(f"{name} did not converge."), " Do not report its checks."]
         for name in shares.loc[~shares["converged"], "model"].unique()
     ]
     if shares["simulated"].any():
-        lines.append("**The data are simulated.** No number here describes real people.")
-    lines += [
-        "**Category shares.** " + _shares(shares[shares["model"] == model]),
-        "**Persons' rates.** " + " ".join(_rates(rates)),
-        "**Persons.** " + _flags(persons, persons["person"], "person"),
-        "**Items.** " + _flags(items, items["task"] + ": " + items["item"], "item"),
-        "**Priors.** " + " ".join(_priors(sensitivity)),
-    ]
-    return f"# Checks of `{model}`\n\n" + "".join(f"- {line}\n" for line in lines)
+        lines.append(SIMULATED)
+    topics: dict[str, Iterable[Text]] = {
+        "Category shares.": [_shares(shares[shares["model"] == model])],
+        "Persons' rates.": _rates(rates),
+        "Persons.": [_flags(persons, persons["person"], "person")],
+        "Items.": [_flags(items, items["task"] + ": " + items["item"], "item")],
+        "Priors.": _priors(sensitivity),
+    }
+    lines += [joined([Strong(topic), *texts], " ") for topic, texts in topics.items()]
+    return Bullets(lines)
 
 
 def misses_beyond_chance(rates: pd.DataFrame) -> bool:
@@ -144,38 +169,39 @@ def _shares(shares: pd.DataFrame) -> str:
     return text
 
 
-def _rates(rates: pd.DataFrame) -> Iterator[str]:
+def _rates(rates: pd.DataFrame) -> Iterator[Text]:
     if rates.empty:
         yield "With two categories, there are no extreme or midpoint rates to check."
     for model, rows in rates.groupby("model", sort=False):
         outside = rows.groupby("rate")["outside"].mean()
         verdict = ": more than chance explains" if misses_beyond_chance(rows) else ""
-        yield (
+        yield marked(
             f"Under `{model}`, {outside['extreme']:.0%} of the extreme and "
             f"{outside['midpoint']:.0%} of the midpoint rates lie outside their 95% intervals"
             f"{verdict}."
         )
 
 
-def _flags(table: pd.DataFrame, names: pd.Series, kind: str) -> str:
+def _flags(table: pd.DataFrame, names: pd.Series, kind: str) -> Text:
     flagged, answered = table["flagged"], (table["n_ratings"] > 0).sum()
-    text = f"{flagged.sum():,} of {answered:,} flagged"
+    text: list[Span] = [f"{flagged.sum():,} of {answered:,} flagged"]
     if flagged.any():
         counts = table.loc[flagged, "flags"].str.split().explode().value_counts()
         kinds = ", ".join(f"{count:,} `{flag}`" for flag, count in counts.items())
-        text += (
-            f" ({kinds}): {_named(names[flagged])}. `{kind}_fit.csv` gives the reasons. A flag "
-            "takes nothing out of the fits; the `exclude` setting does"
+        text += marked(
+            f" ({kinds}): {{}}. `{kind}_fit.csv` gives the reasons. A flag takes nothing out of "
+            "the fits; the `exclude` setting does",
+            _named(names[flagged]),
         )
     if untested := answered - table["p_unrelated"].notna().sum():
-        text += (
+        text += marked(
             f". For {counted(untested, kind)}, the answers are too few or too alike to test for "
             "`unrelated`"
         )
-    return text + "."
+    return [*text, "."]
 
 
-def _priors(table: pd.DataFrame) -> Iterator[str]:
+def _priors(table: pd.DataFrame) -> Iterator[Text]:
     if table.empty:
         yield "The data define no headline number."
         return
@@ -183,7 +209,7 @@ def _priors(table: pd.DataFrame) -> Iterator[str]:
     shown = table.dropna(subset="changed")
     if len(shown):
         labels = ["quantity", "of", "versus", "group"]
-        names = shown[labels].apply(lambda row: " / ".join(row.dropna()), axis=1)
+        names = shown[labels].fillna("").apply(lambda row: " / ".join(filter(None, row)), axis=1)
         sensitive = names[shown["sensitive"].astype(bool)].drop_duplicates()
         yield (
             f"In the {changes['changed'].notna().sum()} halvings and doublings of prior scales "
@@ -193,7 +219,7 @@ def _priors(table: pd.DataFrame) -> Iterator[str]:
         )
         yield f"The largest shift is {shown['shift'].abs().max():.3f}."
     if untested := changes["changed"].isna().sum():
-        yield (
+        yield marked(
             f"For {untested} of {len(changes)} changes of the priors, reweighting the draws is "
             "unreliable, so their effect is unknown. The target `checks/prior_refits.csv` fits "
             "the model again instead."
@@ -202,5 +228,5 @@ def _priors(table: pd.DataFrame) -> Iterator[str]:
 
 def _named(names: pd.Series) -> str:
     rest = len(names) - _MOST_NAMED
-    listed = ", ".join(escape_markdown(name) for name in names.iloc[:_MOST_NAMED])
+    listed = ", ".join(names.iloc[:_MOST_NAMED])
     return listed + (f" and {rest:,} more" if rest > 0 else "")

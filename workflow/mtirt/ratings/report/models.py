@@ -1,16 +1,19 @@
 """Which model is recommended, and the comparisons behind it."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from mtirt.core.text import counted
 from mtirt.ratings.decide.comparison import OVERALL
 from mtirt.ratings.decide.recommendation import NOT_TESTED, SHARED, TASK_SPECIFIC, TOO_SMALL
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.paper.statistics import TASK_MEASURES
-from mtirt.ratings.paper.table3 import NOT_CONVERGED_MARK, TASK_HEADER
+from mtirt.ratings.paper import published
+from mtirt.ratings.paper.statistics import TASK_MEASURES, read_statistics
+from mtirt.ratings.paper.table3 import NOT_CONVERGED_MARK, TASK_HEADER, Table3
 from mtirt.ratings.report.checks import misses_beyond_chance
 from mtirt.ratings.report.recommendation import caveats, has_unreliable_loo, is_clearly_beaten
-from mtirt.ratings.report.results import Results, bullets, inline, table, table_of
+from mtirt.ratings.report.results import Results, table_of
 from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.blocks import (
     Answer,
@@ -23,10 +26,11 @@ from mtirt.render.blocks import (
     Paragraph,
     Picture,
     Section,
+    Text,
     Tone,
-    plain,
+    marked,
 )
-from mtirt.render.provenance import with_settings_marked
+from mtirt.render.markup import markdown
 from mtirt.render.wording import listing, percent, sentences, with_named_se
 from mtirt.sampling.psis import STANDARD_ERRORS
 
@@ -63,10 +67,18 @@ _HELD_OUT = {
     "difference_se": Column("SE", 4),
     **{name: Column(title, 3) for name, title in MEASURES.items()},
 }
+_ON_FOLDS = [
+    "Every answer is predicted by a fit that saw neither it nor the person's repeats of the item.",
+    "Log loss is the mean of minus the natural log of an answer's posterior mean probability.",
+    "Above best is the paired difference from the model with the lowest log loss, among those "
+    "that converged if any did. A difference within about two SEs does not separate two models.",
+    "The other measures compare the answer with the most probable category. Over all tasks they "
+    "are the means of the tasks' values, weighted by their answers.",
+]
 
 
 def model_answer(results: Results) -> Answer:
-    used, advised = results.decision.model, results.by_rule.model
+    used, advised = results.decision.model, results.decision.advised
     tone: Tone = "caution"
     if advised:
         detail, doubtful = _case_for(advised, results)
@@ -252,9 +264,11 @@ def table3_blocks(results: Results) -> list[Block]:
         + " The marked model corrected the ratings."
         * bool(used.any())
     )
-    listed = bullets(results.files.text("table3.md")).items
+    paths = {model: results.files.paths[f"{model}/measures.csv"] for model in table["model"]}
+    measures = Table3({model: read_statistics(path) for model, path in paths.items()})
+    listed = measures.notes({task: task for task in measures.tasks})
     # Here a failed fit is marked in words.
-    notes = Bullets([note for note in listed if not plain(note).startswith(NOT_CONVERGED_MARK)])
+    notes = Bullets([note for note in listed if not note.startswith(NOT_CONVERGED_MARK)])
     return [
         Heading("Table III" + " (simulated data)" * results.decision.simulated),
         table_of(caption, table, _CRITERIA, used),
@@ -291,19 +305,17 @@ def cross_validation(results: Results) -> list[Block]:
     if "cross_validation.csv" not in results.files:
         return []
     table = results.table("cross_validation.csv")
-    labels = table["model"].where(table["converged"], table["model"] + " (not converged)")
-    frame, overall = table.assign(model=labels), table["task"] == OVERALL
+    frame, overall = _with_fold_flags(table), table["task"] == OVERALL
     n_folds = results.study["folds"] or DEFAULT_FOLDS
     caption = (
         f"{n_folds}-fold cross-validation over all tasks: each answer is predicted "
         "by a fit that did not see it. A difference from the best model within about "
         f"{STANDARD_ERRORS} SEs could be chance. The recommendation does not use these results."
     )
-    notes = bullets(results.files.text("cross_validation.md")).items
-    # The notes begin with one on each model that failed in a fold.
-    n_failed = int((~frame.loc[overall, "converged"]).sum())
-    failures = [Notice(with_settings_marked(plain(note)), "bad") for note in notes[:n_failed]]
-    more: list[Block] = [Bullets(notes[n_failed:])]
+    failed = table.loc[overall & ~table["converged"], "model"]
+    where = "at least one fold, which `cross_validation.md` names"
+    failures = [Notice(_fold_failure(model, where), "bad") for model in failed]
+    more: list[Block] = [Bullets(_fold_notes(table))]
     if len(results.dataset.tasks) > 1:
         columns = {"task": Column("Task"), **_HELD_OUT}
         more.append(table_of("Cross-validation in each task.", frame[~overall], columns))
@@ -315,19 +327,41 @@ def cross_validation(results: Results) -> list[Block]:
     ]
 
 
-def published_comparison(results: Results) -> list[Block]:
-    if "published_comparison.md" not in results.files:
-        return []
-    opening, *parts = results.files.text("published_comparison.md").strip().split("\n\n## ")
-    introduction = opening.partition("\n\n")[2].replace("\n", " ")
-    blocks: list[Block] = [
-        Heading("Published values beside ours (simulated data)"),
-        Paragraph(inline(introduction)),
+def folds_markdown(
+    table: pd.DataFrame, failed: Mapping[str, list[int]], n_folds: int, simulated: bool
+) -> str:
+    """`failed` has the folds in which each model did not converge."""
+    blocks: list[Block] = []
+    for task, rows in _with_fold_flags(table).groupby("task", sort=False):
+        title = f"{task or 'All tasks'} (out-of-sample, {rows['n'].iloc[0]:,} answers)"
+        blocks += [Heading(title), table_of("", rows, _HELD_OUT)]
+    failures = [
+        _fold_failure(model, f"{len(folds)} of {n_folds} folds ({', '.join(map(str, folds))})")
+        for model, folds in failed.items()
+        if folds
     ]
-    for part in parts:
-        title, rows, *notes = part.split("\n\n")
-        inside: list[Block] = [table(rows, "Published and simulated values.")]
-        if notes:
-            inside.append(Bullets([inline(f"Note {n}") for n in notes[0].split("\n")]))
-        blocks.append(Details(f"Published: {title}", inside))
-    return blocks
+    blocks += [Heading("Notes"), Bullets([*failures, *_fold_notes(table)])]
+    return markdown(f"{n_folds}-fold cross-validation{' (simulated data)' * simulated}", blocks)
+
+
+def _with_fold_flags(table: pd.DataFrame) -> pd.DataFrame:
+    flagged = table["model"] + " (not converged)"
+    return table.assign(model=table["model"].where(table["converged"], flagged))
+
+
+def _fold_failure(model: str, folds: str) -> Text:
+    advice = "Do not report its numbers; raise `sampler: draws`."
+    return marked(f"{model} did not converge in {folds}. {advice}")
+
+
+def _fold_notes(table: pd.DataFrame) -> list[str]:
+    lacking = (row for row in table.itertuples() if row.task and row.note)
+    notes = [f"{row.model} lacks a measure in {row.task}: {row.note}." for row in lacking]
+    return notes + _ON_FOLDS
+
+
+def published_comparison(results: Results) -> list[Block]:
+    if "published_comparison.csv" not in results.files:
+        return []
+    comparison = results.table("published_comparison.csv")
+    return [Heading(published.TITLE), *published.comparison_blocks(comparison)]

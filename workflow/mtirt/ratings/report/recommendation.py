@@ -7,8 +7,19 @@ from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import link_caution
 from mtirt.ratings.decide.comparison import OVERALL, ranked_models
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.decide.transfer import median_raters
+from mtirt.ratings.decide.transfer import SMALLEST_GAIN, median_raters
 from mtirt.ratings.model import MODELS
+from mtirt.render.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Notice,
+    Paragraph,
+    Table,
+    text_then_numbers,
+)
+from mtirt.render.markup import markdown
+from mtirt.render.wording import fixed, with_se
 from mtirt.sampling.psis import STANDARD_ERRORS
 
 _FEW_RATERS = 5
@@ -100,3 +111,91 @@ def _of_transfer(by_task: pd.DataFrame, dataset: Dataset) -> list[str]:
             "treats items as known, but these were fitted to the very answers that it scores."
         )
     return found
+
+
+def recommendation_markdown(
+    dataset: Dataset,
+    decision: Recommendation,
+    comparison: pd.DataFrame,
+    transfer: pd.DataFrame,
+    reliability: pd.DataFrame | None,
+    priors: str,
+) -> str:
+    blocks: list[Block] = [Notice("These data are simulated.")] if decision.simulated else []
+    blocks.append(Paragraph(decision.reason))
+    if len(transfer):
+        blocks += _transfer_section(transfer)
+        if reliability is not None:
+            blocks += _reliability_section(reliability)
+    blocks += _comparison_section(comparison[comparison["task"] == OVERALL])
+    if found := caveats(dataset, decision, comparison, transfer, priors):
+        blocks += [Heading("Caveats"), Bullets(found)]
+    return markdown("Should these ratings be corrected?", blocks)
+
+
+def _transfer_section(transfer: pd.DataFrame) -> list[Block]:
+    header = ["Task", "Verdict", "Gain from other tasks (SE)", "Per answer", "Own gain per answer"]
+    rows = [
+        [
+            row.task or "(all tasks)",
+            row.verdict,
+            with_se(row.gain, row.gain_se, 1),
+            fixed(row.gain_per_answer, 3),
+            fixed(row.own_gain_per_answer, 3),
+        ]
+        for row in transfer.itertuples()
+    ]
+    return [
+        Heading("Is style shared between tasks?"),
+        Paragraph(
+            f"Under {transfer['model'].iloc[0]}, each person's style was learned on the other "
+            "tasks and used to predict this one. A gain is the rise in log predictive density over "
+            f"giving everyone the same style. It counts if it exceeds {STANDARD_ERRORS} SEs and "
+            f"{SMALLEST_GAIN} an answer. The own gain uses the task itself, and shows whether "
+            'there is any style. "Not tested" means that the data cannot tell.'
+        ),
+        Table("", text_then_numbers(header, 2), rows),
+    ]
+
+
+def _reliability_section(reliability: pd.DataFrame) -> list[Block]:
+    rows = [
+        [
+            row.task or "(all tasks)",
+            row.parameter,
+            fixed(row.sd, 2),
+            fixed(row.reliability, 2),
+        ]
+        for row in reliability[reliability["source"] != "other tasks"].itertuples()
+    ]
+    return [
+        Heading("How well is style measured?"),
+        Paragraph(
+            "Reliability is the share of a parameter's variance between persons that the answers "
+            "reveal, from all tasks together and from each alone."
+        ),
+        Table("", text_then_numbers(["Task", "Parameter", "SD", "Reliability"], 2), rows),
+    ]
+
+
+def _comparison_section(overall: pd.DataFrame) -> list[Block]:
+    rows = [
+        [
+            row.model + ("" if row.converged else " (did not converge)"),
+            "best" if row.model == row.reference else with_se(row.elpd_diff, row.se_diff, 1),
+            f"{row.pareto_k_high:,}",
+        ]
+        for row in overall.itertuples()
+    ]
+    return [
+        Heading("Which model predicts best?"),
+        Paragraph(
+            "Leave-one-out log predictive density (elpd), against the best model. A difference "
+            f"within {STANDARD_ERRORS} SEs could be chance."
+        ),
+        Table(
+            "",
+            text_then_numbers(["Model", "Difference (SE)", "Answers with a high Pareto k"]),
+            rows,
+        ),
+    ]

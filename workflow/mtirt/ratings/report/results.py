@@ -1,6 +1,5 @@
 """A rating study's results as the parts of its report read, tabulate and word them."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +10,8 @@ import pandas as pd
 
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.comparison import OVERALL, ranked_models
-from mtirt.ratings.decide.recommendation import Recommendation, harmed_tasks, recommend, withhold
-from mtirt.render.blocks import Bullets, Code, Column, Notice, Span, Strong, Table, Text, plain
+from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.render.blocks import Column, Notice, Table, Text
 from mtirt.render.provenance import StudyFiles, recorded_cautions
 from mtirt.render.wording import fixed, listing
 
@@ -28,9 +27,6 @@ STYLE_NAMES = {
 _MOST_PLAIN_ROWS = 24
 _MOST_ROWS = 20_000
 _MOST_NAMED = 4
-_TOKEN = re.compile(
-    r"\\(?P<escaped>.)|(?P<fence>`+)(?P<code>.+?)(?<!`)(?P=fence)(?!`)|\*\*|.", re.S
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +61,6 @@ class Results:
     @cached_property
     def decision(self) -> Recommendation:
         return Recommendation.read(self.files.paths["recommendation.json"])
-
-    @cached_property
-    def by_rule(self) -> Recommendation:
-        """The decision as it would be without `correct_with`."""
-        if not self.decision.forced:
-            return self.decision
-        n_tasks = self.n_answered_tasks
-        advice = recommend(self.ranked, self.transfer, n_tasks, "auto", self.decision.simulated)
-        tried = advice.model == self.decision.model
-        return withhold(advice, harmed_tasks(self.validity) if tried else [], n_tasks)
 
     @cached_property
     def n_answered_tasks(self) -> int:
@@ -170,32 +156,3 @@ def extent(values: Iterable[float], decimals: int = 2) -> str:
     ordered = sorted(values)
     low, high = fixed(ordered[0], decimals), fixed(ordered[-1], decimals)
     return low if low == high else f"between {low} and {high}"
-
-
-def inline(markdown: str) -> list[Span]:
-    found: list[Span] = []
-    text, strong = "", False
-    for token in _TOKEN.finditer(markdown):
-        code = token["code"]
-        if token[0] == "**" or (code and not strong):
-            found += [Strong(text) if strong else text] * bool(text)
-            text, strong = "", strong != (token[0] == "**")
-            if code:
-                found.append(Code(code[1:-1] if "`" in code else code))
-        else:
-            text += token["escaped"] or code or token[0]
-    return found + [text] * bool(text)
-
-
-def bullets(markdown: str) -> Bullets:
-    lines = markdown.split("\n")
-    return Bullets([inline(line[2:]) for line in lines if line.startswith("- ")])
-
-
-def table(markdown: str, caption: str) -> Table:
-    """Undo `markdown_table`, which escapes every bar within a cell."""
-    header, rule, *rows = (
-        [plain(inline(cell)) for cell in line[2:-2].split(" | ")] for line in markdown.split("\n")
-    )
-    columns = [Column(title, right=side == "--:") for title, side in zip(header, rule, strict=True)]
-    return Table(caption, columns, rows)

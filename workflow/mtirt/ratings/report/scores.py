@@ -125,7 +125,7 @@ def _unchanged(results: Results) -> _Advice:
             "To compare persons or groups without style all the same, set correct_with.",
             "neutral",
         )
-    if results.by_rule.model:
+    if decision.advised:
         return (
             "Response style was found but not removed, as correct_with asks.",
             f"{kept} Without correct_with it is removed, in the tasks where that does no harm.",
@@ -162,8 +162,8 @@ def _corrected(results: Results) -> _Advice:
             "are unchanged."
         )
     doubts = []
-    if decision.model != results.by_rule.model:
-        advised = "another" if results.by_rule.model else "none"
+    if decision.model != decision.advised:
+        advised = "another" if decision.advised else "none"
         doubts.append(f"This correction was set by correct_with, and {advised} is recommended.")
     if worse := harmed_tasks(results.validity):
         doubts.append(f"In {quoted_list(worse)} the corrected means {_HARM}.")
