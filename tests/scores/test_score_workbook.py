@@ -1,6 +1,6 @@
 """The workbook, read back by two independent readers."""
 
-from zipfile import ZipFile
+import time
 
 import openpyxl
 import pandas as pd
@@ -8,14 +8,22 @@ import pytest
 from python_calamine import CalamineWorkbook
 from score_cases import TEXT, read, run_jobs
 
+from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.exhibits import write_workbook
-from mtirt.ratings.scores.workbook import Sheet, number_cell, text_cell, write_xlsx
+from mtirt.ratings.scores import workbook
 from predict.predict_cases import small_dataset
 
 ODD = ["007", "NA", "=1+1", "http://a.b", "1e3", "True", ' <&"> ', "気分", "a\nb"]
+ODD += ["{=A1}", "mailto:a@b.c", "x" * 300]
 
 
-def test_every_sheet_equals_its_csv_and_no_date_is_stored(tmp_path):
+def written(path, **columns):
+    advice = Recommendation(None, "PCM", "not tested", False, "One task.", True, True)
+    workbook.write_xlsx(advice, {"persons": lambda: pd.DataFrame(columns)}, path)
+    return path
+
+
+def test_every_sheet_equals_its_csv(tmp_path):
     tables = run_jobs(small_dataset(), tmp_path, "mtGPCM_RStj", converged=False)
     write_workbook(tmp_path / "recommendation.json", tables, book := tmp_path / "book.xlsx")
     text = dict.fromkeys(TEXT, str)
@@ -31,29 +39,40 @@ def test_every_sheet_equals_its_csv_and_no_date_is_stored(tmp_path):
         "NO",
         "YES",
     )
-    with ZipFile(book) as archive:
-        assert {part.date_time for part in archive.infolist()} == {(1980, 1, 1, 0, 0, 0)}
+
+
+def test_the_bytes_are_the_same_at_another_time_and_place(tmp_path, monkeypatch):
+    first = written(tmp_path / "a.xlsx", id=ODD).read_bytes()
+    time.sleep(1.1)
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        second = written(tmp_path / "b.xlsx", id=ODD).read_bytes()
+    time.tzset()
+    assert second == first
 
 
 def test_ids_are_text_cells(tmp_path):
-    write_xlsx([Sheet("s", ["id"], [text_cell], [[id] for id in ODD])], tmp_path / "a.xlsx")
-    cells = openpyxl.load_workbook(tmp_path / "a.xlsx")["s"]["A"][1:]
+    cells = openpyxl.load_workbook(written(tmp_path / "a.xlsx", id=ODD))["persons"]["A"][1:]
     assert [(c.value, c.data_type, c.hyperlink) for c in cells] == [(id, "s", None) for id in ODD]
 
 
-def test_control_characters_and_their_lookalikes_survive(tmp_path):
-    rows = [["a\x01b"], ["a\rb"], ["_x0041_"]]
-    write_xlsx([Sheet("s", ["id"], [text_cell], rows)], tmp_path / "a.xlsx")
-    assert (
-        CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()[1:]
-        == rows
-    )
+def test_markup_control_characters_and_their_lookalikes_survive(tmp_path):
+    ids = ["a\x01b", "a\rb", "_x0041_", "<r>a & b</r>", "<r><t>a</t></r>"]
+    book = CalamineWorkbook.from_path(written(tmp_path / "a.xlsx", id=ids))
+    assert book.get_sheet_by_name("persons").to_python()[1:] == [[id] for id in ids]
+
+
+def test_numbers_and_flags_keep_their_type(tmp_path):
+    path = written(tmp_path / "a.xlsx", x=[0.1, float("nan"), -float("inf")], y=[True, False, None])
+    rows = list(openpyxl.load_workbook(path)["persons"].values)[1:]
+    assert repr(rows) == "[(0.1, True), (None, False), ('-inf', None)]"
 
 
 @pytest.mark.parametrize(("n_rows", "n_sheets"), [(0, 1), (3, 1), (4, 2), (6, 2), (7, 3)])
-def test_long_tables_continue_under_a_new_header(n_rows, n_sheets, tmp_path):
-    rows = [[str(number)] for number in range(n_rows)]
-    write_xlsx([Sheet("s", ["n"], [number_cell], rows)], tmp_path / "a.xlsx", max_rows=4)
-    sheets = pd.read_excel(tmp_path / "a.xlsx", None, engine="calamine")
-    assert list(sheets) == ["s", "s 2", "s 3"][:n_sheets]
+def test_long_tables_continue_under_a_new_header(n_rows, n_sheets, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_ROWS", 3)
+    sheets = pd.read_excel(written(tmp_path / "a.xlsx", n=range(n_rows)), None, engine="calamine")
+    del sheets["about"]
+    assert list(sheets) == ["persons", "persons 2", "persons 3"][:n_sheets]
     assert [n for sheet in sheets.values() for n in sheet["n"]] == list(range(n_rows))

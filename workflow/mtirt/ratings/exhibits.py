@@ -3,14 +3,12 @@
 The inputs carry their own `converged` and `simulated` flags.
 """
 
-import csv
 import json
-import textwrap
-from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mtirt.io.tables import read_own_csv, unguarded, write_csv
+from mtirt.io.tables import read_own_csv, write_csv
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.comparison import OVERALL
 from mtirt.ratings.decide.recommendation import Recommendation
@@ -23,11 +21,6 @@ from mtirt.ratings.report.page import build_page
 from mtirt.ratings.report.recommendation import recommendation_markdown
 from mtirt.ratings.report.score_figures import group_figure, movement_figure, validity_figure
 from mtirt.ratings.scores.workbook import (
-    SHEETS,
-    Sheet,
-    flag_cell,
-    number_cell,
-    text_cell,
     write_xlsx,
 )
 from mtirt.render.comparison import comparison_figure
@@ -38,12 +31,11 @@ from mtirt.render.provenance import StudyFiles
 
 _OF_CORRECTED = ["task", "rating", "corrected", "model", "converged", "simulated"]
 _TEXT = ("flags", "of", "versus", "group", "reference")
-_TEXT_COLUMNS = {
+_TEXT_COLUMNS = (
     *("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference"),
     *("answer_in_file", "model", "reason", "measure", "version", "note", "assumption"),
     *("level", "criterion", "other_task", "flags"),
-}
-_FLAG_COLUMNS = {"converged", "simulated", "estimable", "flagged"}
+)
 
 
 def write_table3(measures: dict[str, Path], csv: Path, markdown: Path, latex: Path) -> None:
@@ -179,45 +171,5 @@ def write_recommendation_page(
 
 def write_workbook(recommendation: Path, tables: dict[str, Path], output: Path) -> None:
     """`tables` maps names in SHEETS to CSV files."""
-    names = sorted(tables, key=list(SHEETS).index)
-    advice = Recommendation.read(recommendation)
-    write_xlsx([_about(advice, names), *(_table(name, tables[name]) for name in names)], output)
-
-
-def _about(advice: Recommendation, names: list[str]) -> Sheet:
-    facts = {
-        "model": advice.model or "none: the ratings are unchanged",
-        "reason": advice.reason,
-        "verdict": advice.verdict,
-        "forced": "yes, by correct_with" if advice.forced else "no",
-        "converged": f"yes, {advice.examined}; rows from other models have their own flags"
-        if advice.converged
-        else "NO: a fit behind these tables did not converge",
-        "simulated": "YES: the ratings are simulated" if advice.simulated else "no",
-        "assumption": "Style moves an answer without changing its rank in the person's "
-        "distribution",
-        **{name: SHEETS[name] for name in names},
-    }
-    rows = [
-        [topic, line] if number == 0 else ["", line]
-        for topic, text in facts.items()
-        for number, line in enumerate(textwrap.wrap(text, 150, break_on_hyphens=False))
-    ]
-    return Sheet("about", ["about this workbook", "details"], [text_cell, text_cell], rows)
-
-
-def _table(name: str, path: Path) -> Sheet:
-    rows = _rows(path)
-    header = next(rows)
-    return Sheet(name, header, [_cell(column) for column in header], rows)
-
-
-def _rows(path: Path) -> Iterator[list[str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        yield from (list(map(unguarded, row)) for row in csv.reader(file))
-
-
-def _cell(column: str) -> Callable[[str], str]:
-    if column in _TEXT_COLUMNS:
-        return text_cell
-    return flag_cell if column in _FLAG_COLUMNS else number_cell
+    read = {name: partial(read_own_csv, path, _TEXT_COLUMNS) for name, path in tables.items()}
+    write_xlsx(Recommendation.read(recommendation), read, output)
