@@ -6,8 +6,8 @@ from scipy.special import expit
 from mtirt.labels.report.annotators import annotators_answer
 from mtirt.labels.report.difficulty import difficulty_answer
 from mtirt.labels.report.items import changes_answer
-from mtirt.labels.report.models import model_answer
 from mtirt.labels.report.page import file_answer
+from mtirt.labels.report.recommendation import model_answer
 
 # Over 20 items, a difference with this noise has an SE of sqrt(20 * 20 / 19) / 10 = 0.46.
 NOISE = np.tile([0.1, -0.1], 10)

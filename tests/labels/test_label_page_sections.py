@@ -8,8 +8,8 @@ from mtirt.labels.report import items
 from mtirt.labels.report.annotators import confusion_section
 from mtirt.labels.report.difficulty import predictor_blocks
 from mtirt.labels.report.items import changes_section
-from mtirt.labels.report.models import vote_check_section
 from mtirt.labels.report.page import design_section
+from mtirt.labels.report.recommendation import vote_check_section
 from mtirt.render.blocks import plain
 
 STUDY = {"source": {"files": ["/home/ann/<b>x</b>/birds.csv"]}}

@@ -1,8 +1,7 @@
 import pytest
 
 from mtirt.io.headers import aliases_of, personal_ids
-from mtirt.render.aliases import with_aliases
-from mtirt.render.blocks import Notice, Page
+from mtirt.render.blocks import Notice, Page, with_aliases
 
 
 @pytest.mark.parametrize("name", ["ada madeup", "A. Madeup", "Ada.Madeup", "Ada <a@example.org>"])

@@ -10,10 +10,10 @@ from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.exhibits import draw_evidence
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.report.check_figures import curves_figure
-from mtirt.ratings.report.score_figures import (
+from mtirt.ratings.report.figures import (
     MOST_ROWS,
     VERSION_NAMES,
+    curves_figure,
     movement_figure,
     validity_figure,
 )

@@ -7,7 +7,7 @@ from mtirt.io.tables import read_own_csv
 from mtirt.ratings import exhibits as job
 from mtirt.ratings.paper.figures import fig2, fig3
 from mtirt.ratings.paper.statistics import read_statistics
-from mtirt.ratings.report.score_figures import group_figure
+from mtirt.ratings.report.figures import group_figure
 from mtirt.render.figures import print_style
 
 # Missing glyphs and a collapsed layout are only warnings.

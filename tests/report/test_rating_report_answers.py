@@ -7,7 +7,7 @@ from math import nan
 import pandas as pd
 import pytest
 
-from mtirt.ratings.report.changes import change_answer, change_findings
+from mtirt.ratings.report.correction import change_answer, change_findings
 from mtirt.ratings.report.models import model_answer
 from mtirt.ratings.report.recommendation import caveats
 from mtirt.ratings.report.scores import file_answer, removal_answer, validity_answers

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from mtirt.io.tables import write_csv
 from mtirt.ratings.paper.published import compare
-from mtirt.ratings.report.changes import rank_agreement
+from mtirt.ratings.report.correction import rank_agreement
 from mtirt.ratings.report.models import published_comparison
 from mtirt.ratings.report.results import Results, table_of
 from mtirt.render.blocks import (

@@ -1,4 +1,4 @@
-"""Open a user's file in any format, and find the columns that have a role."""
+"""Fetch and open a user's file in any format, and find the columns that have a role."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import requests
 from numpy.typing import NDArray
 
 from mtirt.config.sources import Source
+from mtirt.core import files
 from mtirt.core.errors import InputError
-from mtirt.core.files import sha256
 from mtirt.core.names import Names
-from mtirt.core.text import counted, fold, list_some, suggest, tidy
-from mtirt.io.download import download
+from mtirt.core.text import counted, fold, list_some, public_address, suggest, tidy
 from mtirt.io.findings import Findings
 from mtirt.io.formats.frames import read_labelled, read_parquet, read_r
 from mtirt.io.formats.kind import file_kind
@@ -29,6 +29,7 @@ _COPY = re.compile(r"(?s)(.+) #([1-9]\d{0,3})")  # one of the columns that share
 _COUNTS = re.compile(r"(?i)freq(uency)?|counts?|n")
 _COUNT = re.compile(r"[0-9]{1,9}")
 _LONGEST_SCALE = 11
+_TIMEOUT_SECONDS = (10, 60)  # to connect, and between two blocks
 
 
 def read_sheet(
@@ -84,7 +85,7 @@ class File:
         options = SheetOptions(source.encoding, source.separator, source.sheet, source.header_row)
         self.name, self.source = name, source
         self.sheet = read_sheet(Path(name), options, expected)
-        self.digest = sha256(name)
+        self.digest = files.sha256(name)
         if source.sha256 not in (None, self.digest):
             raise InputError(
                 f"{name}: the checksum is {self.digest}, but `sha256` is {source.sha256}. "
@@ -238,3 +239,46 @@ class File:
 
     def declared_missing(self, position: int) -> Collection[str]:
         return self.sheet.declared_missing.get(self.headers.names[position], ())
+
+
+def download(url: str, sha256: str, output: Path) -> None:
+    """Leave the verified file at `output`, or change nothing. A right file is not fetched again."""
+    wanted, shown = sha256.strip().lower(), public_address(url)
+    try:
+        if output.is_file() and files.sha256(output) == wanted:
+            return
+        with files.whole_files([output]) as drafts:
+            _fetch(url, drafts[output])
+            if (found := files.sha256(drafts[output])) != wanted:
+                raise InputError(
+                    f"{shown}: the checksum is {found}, but `sha256` is {wanted}. The file has "
+                    "changed, or the address leads to another. Check both; nothing was kept."
+                )
+    except requests.RequestException as error:
+        raise InputError(
+            f"{shown}: cannot be downloaded ({_reason(error)}). Check the address and the network, "
+            "or fetch the file yourself and give its `path`."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written ({error.strerror}).") from None
+
+
+def _fetch(url: str, output: Path) -> None:
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
+        reply.raise_for_status()
+        with output.open("wb") as file:
+            for block in reply.iter_content(1 << 20):
+                file.write(block)
+                check_size(public_address(url), size=file.tell())
+
+
+def _reason(error: requests.RequestException) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "the server's certificate could not be verified"
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return "no connection to the server"
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the transfer broke off"
+    return type(error).__name__  # its text may hold the whole address

@@ -15,11 +15,17 @@ from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.paper.published import compare, comparison_markdown
 from mtirt.ratings.paper.statistics import read_statistics
 from mtirt.ratings.paper.table3 import Table3, table3_latex, table3_markdown
-from mtirt.ratings.report.check_figures import curves_figure, rates_figure, shares_figure
 from mtirt.ratings.report.checks import check_summary
+from mtirt.ratings.report.figures import (
+    curves_figure,
+    group_figure,
+    movement_figure,
+    rates_figure,
+    shares_figure,
+    validity_figure,
+)
 from mtirt.ratings.report.page import build_page
 from mtirt.ratings.report.recommendation import recommendation_markdown
-from mtirt.ratings.report.score_figures import group_figure, movement_figure, validity_figure
 from mtirt.ratings.scores.workbook import (
     write_xlsx,
 )

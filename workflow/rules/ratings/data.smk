@@ -15,7 +15,7 @@ rule download:
         runtime=30,
     params:
         # No version: the checksum alone decides the result.
-        call={"function": "mtirt.io.download.download", "version": []},
+        call={"function": "mtirt.io.files.download", "version": []},
         settings=job_settings(rating_settings.download),
     script:
         "../../scripts/call_library.py"

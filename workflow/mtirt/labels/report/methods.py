@@ -15,9 +15,16 @@ from mtirt.labels.report.result import count_repeats
 from mtirt.render.blocks import Section
 from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import FitRecord, sampled_fits, sampling_text
-from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.methods import (
+    DAWID_SKENE,
+    ITEM_DIFFICULTY,
+    LOO,
+    STACKING,
+    assemble_methods,
+    missing_codes_text,
+    simulation_text,
+)
 from mtirt.render.provenance import Runs, StudyFiles
-from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
 from mtirt.render.wording import listing, number, quoted, sentences, was
 
 _MOST_NAMED = 12
@@ -59,7 +66,7 @@ def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
             gold_text(files, "design" in study["source"], any_known),
         ),
     ]
-    return assemble_methods(paragraphs, fits, runs, study)
+    return assemble_methods(paragraphs, {fit.model: fit.converged for fit in fits}, runs, study)
 
 
 def _further_conditions(fits: list[FitRecord]) -> str:

@@ -14,9 +14,8 @@ from mtirt.labels.report.difficulty import difficulty_answer, difficulty_section
 from mtirt.labels.report.gold import gold_answer, gold_section
 from mtirt.labels.report.items import changes_answer, changes_section, items_section
 from mtirt.labels.report.methods import methods_section
-from mtirt.labels.report.models import comparison_section, model_answer, vote_check_section
+from mtirt.labels.report.recommendation import comparison_section, model_answer, vote_check_section
 from mtirt.labels.report.result import LabelResult, thin_design
-from mtirt.render.aliases import with_aliases
 from mtirt.render.blocks import (
     Answer,
     Block,
@@ -32,6 +31,7 @@ from mtirt.render.blocks import (
     Span,
     Table,
     Tone,
+    with_aliases,
 )
 from mtirt.render.convergence import convergence_answer, page_flags, sampler_section
 from mtirt.render.provenance import StudyFiles, recorded_cautions, with_settings_marked

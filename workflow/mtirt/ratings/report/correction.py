@@ -1,17 +1,16 @@
-"""The sections on the corrected ratings and on differences between groups."""
+"""What the correction did to the ratings, to the conclusions, and to groups' differences."""
 
+from typing import Literal
+
+import numpy as np
 import pandas as pd
 
-from mtirt.ratings.report.changes import (
-    SIGNIFICANCE_CAUTION,
-    change_findings,
-    correlations,
-    paired_contrasts,
-    rank_agreement,
-)
+from mtirt.core.text import counted
+from mtirt.ratings.report.recommendation import PRIORS_ZERO
 from mtirt.ratings.report.results import (
     STYLE_NAMES,
     Results,
+    extent,
     interval_columns,
     or_all_tasks,
     quoted_list,
@@ -19,6 +18,7 @@ from mtirt.ratings.report.results import (
 )
 from mtirt.ratings.scores.means import ICC_CAVEAT
 from mtirt.render.blocks import (
+    Answer,
     Block,
     Bullets,
     Column,
@@ -28,8 +28,26 @@ from mtirt.render.blocks import (
     Picture,
     Section,
     Table,
+    Tone,
 )
+from mtirt.render.wording import fixed, listing, percent, sentences
 
+LOST, GAINED, REVERSED = "now includes zero", "now excludes zero", "changes sign"
+SIGNIFICANCE_CAUTION = (
+    "A change in significance need not itself be significant, so compare the estimates."
+)
+_FEWEST_RANKED = 3
+_VISIBLE = 0.005  # a smaller change of an ICC prints as 0.00
+_NOTABLE_SHIFT = 0.1  # scale points
+_RANKED = {"items": ("item_means.csv", "task"), "persons": ("scale_scores.csv", "scale")}
+_CORRELATION, _DIFFERENCE = "correlation", "group difference"
+_IN_WORDS = {
+    LOST: "lost significance",
+    GAINED: "became significant",
+    REVERSED: "became significant in the opposite direction",
+}
+_QUESTION = "How much did the ratings and the conclusions change?"
+_MOST_SENTENCES = 3
 _MOVED, _ICC = "Change in scale points", "Agreement between raters (ICC)"
 _MOVEMENT = {
     "task": Column("Task"),
@@ -45,6 +63,262 @@ _MOVEMENT = {
 }
 _RATES = {"extreme_rate": "extreme answers", "midpoint_rate": "midpoint answers"}
 _TRAITS = {"theta": "θ (trait)", "theta_with_shift": "θ with the shift δ"}
+
+
+def rank_agreement(means: pd.DataFrame, by: str) -> pd.Series:
+    """Spearman's rho of `raw` with `corrected` in each `by`; NaN where there is no order."""
+    both = means.dropna(subset=["raw", "corrected"])
+    ranks = both.groupby(by, sort=False)[["raw", "corrected"]].rank()
+    found = {
+        name: part["raw"].corr(part["corrected"])
+        for name, part in ranks.groupby(both[by], sort=False)
+        if len(part) >= _FEWEST_RANKED and part.nunique().min() > 1
+    }
+    return pd.Series(found, dtype=float).reindex(means[by].unique())
+
+
+def with_interval_change(table: pd.DataFrame) -> pd.DataFrame:
+    """Add `compared`, true where both intervals exist, and `change`, how they lie beside zero."""
+    ends = [f"{version}_{end}" for version in ("raw", "corrected") for end in ("low", "high")]
+    compared = table[ends].notna().all(axis=1)
+    before, after = (
+        (table[f"{version}_low"] > 0).astype(int) - (table[f"{version}_high"] < 0)
+        for version in ("raw", "corrected")
+    )
+    cases = [~compared | (before == after), after == 0, before == 0]
+    return table.assign(compared=compared, change=np.select(cases, ["", LOST, GAINED], REVERSED))
+
+
+def correlations(results: Results) -> pd.DataFrame:
+    return with_interval_change(results.table("scale_correlations.csv"))
+
+
+def paired_contrasts(contrasts: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
+    """One row for each measure, scale and group, with raw and corrected side by side."""
+    rows = contrasts[contrasts["measure"].isin(measures)]
+    keys = ["measure", "scale", "group", "reference", "n_persons", "n_reference"]
+    raw, corrected = (
+        rows.loc[rows["version"] == version, [*keys, "difference", "low", "high", "note"]].rename(
+            columns={"difference": version}
+            | {name: f"{version}_{name}" for name in ("low", "high", "note")}
+        )
+        for version in ("raw", "corrected")
+    )
+    paired = raw.merge(corrected, on=keys)
+    note = paired["corrected_note"].where(paired["corrected_note"] != "", paired["raw_note"])
+    return with_interval_change(paired.assign(note=note))
+
+
+class Movement:
+    """A sentence is empty where there is nothing to say."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self.tasks = self._where_corrected("correction_summary.csv").dropna(
+            subset="mean_absolute_change"
+        )
+        self._iccs = self.tasks.dropna(subset=["icc_raw", "icc_corrected"]).set_index("task")
+        change = self._iccs["icc_corrected"] - self._iccs["icc_raw"]
+        self.rose, self.fell = change[change >= _VISIBLE], change[change <= -_VISIBLE]
+
+    def _where_corrected(self, file: str) -> pd.DataFrame:
+        table = self._results.table(file)
+        return table[~table["task"].isin(self._results.decision.withheld)]
+
+    @property
+    def subject(self) -> str:
+        return "The corrected tasks' ratings" if self._results.decision.withheld else "Ratings"
+
+    @property
+    def size(self) -> str:
+        """Points of scales of different lengths are not averaged."""
+        sizes, results = self.tasks["mean_absolute_change"], self._results
+        unit = "scale points" if results.scored_as_given else "categories"
+        unlike = len({task.n_categories for task in results.dataset.tasks}) > 1
+        if unlike and sizes.round(2).nunique() > 1:
+            return f"{extent(sizes)} {unit} on average, depending on the task"
+        return f"{np.average(sizes, weights=self.tasks['n_ratings']):.2f} {unit} on average"
+
+    @property
+    def share(self) -> str:
+        tasks = self.tasks
+        share = float(np.average(tasks["share_moved"], weights=tasks["n_ratings"]))
+        some = percent(share, 0).capitalize() if share else "None"
+        unit = "point" if self._results.scored_as_given else "category"
+        text = f"{some} of the ratings moved by half a {unit} or more"
+        net = tasks.loc[tasks["mean_change"].abs().idxmax()]
+        if abs(shift := net["mean_change"]) < _NOTABLE_SHIFT:
+            return f"{text}."
+        way = "rose" if shift > 0 else "fell"
+        most = ", the most of any task" * (len(tasks) > 1)
+        link = "and" if share else "but"
+        mean = f"the mean of {quoted_list([net['task']])} {way} by {abs(shift):.2f}{most}"
+        return f"{text}, {link} {mean}."
+
+    def order(self, whose: Literal["items", "persons"]) -> str:
+        file, by = _RANKED[whose]
+        rho = rank_agreement(self._where_corrected(file), by).dropna()
+        if rho.empty:
+            return ""
+        # A changed order never reads as 1.
+        shown = extent(rho.mask(rho.between(0.999, 1 - 1e-12), 0.999), 3)
+        return f"The {whose}' raw and corrected ranks correlate {shown}."
+
+    @property
+    def agreement(self) -> str:
+        rose, fell, iccs = self.rose, self.fell, self._iccs
+        if iccs.empty:
+            return ""
+        if rose.empty and fell.empty:
+            where = self._where(iccs.index) if len(iccs) < len(self.tasks) else ""
+            return f"Agreement between raters (ICC) hardly changed{where}."
+        parts = [f"fell by {extent(-fell)}{self._where(fell.index)}"] if len(fell) else []
+        if len(rose):
+            parts.append(f"rose by {extent(rose)}{self._where(rose.index)}")
+        text = f"Agreement between raters (ICC) {', and '.join(parts)}"
+        if rose.empty:
+            return f"{text}."
+        # `corrected` is an average, and that smoothing alone can raise an ICC.
+        smoothed = rose.index[(iccs["icc_plausible"] <= iccs["icc_raw"])[rose.index]]
+        if len(smoothed):
+            where = self._where(smoothed) if len(smoothed) < len(rose) else ""
+            return f"{text}; the rise{where} vanishes in the unsmoothed plausible sets."
+        return f"{text}; a rise is no proof of a better correction."
+
+    @property
+    def zero(self) -> str:
+        return PRIORS_ZERO if self._results.study["priors"] == "paper" else ""
+
+    def _where(self, names: pd.Index) -> str:
+        if len(names) < len(self.tasks):
+            return f" in {quoted_list(names)}"
+        every = " in every corrected task" if self._results.decision.withheld else " in every task"
+        return every * (len(self.tasks) > 1)
+
+
+class Conclusions:
+    """Only those count that have a raw and a corrected interval, and a scale that was corrected."""
+
+    def __init__(self, results: Results) -> None:
+        found = {_CORRELATION: correlations(results)}
+        if results.contrasts is not None:
+            found[_DIFFERENCE] = paired_contrasts(results.contrasts, ["scale_score"])
+        traits = results.dataset.traits
+        unchanged = list(traits.loc[traits["task"].isin(results.decision.withheld), "trait"])
+        self._compared = {}
+        for noun, rows in found.items():
+            touched = ~rows.filter(["scale", "other_scale"]).isin(unchanged).all(axis=1)
+            if len(kept := rows[rows["compared"] & touched]):
+                self._compared[noun] = kept
+        self._among = " of a corrected scale" * bool(unchanged)
+        self._crossed = {
+            noun: rows[rows["change"] != ""]
+            for noun, rows in self._compared.items()
+            if (rows["change"] != "").any()
+        }
+
+    @property
+    def headline(self) -> str:
+        if not self._compared:
+            return ""
+        if not self._crossed:
+            return f"No {' or '.join(self._compared)}{self._among} changed in significance."
+        sizes = {noun: len(rows) for noun, rows in self._compared.items()}
+        parts = [
+            f"{len(rows):,} of {counted(sizes[noun], noun)}" if sizes[noun] > 1 else f"the {noun}"
+            for noun, rows in self._crossed.items()
+        ]
+        return f"Significance changed for {listing(parts)}."
+
+    @property
+    def example(self) -> str:
+        """Give the largest change in significance, of a group difference if there is one."""
+        if not self._crossed:
+            return ""
+        noun, rows = list(self._crossed.items())[-1]
+        row = _largest(rows)
+        return (
+            f"The {_name(row, noun)} went {_move(row)} and {_IN_WORDS[row['change']]}; compare "
+            "the estimates, since a change in significance need not itself be significant."
+        )
+
+    @property
+    def in_full(self) -> list[str]:
+        return [self._of_kind(noun, rows) for noun, rows in self._compared.items()]
+
+    def _of_kind(self, noun: str, rows: pd.DataFrame) -> str:
+        row = _largest(rows)
+        significant = not row["raw_low"] <= 0 <= row["raw_high"]
+        same = "stayed significant" if significant else "stayed non-significant"
+        went = f"went {_move(row)}, and {_IN_WORDS.get(row['change'], same)}."
+        if len(rows) == 1:
+            return f"The {_name(row, noun)} {went}"
+        counts = rows["change"].value_counts()
+        kinds = [f"{counts[kind]:,} {words}" for kind, words in _IN_WORDS.items() if kind in counts]
+        return (
+            f"Of {counted(len(rows), noun)}, {listing(kinds) or 'none changed in significance'} at "
+            f"the 5% level. The {_name(row, noun)} moved most: it {went}"
+        )
+
+
+def _largest(rows: pd.DataFrame) -> pd.Series:
+    return rows.iloc[int((rows["corrected"] - rows["raw"]).abs().argmax())]
+
+
+def _name(row: pd.Series, noun: str) -> str:
+    if noun == _CORRELATION:
+        return (
+            f"correlation of {quoted_list([row['scale']])} with {quoted_list([row['other_scale']])}"
+        )
+    group, reference, scale = (quoted_list([row[name]]) for name in ("group", "reference", "scale"))
+    return f"difference in {scale} ({group} less {reference})"
+
+
+def _move(row: pd.Series) -> str:
+    return f"from {fixed(row['raw'], 2)} to {fixed(row['corrected'], 2)}"
+
+
+def change_answer(results: Results) -> Answer:
+    model = results.decision.model
+    if model is None:
+        detail = (
+            "Every corrected rating equals the raw one, so the persons' scores, their correlations "
+            "and any group differences still hold whatever response style the persons have."
+        )
+        headline = "No rating changed, because no correction was applied."
+        return Answer(_QUESTION, headline, detail, "neutral", "correction")
+    movement = Movement(results)
+    if not results.decision.converged:
+        headline = f"The changes cannot be trusted, because {model} did not converge."
+        detail = f"As the fit stands, ratings moved by {movement.size}. Draw no conclusion from it."
+        return Answer(_QUESTION, headline, detail, "bad", "correction")
+
+    conclusions, n_fell, n_tasks = Conclusions(results), len(movement.fell), len(movement.tasks)
+    headline = f"{movement.subject} moved by {movement.size}"
+    if n_fell:
+        where = f" in {n_fell} of {n_tasks} tasks" if n_fell < n_tasks else ""
+        headline += f", and agreement between raters fell{where}"
+    # Every warning is given. The rest fills what room they leave, and is all in the evidence.
+    warnings = [movement.agreement if n_fell else "", conclusions.example, movement.zero]
+    warnings = list(filter(None, warnings))
+    rest = list(filter(None, [movement.share, movement.order("persons")]))
+    detail = sentences(*rest[: max(1, _MOST_SENTENCES - len(warnings))], *warnings)
+    tone: Tone = "caution" if conclusions.example or n_fell else "neutral"
+    headline = sentences(f"{headline}.", conclusions.headline)
+    return Answer(_QUESTION, headline, detail, tone, "correction")
+
+
+def change_findings(results: Results) -> list[str]:
+    """Say all that a correction changed, for the head of the evidence."""
+    movement = Movement(results)
+    found = [
+        f"{movement.subject} moved by {movement.size}. {movement.share}",
+        sentences(movement.order("items"), movement.order("persons")),
+        movement.agreement,
+        *Conclusions(results).in_full,
+        movement.zero,
+    ]
+    return list(filter(None, found))
 
 
 def correction_section(results: Results) -> Section:

@@ -27,9 +27,8 @@ from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.blocks import Section
 from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import sampled_fits, sampling_text
-from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.methods import LOO, RUBIN, assemble_methods, missing_codes_text, simulation_text
 from mtirt.render.provenance import Runs, StudyFiles
-from mtirt.render.references import LOO, RUBIN
 from mtirt.render.wording import definite, fixed, listing, quoted, sentences, was
 from mtirt.sampling.psis import STANDARD_ERRORS
 
@@ -76,7 +75,7 @@ def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
             group_text(files, corrected=advice.model is not None),
         ),
     ]
-    return assemble_methods(paragraphs, fits, runs, study)
+    return assemble_methods(paragraphs, {fit.model: fit.converged for fit in fits}, runs, study)
 
 
 def data_text(dataset: Dataset, source: Mapping[str, Any]) -> str:

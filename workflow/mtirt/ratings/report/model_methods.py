@@ -7,7 +7,7 @@ from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.model import Model
 from mtirt.ratings.settings import PooledPriors
-from mtirt.render.references import GPCM, JONAS, LKJ, MULTITASK, PCM, TUTZ
+from mtirt.render.methods import GPCM, JONAS, LKJ, MULTITASK, PCM, TUTZ
 from mtirt.render.wording import listing, number, sentences
 
 _MOST_NAMED = 3

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mtirt.ratings.report.changes import change_answer
 from mtirt.ratings.report.checks import checks_section
-from mtirt.ratings.report.correction import correction_section, group_sections
+from mtirt.ratings.report.correction import change_answer, correction_section, group_sections
 from mtirt.ratings.report.design import (
     design_in_brief,
     design_section,
@@ -26,8 +25,7 @@ from mtirt.ratings.report.style import (
     style_answer,
     transfer_section,
 )
-from mtirt.render.aliases import with_aliases
-from mtirt.render.blocks import Page
+from mtirt.render.blocks import Page, with_aliases
 from mtirt.render.convergence import convergence_answer, page_flags, sampler_section
 from mtirt.render.provenance import StudyFiles
 

@@ -13,9 +13,9 @@ from mtirt.ratings.decide.recommendation import (
     harmed_tasks,
 )
 from mtirt.ratings.model import MODELS
+from mtirt.ratings.report.figures import VERSION_NAMES
 from mtirt.ratings.report.models import has_reservations
 from mtirt.ratings.report.results import Results, quoted_list, table_of
-from mtirt.ratings.report.score_figures import VERSION_NAMES
 from mtirt.ratings.scores.versions import WRITTEN_SETS, turned_items
 from mtirt.render.blocks import (
     Answer,

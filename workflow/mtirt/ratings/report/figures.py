@@ -1,11 +1,12 @@
-"""The figures of validity, of how far ratings moved, and of group contrasts."""
+"""The figures of a rating study: its scores, category curves and predictive checks."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.decide.recommendation import HELD_OUT
@@ -15,14 +16,20 @@ from mtirt.render.figures import (
     DARK_GREY,
     MID_GREY,
     ORANGE,
+    PALE_GREY,
     SERIES_COLOURS,
+    draw_predictions,
     figure_names,
+    label_panels,
     legend_above,
     mark_not_estimable,
     new_figure,
+    ordered_colours,
     panel_grid,
     rating_axis,
     round_ticks,
+    series_style,
+    stacked_parts,
     stand_in_note,
     statement_figure,
 )
@@ -51,6 +58,14 @@ _NO_CHANGE = 1e-6
 MAX_CONTRASTS = 40
 _ON_ONE_LINE = 16  # letters
 _GROUP_LOOKS = {"raw": (BLUE, "o", -0.2), "corrected": (ORANGE, "D", 0.2)}
+MOST_CURVE_TASKS = 3
+# Of more curves than this, only five are numbered.
+_MOST_NUMBERED = 9
+# The room that a curve's number takes, as shares of a panel.
+_DIGIT_WIDTH = 0.065
+_DIGIT_HEIGHT = 0.1
+_MOST_IN_ONE_COLUMN = 8
+_MOST_WITH_INTERVALS = 200
 
 
 def validity_figure(validity: pd.DataFrame, simulated: bool) -> Figure:
@@ -199,3 +214,161 @@ def _draw_intervals(axes: Axes, lines: pd.DataFrame, scores: pd.DataFrame) -> No
         axes.plot(rows["difference"], y, marker, color=colour, markersize=3, label=version)
         for place in y[rows["difference"].isna()]:
             mark_not_estimable(axes, place)
+
+
+def curves_figure(curves: pd.DataFrame, tasks: list[Task], simulated: bool) -> Figure:
+    """Draw from category_curves.csv."""
+    if curves.empty:
+        reason = (
+            "Every task has two categories, so none has extremes or a midpoint."
+            if all(task.n_categories == 2 for task in tasks)
+            else "They need a model with a response style, and answers on a scale of three or more "
+            "categories."
+        )
+        flags = pd.DataFrame({"simulated": [simulated], "converged": True})
+        return statement_figure(f"There are no category curves. {reason}", flags)
+
+    shown = curves.drop_duplicates("task")[:MOST_CURVE_TASKS]
+    names = figure_names(list(shown["task"]), [task.name for task in tasks], "Task", 30)
+    notes = _curve_notes(curves, shown, tasks) + stand_in_note(names)
+    heights = [1.7] * len(shown)
+    figure = new_figure(sum(heights), curves, notes)
+    for part, row in zip(stacked_parts(figure, heights), shown.itertuples(), strict=True):
+        title = names[row.task] + " (reverse-worded item)" * row.reversed
+        part.suptitle(title, x=0.015, ha="left", size=8)
+        _draw_task_curves(part, curves[curves["task"] == row.task])
+    return figure
+
+
+def _draw_task_curves(part: SubFigure, curves: pd.DataFrame) -> None:
+    responders = curves.groupby("responder", sort=False)
+    panels = part.subplots(1, len(responders), sharex=True, sharey=True)
+    for axes, (responder, own) in zip(panels, responders, strict=True):
+        axes.axvspan(*own[["theta_low", "theta_high"]].iloc[0], color=PALE_GREY, linewidth=0)
+        lines = own.pivot(index="theta", columns="category", values="probability")
+        for category, colour in zip(lines, ordered_colours(lines.shape[1]), strict=True):
+            axes.plot(lines.index, lines[category], color=colour, linewidth=0.9)
+        _number_curves(axes, lines)
+        axes.set(xlim=lines.index[[0, -1]], ylim=(0, 1.04), yticks=[0, 0.5, 1], xlabel="Trait θ")
+        axes.set_title(str(responder).capitalize(), size=7.5, pad=3)
+        axes.xaxis.set_major_locator(round_ticks(4))
+    panels[0].set_ylabel("Probability")
+
+
+def _number_curves(axes: Axes, lines: pd.DataFrame) -> None:
+    """Number each curve near its peak, from the highest down, wherever there is room."""
+    along = np.linspace(0, 1, len(lines))
+    taken: list[tuple[float, float, float]] = []
+    numbered = lines
+    if (count := lines.shape[1]) > _MOST_NUMBERED:
+        numbered = lines.iloc[:, np.linspace(0, count - 1, 5).round().astype(int)]
+    for category in numbered.max().sort_values(ascending=False, kind="stable").index:
+        text, height = str(category).replace("-", "−"), lines[category].to_numpy()
+        half = _DIGIT_WIDTH * len(text) / 2 + 0.01
+        free = (np.abs(along - 0.5) < 0.48 - half) & (height > _DIGIT_HEIGHT / 2)
+        for x, y, reach in taken:
+            free &= (np.abs(along - x) > half + reach) | (np.abs(height - y) > _DIGIT_HEIGHT)
+        # Where another curve is as close, the number could be read as that one's.
+        gap = np.abs(lines.drop(columns=category).to_numpy().T - height).min(axis=0)
+        free &= (gap > _DIGIT_HEIGHT / 6) & (height > 0.6 * height.max())
+        if free.any():
+            best = np.argmax(np.where(free, height + np.minimum(gap, _DIGIT_HEIGHT), -1))
+            taken.append((along[best], height[best], half))
+            box = {"boxstyle": "round,pad=0.05", "color": "white", "alpha": 0.85, "linewidth": 0}
+            where = lines.index[best], height[best]
+            axes.text(*where, text, size=6, ha="center", va="center_baseline", bbox=box)
+
+
+def _curve_notes(curves: pd.DataFrame, shown: pd.DataFrame, tasks: list[Task]) -> list[str]:
+    model = curves["model"].iloc[0]
+    notes = [
+        f"Posterior means under {model}, on a typical item of each task, for the styles at the "
+        "95th, 50th and 5th percentile of modelled extremeness. Curves run from the lowest rating "
+        "(dark) to the highest (light), and are numbered where there is room. Grey: the middle "
+        "95% of persons' traits."
+        + " The shift δ is held at its mean, so these are no one's own curves."
+        * MODELS[model].jonas
+    ]
+    if (shown["n_persons"] < 3).any():
+        notes.append("Where fewer than three persons answered, a panel is repeated.")
+    if len(shown) < (n_tasks := curves["task"].nunique()):
+        notes.append(f"The first {len(shown)} of the {n_tasks} tasks in category_curves.csv.")
+    if n_tasks < len(tasks):
+        notes.append("Tasks with two categories, or with no answers, have no curves.")
+    return notes
+
+
+def shares_figure(shares: pd.DataFrame) -> Figure:
+    tasks = list(shares["task"].unique())
+    wide = len(tasks) > _MOST_IN_ONE_COLUMN
+    n_columns = 5 if wide else min(2, len(tasks))
+    names = figure_names(tasks, tasks, "Task", {1: 40, 2: 17, 5: 14}[n_columns], lines=2)
+    notes = ["Points and lines: posterior predictive means and 95% intervals."]
+
+    heights = [0.3 + 1.15 * math.ceil(len(tasks) / n_columns) + 0.5 * (n_columns == 1), 0.25]
+    figure = new_figure(sum(heights), shares, notes + stand_in_note(names), columns=1 + wide)
+    plots, key = stacked_parts(figure, heights)
+    for axes, task in zip(panel_grid(plots, len(tasks), n_columns), tasks, strict=True):
+        _draw_shares(axes, shares[shares["task"] == task])
+        axes.set_title(names[task])
+    label_panels(plots, "Rating", "Share of answers")
+    key.legend(*axes.get_legend_handles_labels(), loc="center", ncols=3, columnspacing=1)
+    return figure
+
+
+def _draw_shares(axes: Axes, shares: pd.DataFrame) -> None:
+    models = {
+        str(model): rows.rename(columns={"predicted": "mean"})
+        for model, rows in shares.groupby("model", sort=False)
+    }
+    ratings = shares["rating"].unique()
+    draw_predictions(axes, ratings, models)
+    rating_axis(axes, ratings.min(), ratings.max())
+    axes.yaxis.set_major_locator(round_ticks(4))
+
+
+def rates_figure(rates: pd.DataFrame, shares: pd.DataFrame) -> Figure:
+    """`shares` supplies the flags where there are no rates."""
+    if rates.empty:
+        statement = "With two categories, answers have no midpoint or extremes."
+        return statement_figure(statement, shares)
+    models = list(rates["model"].unique())
+    few = rates["person"].nunique() <= _MOST_WITH_INTERVALS
+    notes = [
+        f"One point a person{', with its 95% predictive interval' if few else ''}. Percentages: "
+        "persons outside their interval. A model with style was fitted to these same rates, so "
+        "its match is no proof."
+    ]
+    figure = new_figure(0.25 + 1.6 * len(models), rates, notes)
+    grid = figure.subplots(len(models), 2, squeeze=False, sharex="col", sharey="col")
+    for column, (rate, both) in enumerate(rates.groupby("rate", sort=False)):
+        limit = max(0.05, both[["observed", "high"]].to_numpy().max())
+        for row, model in enumerate(models):
+            axes, own = grid[row, column], both[both["model"] == model]
+            _draw_persons(axes, own, series_style(row), intervals=few)
+            axes.set_title(f"{model}\n{rate}: {own['outside'].mean():.0%} outside", size=7.5)
+            axes.set(xlim=(-0.04 * limit, 1.04 * limit), ylim=(-0.04 * limit, 1.04 * limit))
+            axes.xaxis.set_major_locator(round_ticks(4))
+            axes.yaxis.set_major_locator(round_ticks(4))
+    for axes in grid[-1]:
+        axes.set_xlabel("Observed rate")
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Predicted rate")
+    return figure
+
+
+def _draw_persons(axes: Axes, rates: pd.DataFrame, style: dict[str, Any], intervals: bool) -> None:
+    axes.axline((0, 0), slope=1, color=DARK_GREY, linewidth=0.6, zorder=3)
+    if intervals:
+        limits = rates["low"], rates["high"]
+        axes.vlines(rates["observed"], *limits, color=style["color"], linewidth=0.5, alpha=0.35)
+    axes.scatter(
+        rates["observed"],
+        rates["predicted"],
+        s=6 if intervals else 3,
+        color=style["color"],
+        marker=style["marker"],
+        linewidths=0,
+        alpha=float(np.clip(12 / math.sqrt(len(rates)), 0.1, 1)),
+        rasterized=not intervals,
+    )

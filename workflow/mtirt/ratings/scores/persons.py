@@ -1,1 +1,0 @@
-"""One row a person, to merge with the user's other variables."""
