@@ -12,12 +12,12 @@ from mtirt.core.errors import InputError
 from mtirt.ratings.data.simulate import simulate
 from mtirt.ratings.fit.fitting import fit
 from mtirt.ratings.fit.layout import Layout
-from mtirt.ratings.fit.posterior import read_posterior
+from mtirt.ratings.fit.posterior import posterior_of
 from mtirt.ratings.fit.problem import build_problem
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import PooledPriors
 from mtirt.sampling.compile import build_program
-from mtirt.sampling.draws import write_posterior
+from mtirt.sampling.draws import open_posterior, write_posterior
 from mtirt.sampling.nuts import run_nuts
 
 
@@ -61,14 +61,14 @@ def test_arviz_opens_the_stored_posterior_and_agrees_on_the_diagnostics(fitted, 
     ess = az.ess(tree, var_names=["theta", "gamma"])
     smallest = min(ess[name].min().item() for name in ("theta", "gamma"))
     assert fitted.diagnostics["ess_bulk_min"] == pytest.approx(smallest, rel=1e-4)
-    stored = read_posterior(tmp_path / "posterior.nc")
+    stored = posterior_of(tree)
     assert stored.theta[7, 2, 501] == tree["posterior"]["theta"][1, 1, 7, 2]
 
 
 def test_a_posterior_from_a_later_format_is_refused(tmp_path):
     xr.DataTree(xr.Dataset(attrs={"format_version": 99})).to_netcdf(tmp_path / "new.nc")
-    with pytest.raises(InputError, match="Upgrade mtirt"):
-        read_posterior(tmp_path / "new.nc")
+    with pytest.raises(InputError, match="Upgrade mtirt"), open_posterior(tmp_path / "new.nc"):
+        pass
 
 
 def test_a_short_fit_is_retried_once_longer_and_then_flagged(caplog):

@@ -12,7 +12,7 @@ from stan_points import (
 from mtirt.config.settings import Sampler
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.fitting import fit
-from mtirt.ratings.fit.posterior import read_posterior
+from mtirt.ratings.fit.posterior import open_stored
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.parameters import person_table
 from mtirt.sampling.draws import write_posterior
@@ -51,7 +51,8 @@ def test_two_unrelated_subscales_are_recovered_from_a_recoded_file(model, tmp_pa
 
     result = fit(dataset, MODELS[model], Sampler(chains=2, warmup=200, draws=400))
     write_posterior(result.tree, tmp_path / "fit.nc")
-    persons = person_table(dataset, read_posterior(tmp_path / "fit.nc"))
+    with open_stored(tmp_path / "fit.nc") as stored:
+        persons = person_table(dataset, stored)
     means = [persons.loc[persons["subscale"] == name, "mean"] for name in task.subscales]
     r = np.corrcoef(means, theta.T)[:2, 2:]
     assert r.diagonal().min() > 0.8

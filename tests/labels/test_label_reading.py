@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from label_files import PETS, long_text, read, triples, write
 
 from mtirt.core.errors import InputError
+from mtirt.io import limits
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.ingest import check_labels
 from mtirt.labels.data.item_files import check_gold
@@ -161,3 +162,10 @@ def test_public_labels_match_a_plain_reading(shared_data, name):
             csv.reader(gold.read_text().splitlines()[1:])
         )
         assert not cautions
+
+
+@pytest.mark.parametrize(("limit", "noun"), [("RATINGS", "5 labels"), ("PERSONS", "2 annotators")])
+def test_a_limit_is_named_in_the_words_of_labels(tmp_path, monkeypatch, limit, noun):
+    monkeypatch.setattr(limits, f"MOST_{limit}", 1)
+    with pytest.raises(InputError, match=f"{noun} are more than the limit"):
+        read(tmp_path)

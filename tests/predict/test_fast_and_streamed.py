@@ -11,7 +11,7 @@ from mtirt.io import tables
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.decide.laplace import read_for_transfer
 from mtirt.ratings.fit import posterior as stored
-from mtirt.ratings.fit.posterior import EFFECTS, read_posterior
+from mtirt.ratings.fit.posterior import EFFECTS
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict import probabilities as odds
 from mtirt.ratings.predict import tiles
@@ -88,8 +88,8 @@ def test_the_recovered_icc_gathers_all_tiles(monkeypatch):
 
 
 def test_thinning_on_reading_counts_draws_over_all_chains(tmp_path):
-    path = stored_in_chains(random_posterior(DATA, COMBINED, 1203), tmp_path, 3)
-    whole, thinned = read_posterior(path), read_for_transfer(path, len(DATA.persons))
+    whole = random_posterior(DATA, COMBINED, 1203)
+    thinned = read_for_transfer(stored_in_chains(whole, tmp_path, 3), len(DATA.persons))
     for name in EFFECTS:
         values = getattr(whole, name)
         expected = values[..., ::3] if values.ndim == 3 else values.mean(1, float, keepdims=True)

@@ -10,7 +10,7 @@ from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.fit.posterior import read_thinned, thin
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.predictions import predict
-from mtirt.ratings.scores.versions import corrected_ratings, plausible_ratings, style_free_answers
+from mtirt.ratings.scores.versions import as_ratings, corrected_ratings, style_free_answers
 from mtirt.sampling.draws import spread
 from predict.predict_cases import (
     COMBINED,
@@ -65,7 +65,7 @@ def test_corrected_is_that_of_predict_and_the_mean_of_the_sets(model, remove_shi
     corrected = corrected_ratings(dataset, posterior, remove_shift)
     expected = predict(dataset, posterior, remove_shift, 1).ratings["corrected"]
     np.testing.assert_array_equal(corrected, expected)
-    sets = plausible_ratings(dataset, posterior, remove_shift, 3000, 1)
+    sets = as_ratings(dataset, style_free_answers(dataset, posterior, remove_shift, 3000, 1).sets)
     np.testing.assert_allclose(sets.mean(axis=1), corrected, atol=0.1)
 
 

@@ -15,7 +15,6 @@ from mtirt.io.files import File, Texts
 from mtirt.io.sheet import name_rows
 
 Shape = Literal["long", "wide", "trials"]
-TEXT_COLUMNS = ("person", "task", "item", "answer", "trial")
 _MOST_PLACES = 3
 ALWAYS_MISSING = ("", "NA", "NaN")
 _NO_ANSWER = re.compile(
@@ -61,7 +60,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Block:
-    """The answers of one column. `texts` has each of TEXT_COLUMNS; `trial` may be absent."""
+    """The answers of one column. `texts` has each `answer`, and its ids such as `item`."""
 
     origin: Origin
     rows: NDArray[np.int32]
@@ -73,21 +72,20 @@ class Block:
 
 
 class Cells:
-    """`table` has the categorical TEXT_COLUMNS, `row`, and `origin`, an index into `origins`."""
+    """`table` has the blocks' texts as categories, `row`, and `origin`, a place in `origins`."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.origins = [block.origin for block in blocks]
         sizes = [len(block.rows) for block in blocks]
         self.table = pd.DataFrame({"origin": np.repeat(np.arange(len(blocks)), sizes)})
         self.table["row"] = np.concatenate([block.rows for block in blocks])
-        for name in TEXT_COLUMNS:
-            if any(name in block.texts for block in blocks):
-                parts = [
-                    block.texts[name] if name in block.texts else np.full(size, "", dtype=object)
-                    for block, size in zip(blocks, sizes, strict=True)
-                ]
-                codes, distinct = pd.factorize(np.concatenate(parts))
-                self.table[name] = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=str))
+        for name in dict.fromkeys(name for block in blocks for name in block.texts):
+            parts = [
+                block.texts[name] if name in block.texts else np.full(size, "", dtype=object)
+                for block, size in zip(blocks, sizes, strict=True)
+            ]
+            codes, distinct = pd.factorize(np.concatenate(parts))
+            self.table[name] = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=str))
 
     def distinct(self, name: str, rows: Any = slice(None)) -> list[str]:
         return self.table.loc[rows, name].unique().tolist()

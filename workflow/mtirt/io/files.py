@@ -29,6 +29,7 @@ _COPY = re.compile(r"(?s)(.+) #([1-9]\d{0,3})")  # one of the columns that share
 _COUNTS = re.compile(r"(?i)freq(uency)?|counts?|n")
 _COUNT = re.compile(r"[0-9]{1,9}")
 _LONGEST_SCALE = 11
+_READING_OPTION = re.compile(r"`(encoding|separator|sheet|header_row)\b")
 _TIMEOUT_SECONDS = (10, 60)  # to connect, and between two blocks
 
 
@@ -53,7 +54,18 @@ def read_sheet(
         return read_workbook(path, kind, options, expected)
     except OSError as error:
         reason = error.strerror or error
-        raise InputError(f"{path}: cannot be read ({reason}). Check `ratings`.") from None
+        raise InputError(f"{path}: cannot be read ({reason}). Check its path.") from None
+
+
+def open_plain(name: str, key: str, expected: Collection[str]) -> "File":
+    """Open a file that the config's `key` names without any options for reading it."""
+    try:
+        return File(name, Source([name]), expected)
+    except InputError as error:
+        *problems, last = error.problems
+        if _READING_OPTION.search(last):
+            last += f" `{key}` takes no such option, so save it as a plain CSV in UTF-8."
+        raise InputError(*problems, last) from None
 
 
 def local_files(source: Source, downloads: Path | None = None) -> list[str]:
@@ -269,7 +281,7 @@ def _fetch(url: str, output: Path) -> None:
         with output.open("wb") as file:
             for block in reply.iter_content(1 << 20):
                 file.write(block)
-                check_size(public_address(url), size=file.tell())
+                check_size(public_address(url), bytes=file.tell())
 
 
 def _reason(error: requests.RequestException) -> str:

@@ -1,4 +1,4 @@
-"""The largest input that is read. docs/formats.md lists these limits."""
+"""The largest input that is read. The manual lists these limits."""
 
 from pathlib import Path
 
@@ -15,31 +15,24 @@ MOST_BYTES = 2_000_000_000  # of one file, unpacked
 MOST_LINE_LENGTH = 10_000_000
 
 
-def check_size(
-    source: Path | str,
-    *,
-    ratings: int = 0,
-    persons: int = 0,
-    items: int = 0,
-    rows: int = 0,
-    columns: int = 0,
-    cells: int = 0,
-    size: int = 0,
-) -> None:
-    """Refuse every count that is over its limit. `size` is in bytes."""
-    counts = (
-        ("ratings", ratings, MOST_RATINGS),
-        ("persons", persons, MOST_PERSONS),
-        ("items", items, MOST_ITEMS),
-        ("rows", rows, MOST_ROWS),
-        ("columns", columns, MOST_COLUMNS),
-        ("cells", max(cells, rows * columns), MOST_CELLS),
-        ("bytes", size, MOST_BYTES),
-    )
+def check_size(source: Path | str, **counts: int) -> None:
+    """Refuse every count that is over its limit. Each is named by what it counts."""
+    limits = {
+        "ratings": MOST_RATINGS,
+        "labels": MOST_RATINGS,
+        "persons": MOST_PERSONS,
+        "annotators": MOST_PERSONS,
+        "items": MOST_ITEMS,
+        "rows": MOST_ROWS,
+        "columns": MOST_COLUMNS,
+        "cells": MOST_CELLS,
+        "bytes": MOST_BYTES,
+    }
+    counts.setdefault("cells", counts.get("rows", 0) * counts.get("columns", 0))
     if problems := [
-        f"{source}: {count:,} {what} are more than the limit of {most:,}. "
+        f"{source}: {count:,} {what} are more than the limit of {limits[what]:,}. "
         "Keep only the rows and columns that you need, or split the study."
-        for what, count, most in counts
-        if count > most
+        for what, count in counts.items()
+        if count > limits[what]
     ]:
         raise InputError(*problems)

@@ -212,7 +212,6 @@ def input_locations(study: Mapping[str, Any]) -> list[str]:
 def public_config(study: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
     """Return the settings as plain data, with `names` for the files and long lists of them cut."""
     config: dict[str, Any] = json.loads(json.dumps(study, default=str))
-    config["source"].pop("path", None)  # it repeats the first of the files
     for entry, key in _file_settings(config):
         if _is_list(files := entry[key]):
             rest = len(files) - _MOST_LISTED

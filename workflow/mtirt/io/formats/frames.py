@@ -103,7 +103,7 @@ def read_parquet(path: Path) -> Sheet:
         with path.open("rb") as stream, pq.ParquetFile(stream) as file:
             about = file.metadata
             size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-            check_size(path, rows=about.num_rows, columns=about.num_columns, size=size)
+            check_size(path, rows=about.num_rows, columns=about.num_columns, bytes=size)
             table = file.read()  # not through pandas, where ids with gaps become floats
         index = dict(_range_index(table))
         columns = [*index.values(), *(column.combine_chunks() for column in table.columns)]

@@ -54,7 +54,7 @@ def file_kind(path: Path) -> Kind:
         )
     if path.exists() and not path.is_file():
         raise not_a_table(path, "a pipe or a device")
-    check_size(path, size=path.stat().st_size)
+    check_size(path, bytes=path.stat().st_size)
     with path.open("rb") as file:
         start = file.read(16)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -85,7 +85,7 @@ def _is_r_data(path: Path, start: bytes) -> bool:
             if not _R_DATA.match(file.read(16)):
                 return False
             while file.read(1 << 24):
-                check_size(f"{path}, unpacked", size=file.tell())
+                check_size(f"{path}, unpacked", bytes=file.tell())
     except (OSError, EOFError, zlib.error, lzma.LZMAError):
         raise not_a_table(path, "a damaged or incomplete archive") from None
     return True
@@ -100,7 +100,7 @@ def _archive_kind(path: Path) -> Kind:
     if "xl/workbook.xml" not in sizes and "content.xml" not in sizes:
         raise not_a_table(path, "a zip archive (unpack it) or a document of another kind")
     unpacked = sum(sizes.values())
-    check_size(f"{path}, unpacked", size=unpacked)
+    check_size(f"{path}, unpacked", bytes=unpacked)
     if unpacked > max(_SMALL_ARCHIVE, _MOST_PACKING * path.stat().st_size):
         raise InputError(
             f"{path}: the workbook unpacks to {unpacked:,} bytes, more than the limit of "

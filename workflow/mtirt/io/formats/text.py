@@ -33,7 +33,8 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-# Given a free choice, charset-normalizer misread 17 of 29 small Windows-1252 files.
+# Given a free choice, charset-normalizer misread 23 of 34 small Windows-1252 files, and 9 of 56
+# in UTF-8. So it is asked only about a file that is not UTF-8, and only to choose among these.
 _FOUND_UNMARKED = {"cp1252": "Windows-1252", "utf_16_le": "UTF-16", "utf_16_be": "UTF-16"}
 # Nearly any bytes decode as Windows-1252. Other scripts, and UTF-8, then turn into these.
 _NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0]{4}|[\ufffdƒ‚ˆ‰†‡˜¤¦¨¯¸]|[ÂÃ][\xa0-\xbf]|â€|\x1b\$B")

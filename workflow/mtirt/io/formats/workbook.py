@@ -4,7 +4,7 @@ calamine reads the values. But it takes errors and uncalculated formulas for emp
 zeros of an id shown as 007, and allocates the whole rectangle around the cells. So the sheet's XML
 is first searched for these few cases. openpyxl cannot do that job: in read-only mode it knows no
 hidden rows, and gives a cell's formula or its result but not both. One pass of it over 300,000
-cells took 2.3 s, where all that this module does took 0.6 s.
+cells took 1.9 s, where all that this module does took 0.5 s.
 """
 
 import html

@@ -173,9 +173,9 @@ def _apply_value_labels(cells: Cells, classes: Classes, findings: Findings) -> N
 def _refuse_repeated_header(cells: Cells, source: LabelsFile, findings: Findings) -> None:
     """Files that were pasted together keep their headers, which would pass for a label."""
     table = cells.table
-    role, column = ("annotator", "person") if source.items else ("item", "item")
+    role = "annotator" if source.items else "item"
     header = fold(source.columns.get(role, role))
-    rows = table[table[column].isin([i for i in cells.distinct(column) if fold(i) == header])]
+    rows = table[table[role].isin([i for i in cells.distinct(role) if fold(i) == header])]
     again = [
         index
         for index, origin, answer in rows[["origin", "answer"]].itertuples()

@@ -1,7 +1,7 @@
 """Take the labels out of a study's files, long or wide, still as text."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,10 @@ _NO_ID = re.compile(r"n/?a|nan|null|none|[-?.]|#n/a|#[a-z/0]+[!?]")
 _ID_HEADER = re.compile(
     r"|(.*[\W_])?id|(item|annotator|worker|rater|subject|case)[\W_]?(id|no)?|__index_level_0__|row_names"
 )
-_READING_OPTION = re.compile(r"`(encoding|separator|sheet|header_row)\b")
 
 
 class LabelGathering:
-    """In `cells` the annotator is the person. `ids` also has those who are in no label."""
+    """`ids` also has the items and annotators that are in none of the `cells`."""
 
     def __init__(self, source: LabelsFile, findings: Findings) -> None:
         if source.annotators and source.items:
@@ -52,7 +51,7 @@ class LabelGathering:
         self.cells = Cells(self._blocks)
         self._blocks.clear()
         self.ids = {role: self._seen.distinct(role) for role in ("item", "annotator")}
-        check_size(self.files, items=len(self.ids["item"]), persons=len(self.ids["annotator"]))
+        check_size(self.files, items=len(self.ids["item"]), annotators=len(self.ids["annotator"]))
 
     def _read_files(self) -> None:
         source = self.source
@@ -69,7 +68,7 @@ class LabelGathering:
         contents: dict[str, str] = {}
         for name in source.files:
             try:
-                file = open_file(name, reading, expected, "labels")
+                file = File(name, reading, expected)
             except InputError as error:
                 self.findings.problems += error.problems
                 continue
@@ -81,7 +80,7 @@ class LabelGathering:
                 self.findings.note(name, note)
             self.findings.problems += file.problems
             self.simulated |= file.simulated
-            check_size(self.files, ratings=sum(len(block.rows) for block in self._blocks))
+            check_size(self.files, labels=sum(len(block.rows) for block in self._blocks))
 
     def _long(self, file: File) -> None:
         item, annotator = file.role("item"), file.role("annotator")
@@ -144,7 +143,7 @@ class LabelGathering:
 
     def _add(self, file: File, position: int, shape: Shape, ids: dict[str, Texts]) -> None:
         origin, answers = Origin.of(file, position, shape), file.cells(position)
-        texts = {"item": ids["item"], "person": ids["annotator"], "answer": answers}
+        texts = ids | {"answer": answers}
         self._blocks.append(Block(origin, file.rows, texts).where(~is_blank(answers)))
 
     def _check_patterns(self) -> None:
@@ -239,14 +238,3 @@ class SeenIds:
                 "fill that in or remove those rows.",
             )
         return list(spellings)
-
-
-def open_file(name: str, source: Source, expected: Collection[str], key: str) -> File:
-    """`key` is the one that names this file in the config."""
-    try:
-        return File(name, source, expected)
-    except InputError as error:
-        problems = [text.replace("`ratings`", f"`{key}`") for text in error.problems]
-        if key != "labels" and _READING_OPTION.search(problems[-1]):
-            problems[-1] += f" `{key}` takes no such option, so save it as a plain CSV in UTF-8."
-        raise InputError(*problems) from None

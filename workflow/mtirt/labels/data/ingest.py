@@ -54,7 +54,7 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
             "and list it in `classes`."
         )
 
-    active = set(cells.distinct("person"))
+    active = set(cells.distinct("annotator"))
     annotators = [name for name in gathered.ids["annotator"] if name in active]
     if idle := [name for name in gathered.ids["annotator"] if name not in active]:
         findings.note(gathered.files, f"left out annotators with no label: {list_some(idle)}.")
@@ -68,7 +68,7 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
         annotators,
         classes,
         positions(items, cells.table["item"]),
-        positions(annotators, cells.table["person"]),
+        positions(annotators, cells.table["annotator"]),
         positions(classes, labels),
         all_classes,
         positions(classes, known.reindex(range(len(items)), fill_value="")),
@@ -82,7 +82,7 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
 
 
 def _note_repeats(cells: Cells, labels: pd.Series, findings: Findings) -> None:
-    pairs = cells.table[["item", "person"]]
+    pairs = cells.table[["item", "annotator"]]
     if (again := pairs.duplicated()).any():
         same = pairs.assign(label=labels).duplicated().sum()
         findings.cautions.append(

@@ -7,18 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mtirt.config.sources import Source
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.errors import InputError
 from mtirt.core.names import as_globs, mistyped_ids
 from mtirt.core.text import list_some, suggest
 from mtirt.io.cells import CODE_FOR_MISSING, as_number, is_number, means_no_answer, number_fault
-from mtirt.io.files import Texts, stripped
+from mtirt.io.files import Texts, open_plain, stripped
 from mtirt.io.findings import Findings
 from mtirt.io.sheet import name_rows
 from mtirt.labels.data.classes import Classes, name_classes, plain
 from mtirt.labels.data.dataset import LabelData, positions, read_text_csv
-from mtirt.labels.data.gather import open_file
 from mtirt.labels.settings import LabelsFile
 
 _TRUTH_HEADERS = ("truth", "gold", "known", "class")
@@ -44,7 +42,7 @@ class ItemFile:
     ) -> None:
         self.name, self.findings = name, findings
         wanted = list(dict.fromkeys([columns.get("item", "item"), "item"]))
-        self.file = file = open_file(name, Source([name]), as_globs([*wanted, *expected]), key)
+        self.file = file = open_plain(name, key, as_globs([*wanted, *expected]))
         for note in file.sheet.notes:
             findings.note(name, note)
         found = [position for header in wanted for position in file.headers.find(header)]

@@ -5,13 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from mtirt.config.sources import Source
 from mtirt.core.arrays import Floats, Mask
 from mtirt.core.errors import InputError
 from mtirt.core.names import Names, mistyped_ids
 from mtirt.core.text import fold, list_some, meaning
 from mtirt.io.cells import ALWAYS_MISSING, CODE_FOR_MISSING, as_number, is_number, number_fault
-from mtirt.io.files import File, stripped
+from mtirt.io.files import File, open_plain, stripped
 from mtirt.io.findings import Findings
 from mtirt.io.sheet import name_rows
 from mtirt.ratings.data.dataset import Dataset
@@ -26,12 +25,8 @@ def read_criterion(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a row for each value, and the cautions. `columns` are those of the ratings."""
     headers = {role: [role, columns.get(role, role)] for role in ("person", "task", "item")}
-    try:
-        expected = ["criterion", *(header for each in headers.values() for header in each)]
-        file = File(name, Source([name]), expected)
-    except InputError as error:
-        problems = (text.replace("`ratings`", "`criterion`") for text in error.problems)
-        raise InputError(*problems) from None
+    expected = ["criterion", *(header for each in headers.values() for header in each)]
+    file = open_plain(name, "criterion", expected)
     findings = Findings()
     for note in file.sheet.notes:
         findings.note(name, note)

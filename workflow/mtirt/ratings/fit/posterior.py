@@ -69,11 +69,6 @@ class Posterior:
         return replace(self, **arrays)
 
 
-def read_posterior(path: Path) -> Posterior:
-    with open_posterior(path) as tree:
-        return posterior_of(tree)
-
-
 def posterior_of(
     tree: xr.DataTree, select: Callable[[xr.DataArray], Draws] = all_draws
 ) -> Posterior:

@@ -122,14 +122,6 @@ def style_free_answers(
     return result
 
 
-def plausible_ratings(
-    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift, n_sets: int, seed: int
-) -> Floats:
-    """Return [row, set]: whole scores as in the user's file, and NaN without an answer."""
-    sets = style_free_answers(dataset, posterior, remove_shift, n_sets, seed).sets
-    return as_ratings(dataset, sets)
-
-
 def corrected_ratings(
     dataset: Dataset,
     posterior: Posterior,
