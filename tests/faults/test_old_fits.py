@@ -20,6 +20,6 @@ def test_a_model_that_is_no_longer_listed_is_not_called_usable(tmp_path):
     assert "can be used" not in failed_run(tmp_path, study, "GPCM").text
 
 
-def test_a_model_behind_the_checkpoint_is_out_of_date(tmp_path):
+def test_a_model_that_may_not_suit_the_classes_is_out_of_date(tmp_path):
     assert "can be used" not in failed_run(tmp_path, {"labels": "bad.csv"}, "binary_irt").text
     assert "binary_irt/items.csv" in read_provenance(tmp_path / "results/s")["unfinished"]

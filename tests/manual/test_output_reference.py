@@ -6,24 +6,24 @@ import pytest
 
 from manual.documented_outputs import LABEL_PAGES, RATING_PAGES, named_in, undocumented
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.pipeline import label_files, rating_files
+from mtirt.pipeline.studies import targets
 from mtirt.pipeline.settings import resolve_settings
 
 GROUPED = {"ratings": __file__, "tasks": {"mood": {"scale": [1, 5]}}, "group": "site", "folds": 2}
 
 
 @pytest.mark.parametrize(
-    ("study", "plan", "pages"),
+    ("study", "pages"),
     [
-        ({"simulate": {"design": "paper"}}, rating_files, RATING_PAGES),
-        (GROUPED, rating_files, RATING_PAGES),
-        ({"simulate": {"design": "ice_cream"}}, label_files, LABEL_PAGES),
+        ({"simulate": {"design": "paper"}}, RATING_PAGES),
+        (GROUPED, RATING_PAGES),
+        ({"simulate": {"design": "ice_cream"}}, LABEL_PAGES),
     ],
 )
-def test_every_target_is_named(study, plan, pages):
+def test_every_target_is_named(study, pages):
     settings = resolve_settings({"studies": {"s": study}}, {"paper": []}, [], LABEL_DESIGNS)
     names = {
-        PurePath(f).name for f in plan.targets((settings.studies | settings.label_studies)["s"])
+        PurePath(f).name for f in targets((settings.studies | settings.label_studies)["s"])
     }
     is_named = named_in(pages)
     assert "report.html" in names

@@ -179,11 +179,11 @@ def test_an_edited_result_is_kept_and_made_anew(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kind", ["behind a checkpoint", "in separate chains"])
+@pytest.mark.parametrize("kind", ["labels", "in separate chains"])
 def test_the_same_data_saved_anew_are_not_sampled_again(tmp_path, kind):
     project = Project(tmp_path, 0, ["PCM/persons"])
     project.config["separate_chains"] = True
-    if kind == "behind a checkpoint":
+    if kind == "labels":
         pd.DataFrame(np.random.default_rng(0).integers(0, 2, (20, 3))).add_prefix("w").to_csv(
             project.folder / "r.csv", index=False
         )

@@ -86,25 +86,6 @@ def test_bad_gold_stops_the_run_before_compilation(tmp_path):
     assert "rule compile" not in run.text and "Traceback" not in run.text
 
 
-def test_binary_irt_is_fitted_only_with_two_classes(tmp_path):
-    (tmp_path / "three.csv").write_text(LABELS)
-    (tmp_path / "two.csv").write_text(LABELS.replace("maybe", "no"))
-    config = {"studies": {name: {"labels": f"{name}.csv"} for name in ("two", "three")}}
-    records = [f"results/{name}/data/applicable_models.json" for name in config["studies"]]
-    read = snakemake(tmp_path, *records, "-c2", config=config)
-    assert "three: binary_irt is left out" in read.text
-    assert "two: binary_irt" not in read.text
-
-    planned = snakemake(tmp_path, "-n", config=config)
-    assert (planned.jobs["fit_labels"], planned.jobs["compile"]) == (6 + 5, 0)
-    assert "three/binary_irt" not in planned.text
-
-    asked = snakemake(tmp_path, "results/three/binary_irt/items.csv", "-c2", config=config)
-    assert asked.code == 1
-    assert "it needs two classes, and the labels have 3. It has no files" in asked.text
-    assert "rule compile" not in asked.text and "Traceback" not in asked.text
-
-
 def test_a_raised_version_reruns_but_changed_code_or_a_moved_clone_does_not(tmp_path):
     clone = tmp_path / "a clone"
     for folder in ("workflow", "stan", "envs"):

@@ -219,7 +219,7 @@ def test_an_upgrade_reruns_nothing_unless_it_raises_a_version(folder, config, tm
         "workflow/mtirt/__init__.py": '__version__ = "99"',
         "workflow/mtirt/sampling/nuts.py": "# A comment.",
         "workflow/mtirt/core/versions.py": "LABEL_MODELS = 99",
-        "workflow/scripts/call_library.py": "# A comment.",
+        "workflow/scripts/run_job.py": "# A comment.",
         "stan/rating_blocks.stan": "// A comment.",
     }
     assert jobs_after(**harmless) == {}

@@ -8,8 +8,9 @@ from mtirt.locations import WORKFLOW
 JOB = """
 import logging, pathlib, sys, warnings
 from mtirt.core.errors import InputError
-from mtirt.core.log import job_log
-with job_log(pathlib.Path(sys.argv[1])):
+from mtirt.core.log import job_log, terminal
+sys.excepthook = lambda *failure: None
+with job_log(pathlib.Path(sys.argv[1]), terminal()):
     logging.getLogger("mtirt.fit").info("a detail")
     logging.getLogger("mtirt.progress").info("half done")
     logging.getLogger("mtirt.fit").warning("not converged")

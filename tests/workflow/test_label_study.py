@@ -46,7 +46,7 @@ def folder(tmp_path_factory):
     labels.to_csv(folder / STUDY["labels"], index=False)
     write_gold(folder, TRUTH)
     run = snakemake(folder, "-c2", config={"studies": {"s": STUDY}})
-    assert (run.jobs["fit_labels"], run.jobs["compile"]) == (2, 0)
+    assert (run.jobs["fit_labels"], run.jobs["compile"]) == (3, 0)
     assert "binary_irt is left out" in run.text
     assert_ends_with_findings(run, folder / "results/s")
     return folder
@@ -55,6 +55,9 @@ def folder(tmp_path_factory):
 def test_the_outputs_agree_with_the_truth_and_with_each_other(folder):
     study = mtirt.open_study(folder / "results/s")
     assert study.models == ["additive", "dawid_skene"]
+    with pytest.raises(mtirt.InputError, match="needs two classes, and the labels have 3"):
+        study.model("binary_irt")
+    assert "binary_irt" not in set(study.comparison["model"]) | set(study.gold_scores["model"])
     assert {"majority_vote", *study.models} <= set(study.comparison["model"])
     for result in (study, study.majority_vote, *map(study.model, study.models)):
         items = result.items.set_index("item").loc[ITEMS]

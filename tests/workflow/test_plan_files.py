@@ -3,12 +3,17 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from planned_studies import ICE_CREAM, QUICK, own_labels, own_ratings, settings_of, study_of, write
 
 from mtirt.locations import WORKFLOW
-from mtirt.pipeline import label_files, rating_files, simulations, user_files
+from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs, user_files
+from mtirt.pipeline.studies import targets
+from snakemake_runs import snakemake
+import re
+from mtirt.pipeline.jobs import needed_for
 
 
 def figure(name):
@@ -16,7 +21,7 @@ def figure(name):
 
 
 def outside_models(study):
-    return {file for file in rating_files.targets(study) if "PCM" not in file}
+    return {file for file in targets(study) if "PCM" not in file}
 
 
 @pytest.mark.parametrize(
@@ -38,52 +43,63 @@ def test_a_setting_adds_its_own_targets(tmp_path, change, added):
 @pytest.mark.parametrize(("persons", "compared"), [(50, True), (51, False)])
 def test_only_the_papers_own_design_is_set_beside_its_values(persons, compared):
     study = study_of({"simulate": {"design": "paper", "persons": persons}})
-    assert ("published_comparison.csv" in rating_files.targets(study)) == compared
+    assert ("published_comparison.csv" in targets(study)) == compared
 
 
 def test_a_rating_report_gets_the_studys_files_by_name(tmp_path):
-    inputs = rating_files.report_inputs(own_ratings(tmp_path, models=["PCM"]))
-    assert all(key == f"files.{file}" for key, file in inputs.items())
-    files = set(inputs.values())
-    assert {
-        "data/checks.txt",
-        "PCM/measures.csv",
-        "table3.csv",
-        "figures/raw_corrected.png",
-    } <= files
+    files = set(rating_jobs.write_report(own_ratings(tmp_path, models=["PCM"]), tmp_path).inputs)
+    assert {"data/checks.txt", "PCM/notes.md", "table3.csv", "figures/raw_corrected.png"} <= files
     assert not files & {"report.html", "summary.txt", "figures/raw_corrected.pdf"}
-    assert "files.data/checks.txt" not in rating_files.report_inputs(study_of(QUICK))
+    assert "data/checks.txt" not in rating_jobs.write_report(study_of(QUICK), tmp_path).inputs
 
 
-@pytest.mark.parametrize("applies", [True, False])
-def test_a_two_class_model_has_files_only_once_it_is_known_to_apply(tmp_path, applies):
-    study = own_labels(tmp_path, models=["binary_irt"])
-    assert label_files.depends_on_classes(study)
-    assert not any("binary_irt" in file for file in label_files.targets(study))
-    suited = ["dawid_skene", "additive", *["binary_irt"] * applies]
-    models = label_files.models_that_apply(study, write(tmp_path / "a.json", json.dumps(suited)))
-    files = label_files.report_inputs(study, models).values()
-    folders = {file.partition("/")[0] for file in files if file.endswith("vote_check.csv")}
-    assert folders == {"dawid_skene", *["binary_irt"] * applies}
-    assert ("binary_irt/items.csv" in files) == applies
+def test_the_job_list_is_in_order_and_is_what_snakemake_plans(tmp_path):
+    data, other = (str(write(tmp_path / name)) for name in ("r.csv", "other.csv"))
+    own = {"tasks": {"t": {"scale": [1, 5]}}, "group": "g", "reference_group": "a", "folds": 2}
+    sources = [data, {"url": "https://example.org/a.csv", "sha256": "a" * 64}]
+    studies = {
+        "paper": {"simulate": {"design": "paper"}},
+        "own": own | {"ratings": sources, "criterion": other, "models": ["PCM"]},
+        "ice": ICE_CREAM,
+        "labels": {"labels": data, "gold": other},
+    }
+    settings, planned, more = settings_of(studies=studies), [], "checks/prior_refits.csv"
+    for kind, jobs_of in (
+        (settings.studies, rating_jobs.jobs_of),
+        (settings.label_studies, label_jobs.jobs_of),
+    ):
+        for name, study in kind.items():
+            jobs, made = jobs_of(study, Path("results", name)), set()
+            for job in jobs:
+                assert made >= set(job.inputs) and made.isdisjoint(job.outputs), job.name
+                made.update(job.outputs)
+            assert made >= set(targets(study))
+            planned += needed_for([*targets(study), *[more] * (name == "own")], jobs)
+    run = snakemake(tmp_path, "all", f"results/own/{more}", "-n", config={"studies": studies})
+    found = re.findall(r"rule (\w+):\n(?:.*\n)?    output: (.*)\n    log: (.*)", run.text)
+    assert {log: (rule, set(files.split(", "))) for rule, files, log in found} == {
+        str(job.log): (job.rule, {str(job.folder / name) for name in job.outputs})
+        for job in planned
+    }
 
 
 def test_a_simulated_label_study_is_scored_against_its_truth(tmp_path):
-    assert "gold_scores.csv" in label_files.targets(study_of(ICE_CREAM))
-    assert "gold_scores.csv" not in label_files.targets(own_labels(tmp_path))
+    assert "gold_scores.csv" in targets(study_of(ICE_CREAM))
+    assert "gold_scores.csv" not in targets(own_labels(tmp_path))
 
 
 def test_a_checksum_follows_the_content_and_leaves_gold_apart(tmp_path):
     gold, known = write(tmp_path / "{g}.csv", "gold"), write(tmp_path / "k.csv", "known")
     study = own_labels(tmp_path, gold=str(gold), known=str(known))
-    assert user_files.data_inputs(study, tmp_path) == [str(tmp_path / "l.csv"), str(known)]
-    assert user_files.gold_inputs(study) == []
+    rules = label_jobs.ingest_labels, label_jobs.ingest_gold
+    files = [rule(study, tmp_path).user_files for rule in rules]
+    assert files == [[str(tmp_path / "l.csv"), str(known)], [str(gold)]]
     assert user_files.input_checksums(study) == {
         str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in tmp_path.iterdir()
     }
 
     def checksums():
-        return user_files.data_checksum(study), user_files.gold_checksum(study)
+        return [rule(study, tmp_path).recipe.settings for rule in rules]
 
     for file, same in ((gold, [True, False]), (known, [False, True])):
         before = checksums()
@@ -94,7 +110,7 @@ def test_a_checksum_follows_the_content_and_leaves_gold_apart(tmp_path):
 def test_an_address_is_waited_for_under_its_checksum(tmp_path):
     url, digest = "https://example.org/a.csv?b=c", "a" * 64
     study = own_ratings(tmp_path, ratings={"url": url, "sha256": digest})
-    assert user_files.data_inputs(study, tmp_path) == [tmp_path / f"downloads/{digest}.csv"]
+    assert rating_jobs.ingest(study, tmp_path).inputs == [f"downloads/{digest}.csv"]
     assert user_files.input_checksums(study) == {"https://example.org/a.csv": digest}
 
 
@@ -103,14 +119,14 @@ def test_an_address_is_waited_for_under_its_checksum(tmp_path):
 )
 def test_batches_hold_each_replication_once(total, spans):
     settings = settings_of(calibration={"replications": total, "models": ["mtGPCM_RSt"]})
-    files = [file.name for file in simulations.calibration_batches(settings).values()]
+    files = [Path(file).name for file in simulation_jobs.calibration_summary(settings, Path()).inputs]
     assert files == [f"mtGPCM_RSt.{s}.{table}.csv" for table in ("ranks", "fits") for s in spans]
 
 
 def test_planning_imports_no_tables_plots_or_workflow_engine():
     code = """
-import importlib, pkgutil, sys, mtirt.plan
-for module in pkgutil.iter_modules(mtirt.plan.__path__, "mtirt.plan."):
+import importlib, pkgutil, sys, mtirt.pipeline
+for module in pkgutil.iter_modules(mtirt.pipeline.__path__, "mtirt.pipeline."):
     importlib.import_module(module.name)
 print(*{"pandas", "scipy", "matplotlib", "xarray", "snakemake"} & set(sys.modules))
 """

@@ -12,14 +12,6 @@ def test_a_file_belongs_to_its_study_and_not_to_one_whose_name_starts_alike(tmp_
     assert found == {tmp_path / "ab": settings.label_studies["ab"]}
 
 
-def test_a_two_class_models_old_files_are_not_current_while_the_classes_are_unread(tmp_path):
-    old, other = (write(tmp_path / model / "items.csv") for model in ("binary_irt", "additive"))
-    record = tmp_path / "data/applicable_models.json"
-    planned = {record, old, other}
-    assert Progress.of(planned, {record}) == Progress(to_do={record, old}, current={other})
-    assert Progress.of(planned, set()).current == planned
-
-
 def test_findings_are_told_only_from_a_report_that_is_up_to_date(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folders = [Path(name) for name in ("new", "stale", "bare")]
@@ -33,9 +25,8 @@ def test_findings_are_told_only_from_a_report_that_is_up_to_date(tmp_path, monke
 
 
 def test_what_an_earlier_config_left_is_named_study_by_study(tmp_path):
-    labels = {"labels": str(write(tmp_path / "l.csv")), "models": ["binary_irt"]}
+    labels = {"labels": str(write(tmp_path / "l.csv")), "models": ["additive"]}
     studies = {"r": QUICK | {"models": ["mtGPCM_RSt"]}, "l": labels, "clean": QUICK}
-    write(tmp_path / "l/data/label_codebook.json", json.dumps({"classes": ["a", "b", "c"]}))
     left = [["r/PCM", "r/figures/fig2.png"], ["l/binary_irt", "l/gold_scores.csv"]]
     for name in (*left[0], *left[1], "r/mtGPCM_RSt", "r/figures/fig3.png", "l/dawid_skene"):
         write(tmp_path / name)

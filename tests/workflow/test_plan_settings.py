@@ -5,15 +5,16 @@ import pytest
 from planned_studies import ICE_CREAM, QUICK, own_ratings, study_of
 
 from mtirt.io.provenance import read_provenance
-from mtirt.pipeline import common_settings, rating_settings
+from pathlib import Path
+from mtirt.pipeline import label_jobs, rating_jobs
+from mtirt.pipeline.jobs import Plan
 from mtirt.pipeline import resources as demands
-from mtirt.pipeline.common_settings import Unshown
 from mtirt.pipeline.outcome import open_runs
 
 FITS = {
-    "fit": lambda study: common_settings.fit(study, "PCM"),
-    "fold": lambda study: rating_settings.fit_fold(study, "PCM", "2"),
-    "refit": lambda study: rating_settings.prior_refit(study, "halved"),
+    "fit": lambda study: rating_jobs.fit(study, Path(), "PCM").settings,
+    "fold": lambda study: rating_jobs.fit_fold(study, Path(), "PCM", "2").settings,
+    "refit": lambda study: rating_jobs.prior_refit(study, Path(), "halved").settings,
 }
 
 
@@ -37,16 +38,28 @@ def test_a_fit_is_passed_what_decides_it_and_no_more(settings, change, refits):
 def test_a_report_is_passed_the_config_of_provenance(tmp_path):
     study = own_ratings(tmp_path, tasks={"</script>気": {"scale": [1, 5]}})
     open_runs({tmp_path / "s": study}, {})
-    settings = common_settings.report(study)
+    settings = rating_jobs.write_report(study, tmp_path).settings
     assert settings == {"study": read_provenance(tmp_path / "s")["config"]}
     assert settings["study"]["main_tasks"] == ["</script>気"]
 
 
-def test_settings_print_as_a_digest_and_keep_their_value():
-    settings = Unshown(url="https://bob:hunter2@example.org/</script>")
-    assert re.fullmatch(r"\(digest \w+\)", str(settings))
-    assert str(settings) != str(Unshown(url="another"))
-    assert pickle.loads(pickle.dumps(settings)) == settings
+def test_a_plan_prints_as_a_digest_and_can_be_sent_on(tmp_path):
+    def plan(password):
+        source = {"url": f"https://bob:{password}@example.org/a.csv", "sha256": "a" * 64}
+        return Plan(rating_jobs.ingest, own_ratings(tmp_path, ratings=source), tmp_path, {})
+
+    assert re.fullmatch(r"\(digest \w+\)", str(plan("hunter2")))
+    assert str(plan("hunter2")) != str(plan("another"))
+    assert pickle.loads(pickle.dumps(plan("hunter2"))) == plan("hunter2")
+
+
+def test_a_fit_keeps_the_digest_under_which_stored_fits_are_recorded():
+    """With another digest, every user's fits would be made again."""
+    ratings = study_of(QUICK)
+    assert rating_jobs.fit(ratings, Path(), "PCM").recipe.settings == "f335f6aa14e87d807b3a203e399df3b2"
+    assert rating_jobs.warm_up(ratings, Path(), "PCM").recipe.settings == "f335f6aa14e87d807b3a203e399df3b2"
+    labels = label_jobs.fit_labels(study_of(ICE_CREAM), Path(), "additive")
+    assert labels.recipe.settings == "f716b213274ca7c624eda0e7879be22b"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +70,7 @@ def test_a_job_is_sized_by_its_own_model_or_else_the_largest(tmp_path, entry, sm
     study = study_of(entry, models=[small, large])
     assert demands.job_facts(study, tmp_path)[1].name == large
     assert demands.job_facts(study, tmp_path, small)[1].name == small
-    first, second = (demands.fit_priority(study, tmp_path, model) for model in (large, small))
+    first, second = (demands.fit_priority(demands.job_facts(study, tmp_path, model)) for model in (large, small))
     assert first > second > 0
 
 

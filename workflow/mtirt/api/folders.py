@@ -243,7 +243,13 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     @property
     def models(self) -> list[str]:
         """The names of the models that have been fitted."""
-        return sorted(m for m in self._known if (self.path / m / "diagnostics.json").is_file())
+        begun = (m for m in self._known if (self.path / m / "diagnostics.json").is_file())
+        return sorted(model for model in begun if not self._why_left_out(model))
+
+    def _why_left_out(self, model: str) -> str | None:
+        file = self.path / model / "diagnostics.json"
+        verdict = json.loads(file.read_bytes()) if file.is_file() else {}
+        return None if verdict.get("applicable", True) else verdict["reason"]
 
     def model(self, name: str) -> Fit:
         """Open one model's results, with a warning if they should not be reported."""
@@ -251,6 +257,7 @@ class StudyFolder(ResultFolder, Generic[Fit]):
             self._file(f"{name}/diagnostics.json")  # refuses or warns, with the run as the cause
         if name not in (models := self.models):
             advice = suggest(name, models) if models else "`mtirt run` fits the models."
+            advice = self._why_left_out(name) or advice
             raise InputError(f"{self.path}: there is no fit of {name!r}. {advice}")
         model = self._model_class(self.path / name)
         model._warn_if_unconverged()

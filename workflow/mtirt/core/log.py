@@ -2,8 +2,9 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from mtirt.core.errors import InputError, MtirtError
@@ -14,30 +15,69 @@ tool_versions: dict[str, str] = {}  # of the programs that this job has chosen, 
 
 
 @contextmanager
-def job_log(path: Path) -> Iterator[None]:
-    """Log the block. A failure ends the process, with a traceback only if it is a bug."""
+def job_log(path: Path, shown: logging.Handler) -> Iterator[None]:
+    """Log the block, and its failure, with a traceback only if it is a bug.
+
+    `shown` gets the messages for the user. Afterwards, logging is as it was.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
     file = _LogFile(path, mode="w", encoding="utf-8")
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     file.addFilter(_is_no_false_alarm)
-    terminal = logging.StreamHandler(sys.stderr)
-    terminal.addFilter(_for_the_user)
-    terminal.setFormatter(_TerminalFormatter())
-    logging.basicConfig(level=logging.INFO, handlers=[file, terminal], force=True)
-    logging.captureWarnings(True)
+    shown.addFilter(_for_the_user)
     logger = logging.getLogger("mtirt")
+    # CmdStanPy misnames signals, and the fit gives its own verdict, so its words are not shown.
+    with (
+        closing(file),
+        _diverted("mtirt", file, shown),
+        _diverted("cmdstanpy", file),
+        warnings.catch_warnings(),
+    ):
+        warnings.showwarning = _log_warning
+        try:
+            yield
+        except InputError as error:
+            logger.error("%s", error)
+            raise
+        except MtirtError as error:
+            if error.__cause__:
+                logger.info("Behind the failure: %s", error.__cause__)
+            logger.error("%s\nThe log is %s", error, path.absolute())
+            raise
+        except Exception:
+            logger.exception("an unexpected failure; please report it with the log %s", path)
+            raise
+
+
+def terminal() -> logging.Handler:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_TerminalFormatter())
+    return handler
+
+
+@contextmanager
+def _diverted(name: str, *handlers: logging.Handler) -> Iterator[None]:
+    logger = logging.getLogger(name)
+    before = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = list(handlers), False
+    logger.setLevel(logging.INFO)
     try:
         yield
-    except InputError as error:
-        logger.error("%s", error)
-        raise SystemExit(1) from None
-    except MtirtError as error:
-        if error.__cause__:
-            logger.info("Behind the failure: %s", error.__cause__)
-        logger.error("%s\nThe log is %s", error, path.absolute())
-        raise SystemExit(1) from None
-    except Exception:
-        logger.exception("an unexpected failure; please report it with the log %s", path)
-        raise SystemExit(1) from None
+    finally:
+        logger.handlers, logger.propagate, level = before
+        logger.setLevel(level)
+
+
+def _log_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: str | None = None,
+) -> None:
+    text = warnings.formatwarning(message, category, filename, lineno, line)
+    logging.getLogger("mtirt.warnings").warning("%s", text)
 
 
 def _is_no_false_alarm(record: logging.LogRecord) -> bool:
@@ -46,9 +86,6 @@ def _is_no_false_alarm(record: logging.LogRecord) -> bool:
 
 
 def _for_the_user(record: logging.LogRecord) -> bool:
-    # CmdStanPy misnames signals; the fit gives its own verdict.
-    if record.name == "cmdstanpy":
-        return False
     return record.name == PROGRESS or record.levelno >= logging.WARNING
 
 
@@ -57,6 +94,10 @@ class _LogFile(logging.FileHandler):
         # On a full disk, a traceback for each line would bury the cause.
         if not isinstance(sys.exception(), OSError):
             super().handleError(record)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            super().close()
 
 
 class _TerminalFormatter(logging.Formatter):

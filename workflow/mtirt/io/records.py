@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from mtirt import __version__
 from mtirt.config.files import read_config
@@ -23,8 +23,6 @@ from mtirt.core.errors import InputError
 from mtirt.core.files import sha256, write_whole
 
 RECORDS = ".made_from"
-# These settings only say where files lie and what messages call them.
-_NO_BEARING = ("label", "downloads")
 # The compiled program and single chains are means to a fit, and the same fit needs neither again.
 _MEANS = ("stan", "chains")
 _MOST_READ = 200_000_000
@@ -82,18 +80,6 @@ class Recipe:
     inputs: list[str]
     settings: str
     version: list[int]
-
-    @classmethod
-    def of(cls, job: Any) -> Self:
-        """`job` is Snakemake's, as the workflow or a script sees it."""
-        folder = Path(job.log[0]).parent.parent
-        params = dict(job.params.items())
-        version = params.pop("call")["version"]
-        given = params.pop("settings", {})
-        params |= {key: value for key, value in given.items() if key not in _NO_BEARING}
-        inputs = [name for name in _names(folder, job.input) if not is_means(name)]
-        outputs = _names(folder, job.output)
-        return cls(folder, outputs, inputs, digest(sorted(params.items())), list(version))
 
     def is_recorded(self) -> bool:
         """Were the outputs made in this way, from the inputs as they are now?"""
@@ -185,11 +171,6 @@ class Recipe:
 
 def discard_aside(folder: Path) -> None:
     shutil.rmtree(folder / RECORDS / "aside", ignore_errors=True)
-
-
-def _names(folder: Path, files: Iterable[str]) -> list[str]:
-    paths = (path for path in map(Path, files) if path.is_relative_to(folder))
-    return sorted({path.relative_to(folder).as_posix() for path in paths})
 
 
 @dataclass(frozen=True)

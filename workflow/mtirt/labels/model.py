@@ -13,9 +13,6 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mtirt.core.errors import InputError
-from mtirt.core.log import progress
-
 MAJORITY_VOTE = "majority_vote"
 DAWID_SKENE = "dawid_skene"
 
@@ -78,24 +75,6 @@ def applicable_models(models: Iterable[str], codebook: Path) -> list[str]:
 
 def why_left_out(model: str, n_classes: int) -> str:
     return f"{model} is left out: it needs two classes, and the labels have {n_classes}."
-
-
-def write_applicable(codebook: Path, output: Path, label: str) -> None:
-    """List every model that applies, so that a study's choice among them reruns nothing here."""
-    models = applicable_models(LABEL_MODELS, codebook)
-    for model in LABEL_MODELS:
-        if model not in models:
-            progress.info("%s: %s", label, why_left_out(model, _count_classes(codebook)))
-    output.write_text(json.dumps(models) + "\n", encoding="utf-8")
-
-
-def require_applicable(codebook: Path, passed: Path, model: str, label: str) -> None:
-    if not applicable_models([model], codebook):
-        raise InputError(
-            f"{label}: {why_left_out(model, _count_classes(codebook))} It has no files; ask for "
-            "those of another model, such as additive."
-        )
-    passed.touch()
 
 
 def _count_classes(codebook: Path) -> int:

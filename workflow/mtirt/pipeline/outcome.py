@@ -8,14 +8,12 @@ from typing import TypeVar
 
 from mtirt.core import versions
 from mtirt.core.files import is_full
+from mtirt.core.outputs import REPORT, SUMMARY
 from mtirt.io.provenance import PROVENANCE, note_progress, open_run
 from mtirt.io.records import Request, digest
 from mtirt.labels.settings import BASELINE, LabelStudy
-from mtirt.pipeline.common_files import REPORT, SUMMARY
-from mtirt.pipeline.label_files import APPLICABLE_MODELS, TWO_CLASS_MODELS, label_leftovers
-from mtirt.pipeline.rating_files import leftovers
 from mtirt.pipeline.settings import Settings
-from mtirt.pipeline.studies import AnyStudy, as_record, every_study
+from mtirt.pipeline.studies import AnyStudy, as_record, every_study, leftovers
 from mtirt.pipeline.user_files import file_checksums, input_checksums
 from mtirt.ratings.settings import Study
 
@@ -34,8 +32,7 @@ class Progress:
     @classmethod
     def of(cls, planned: set[Path], pending: set[Path]) -> "Progress":
         """`planned` holds the outputs of all the run's jobs; `pending`, of those yet to finish."""
-        to_do = pending | _awaiting_classes(pending)
-        return cls(to_do, planned - to_do)
+        return cls(pending, planned - pending)
 
     def note(self, folders: Iterable[Path], ended: bool) -> None:
         """Enter it in the provenance.json of these studies."""
@@ -65,13 +62,6 @@ def request_of(study: AnyStudy, folder: Path, configs: Iterable[Path]) -> Reques
     return Request.of(folder, digest([settings, data, numbers]), data, configs, study.crashed)
 
 
-def _awaiting_classes(pending: set[Path]) -> set[Path]:
-    """A two-class model has no jobs until the classes are read anew, but it may have old files."""
-    studies = [file.parents[1] for file in pending if file.match(APPLICABLE_MODELS)]
-    folders = [study / model for study in studies for model in TWO_CLASS_MODELS]
-    return {file for folder in folders for file in folder.glob("[!.]*")}
-
-
 def findings(folders: Iterable[Path], current: Collection[Path]) -> Iterator[str]:
     """Say what was found in each study whose report is among the run's up-to-date files."""
     for folder in folders:
@@ -96,12 +86,8 @@ def earlier_results(copy: Path) -> str:
 
 def leftover_warnings(settings: Settings) -> Iterator[str]:
     """Results that the config no longer asks for are kept, but no plain run updates them."""
-    results = settings.results
-    for left in (
-        *(leftovers(s, results / s.name) for s in settings.studies.values()),
-        *(label_leftovers(s, results / s.name) for s in settings.label_studies.values()),
-    ):
-        if left:
+    for name, study in every_study(settings).items():
+        if left := leftovers(study, settings.results / name):
             yield f"From an earlier config, and no longer updated: {', '.join(map(str, left))}"
 
 

@@ -241,9 +241,9 @@ def job_facts(study: AnyStudy, folder: Path, model: str | None = None) -> Facts:
     return size, max(models, key=lambda each: parameters(size, each)), study.sampler
 
 
-def fit_priority(study: AnyStudy, folder: Path, model: str | None = None) -> int:
+def fit_priority(facts: Facts) -> int:
     """Fits go before the short jobs and the slowest first, so that no core idles at the end."""
-    return 10 + slowness(job_facts(study, folder, model)[1])
+    return 10 + slowness(facts[1])
 
 
 def useful_threads(facts: Facts, chains: int) -> int:

@@ -1,14 +1,19 @@
-"""The facts about a study that decide which jobs it has."""
+"""The facts about a study that decide which jobs and files it has."""
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from mtirt.config.sources import Source
+from mtirt.core.outputs import REPORT, SUMMARY, Output
 from mtirt.core.text import public_address
+from mtirt.labels import outputs as label_outputs
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.settings import LabelSimulation, LabelStudy
 from mtirt.pipeline.settings import Settings
-from mtirt.ratings.data.designs import DESIGNS
+from mtirt.ratings import outputs as rating_outputs
+from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import RatingsFile, Simulation, Study
 
 AnyStudy: TypeAlias = Study | LabelStudy
@@ -38,33 +43,32 @@ def rating_sources(study: AnyStudy) -> list[Source]:
     return study.source.sources if isinstance(study.source, RatingsFile) else []
 
 
-def has_groups(study: Study) -> bool:
-    return any("group" in source.columns for source in rating_sources(study))
-
-
-def has_criterion(study: Study) -> bool:
-    return study.criterion is not None
-
-
-def has_fig2(study: Study) -> bool:
-    return has_fig3(study) and "GPCM_RSt" in study.models
-
-
-def has_fig3(study: Study) -> bool:
-    return "mtGPCM_RSt" in study.models
-
-
-def has_paper_design(study: Study) -> bool:
-    return (
-        isinstance(study.source, Simulation)
-        and study.source.design == "paper"
-        and study.source.persons in (None, DESIGNS["paper"].persons)
-    )
-
-
-def has_gold(study: LabelStudy) -> bool:
-    return study.has_gold
-
-
 def has_gold_file(study: LabelStudy) -> bool:
     return study.gold is not None
+
+
+def outputs_of(study: AnyStudy) -> list[Output]:
+    return rating_outputs.OUTPUTS if isinstance(study, Study) else label_outputs.OUTPUTS
+
+
+def targets(study: AnyStudy) -> list[str]:
+    """List the files that a plain run builds."""
+    wanted = (each for each in outputs_of(study) if each.possible(study) and each.wanted(study))
+    return [file for output in wanted for file in output.files(study.models)]
+
+
+def report_inputs(study: AnyStudy) -> list[str]:
+    others = (file for file in targets(study) if file not in (REPORT, SUMMARY))
+    return [file for file in others if not file.endswith(".pdf")]
+
+
+def leftovers(study: AnyStudy, folder: Path) -> list[Path]:
+    """List what an earlier config built, and no plain run updates."""
+    known = MODELS if isinstance(study, Study) else LABEL_MODELS
+    names = [model for model in known if model not in (*study.models, *study.crashed)]
+    names += [output.name for output in outputs_of(study) if not output.possible(study)]
+    return [folder / name for name in names if (folder / name).exists()]
+
+
+def shown_name(study: AnyStudy) -> str:
+    return f"{study.name} (simulated data)" if is_simulated(study) else study.name

@@ -1,4 +1,4 @@
-# Whether a fit is one job, in ratings/fit.smk, or several, in ratings/chains.smk.
+# Whether a fit is one job, or several: warm_up, sample_chain and gather_chains.
 
 from functools import cache
 
@@ -6,7 +6,7 @@ from functools import cache
 @cache  # The answer must not change while jobs write the files that it rests on.
 def has_separate_chains(name, model):
     folder = SETTINGS.results / name
-    return demands.separates_chains(STUDIES[name], folder, SETTINGS.separate_chains, on_cluster())
+    return estimates.separates_chains(STUDIES[name], folder, SETTINGS.separate_chains, on_cluster())
 
 
 def unless_chains_are_separate(wildcards):

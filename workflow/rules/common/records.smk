@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 
 from mtirt.io.records import keep_earlier
 from mtirt.pipeline.outcome import request_of
-from mtirt.io.records import Recipe
 from mtirt.io.records import discard_aside
 from mtirt.io.records import is_means
 
@@ -14,9 +13,14 @@ PREPARED = set()  # the logs of the jobs that are ready to replace their outputs
 KEPT_COPIES = []
 
 
+def is_own(job):
+    """A host workflow has jobs of its own, and may put a prefix before the paths of ours."""
+    plan = job.params.get("plan")
+    return isinstance(plan, Plan) and Path(job.log[0]).parents[1] == plan.folder
+
+
 def recipes_of(jobs):
-    own = (job for job in jobs if job.rule.script and job.rule.script.endswith("call_library.py"))
-    recipes = {job: Recipe.of(job) for job in own}
+    recipes = {job: job.params.plan.job().recipe for job in jobs if is_own(job)}
     return {job: each for job, each in recipes.items() if each.folder.parent == SETTINGS.results}
 
 
@@ -24,10 +28,6 @@ def is_forced(job):
     dag = workflow.dag
     by_rule = job.rule in dag.forcerules and job not in dag.omitforce
     return by_rule or not dag.forcefiles.isdisjoint(job.output)
-
-
-def awaits_checkpoint(job):
-    return any(file.flags.get("checkpoint_target") for file in job.input)
 
 
 @contextmanager
@@ -51,9 +51,7 @@ def by_the_records(update_needrun):
         recipes = recipes_of(job for job in dag.jobs if not dag.finished(job))
         means = {job for job, recipe in recipes.items() if all(map(is_means, recipe.outputs))}
         results = recipes.keys() - means
-        unrecorded = {
-            j for j in recipes if not awaits_checkpoint(j) and not recipes[j].is_recorded()
-        }
+        unrecorded = {job for job, recipe in recipes.items() if not recipe.is_recorded()}
         due = {job for job in results if job in unrecorded or is_forced(job) or dag.needrun(job)}
         while True:
             due = results.intersection(dag.bfs(dag.depending, *due))
@@ -75,7 +73,7 @@ def by_the_records(update_needrun):
             due |= woken
         CURRENT_JOBS.clear()
         CURRENT_JOBS.update(current)
-        if PREPARED:  # a checkpoint has brought further jobs
+        if PREPARED:  # a host's checkpoint has brought further jobs
             prepare_jobs()
             confirm_current()
 

@@ -2,13 +2,17 @@
 # measured by then. None of this is in `params`, so a change reruns nothing.
 
 from mtirt.pipeline import resources as estimates
-from mtirt.pipeline import resources as demands
 
 WHOLE_FITS = ("fit", "fit_fold", "prior_refit", "fit_labels")
 
-job_facts = planned(demands.job_facts)
-job_size = planned(demands.study_size)
-fit_priority = planned(demands.fit_priority)
+
+def job_facts(wildcards):
+    study, model = study_of(wildcards), wildcards.get("model") or wildcards.get("label_model")
+    return estimates.job_facts(study, folder_of(study), model)
+
+
+def fit_priority(wildcards):
+    return estimates.fit_priority(job_facts(wildcards))
 
 
 def on_cluster():
@@ -35,22 +39,23 @@ def for_sampling(request):
     return growing(lambda wildcards, threads: request(*job_facts(wildcards), threads))
 
 
-FOR_TABLES = growing(lambda wildcards, _: estimates.table_request(job_size(wildcards)))
+FOR_TABLES = growing(lambda wildcards, _: estimates.table_request(job_facts(wildcards)[0]))
 FOR_POSTERIOR = growing(lambda wildcards, _: estimates.posterior_request(*job_facts(wildcards)))
 FOR_FIT = for_sampling(estimates.fit_request)
 FOR_WARM_UP = for_sampling(estimates.warm_up_request)
 FOR_CHAIN = for_sampling(estimates.chain_request)
+FOR_LITTLE = {"mem_mb": 1000, "runtime": 10}
 FOR_COMPILER = starting_at(mem_mb=3000, runtime=30)
 
 
 def sampling_threads(wildcards, rulename, chains):
     cores = workflow.resource_settings.cores
     if on_cluster() or not cores or workflow.dag is None:
-        return demands.useful_threads(job_facts(wildcards), chains)
+        return estimates.useful_threads(job_facts(wildcards), chains)
     # The parts of one fit follow each other, so only a job's like compete with it.
     rivals = WHOLE_FITS if rulename in WHOLE_FITS else (rulename,)
     fits = sum(job.rule.name in rivals for job in workflow.dag.needrun_jobs())
-    return demands.shared_threads(job_facts(wildcards), chains, cores, fits)
+    return estimates.shared_threads(job_facts(wildcards), chains, cores, fits)
 
 
 def fit_threads(wildcards, rulename):

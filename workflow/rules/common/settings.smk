@@ -7,7 +7,6 @@ from mtirt.ratings.data.designs import DESIGNS
 from mtirt.core.errors import InputError
 from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.model import LABEL_MODELS
-from mtirt.labels.model import MAJORITY_VOTE
 from mtirt.locations import ENVS
 from mtirt.locations import default_config
 from mtirt.ratings.model import MODELS
@@ -45,17 +44,11 @@ ENVIRONMENT = str(ENVS / "environment.yaml")
 
 STUDIES = SETTINGS.studies
 STUDY = SETTINGS.results / "{study}"
-MODEL = STUDY / "{model}"
-TIDY_DATA = {"ratings": STUDY / "data/ratings.csv", "codebook": STUDY / "data/codebook.json"}
 
 # Label studies have wildcards of their own, so that no rule for ratings can match their files.
 LABEL_STUDIES = SETTINGS.label_studies
 LABEL_STUDY = SETTINGS.results / "{label_study}"
-LABEL_MODEL = LABEL_STUDY / "{label_model}"
-TIDY_LABELS = {
-    "labels": LABEL_STUDY / "data/labels.csv",
-    "codebook": LABEL_STUDY / "data/label_codebook.json",
-}
+SIMULATION = SETTINGS.results / "{simulation}"
 
 
 def one_of(names):

@@ -1,0 +1,65 @@
+"""One row in the table of a kind of study's files."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+REPORT = "report.html"
+SUMMARY = "summary.txt"
+RECOMMENDATION = "recommendation.json"
+MODEL = "{model}"
+
+
+def always(study: Any) -> bool:
+    return True
+
+
+def never(study: Any) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Output:
+    """`name` is the path in the study's folder. One that starts with {model} is in each model's."""
+
+    name: str
+    about: str = ""
+    title: str = ""  # with one, `snakemake --report` shows the file
+    possible: Callable[[Any], bool] = always  # whether this study can have the file
+    wanted: Callable[[Any], bool] = always  # whether a plain run then asks for it
+    advice: str = "`mtirt run` writes it."  # for one who misses the file
+    exact: bool = False  # whether numbers keep all their digits, and not only ten
+
+    def files(self, models: Iterable[str]) -> list[str]:
+        return [self.name.format(model=m) for m in models] if MODEL in self.name else [self.name]
+
+
+def figure(
+    name: str, title: str, about: str, possible: Callable[[Any], bool] = always
+) -> list[Output]:
+    pdf, png = figure_files(name)
+    return [Output(pdf, possible=possible), Output(png, about, title, possible)]
+
+
+def figure_files(*names: str) -> list[str]:
+    return [f"figures/{name}.{kind}" for name in names for kind in ("pdf", "png")]
+
+
+def find(outputs: Sequence[Output], name: str) -> Output:
+    """Return the row of a file. One that is not listed has the defaults."""
+    in_model = f"{MODEL}/{name.partition('/')[2]}"
+    rows = {output.name: output for output in outputs}
+    return rows.get(name) or rows.get(in_model) or Output(name)
+
+
+PAGES = [
+    Output("recommendation.md", "The recommendation and its caveats in plain words."),
+    Output(
+        REPORT,
+        "What the study found, in plain words, then the evidence and a methods paragraph. If it "
+        "stays blank here, open report.html in the study's folder, which stands alone and needs "
+        "no network.",
+        "The report",
+    ),
+    Output(SUMMARY, "The report's findings in a few lines."),
+]

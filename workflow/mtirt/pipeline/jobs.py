@@ -1,0 +1,156 @@
+"""A job, and how it is run. Snakemake's rules and `mtirt.fit` both go through here.
+
+Planning a job imports nothing heavy, since Snakemake plans them all at every start. So a job's work
+imports its stage only when it is called.
+"""
+
+import logging
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mtirt.core import versions
+from mtirt.core.files import explained_if_full, whole_files
+from mtirt.core.log import job_log, progress
+from mtirt.core.scratch import as_temporary_folder, scratch_folder
+from mtirt.io.provenance import leave_receipt
+from mtirt.io.records import Recipe, Request, digest, is_means
+
+NUMBERS = (versions.OUTPUTS,)
+PAGES = (versions.OUTPUTS, versions.REPORTS)
+
+
+@dataclass(frozen=True)
+class Files:
+    """What a job's work may touch: its inputs, and the drafts of its outputs, by their names."""
+
+    folder: Path
+    paths: Mapping[str, Path]
+    threads: int = 1
+
+    def __getitem__(self, name: str) -> Path:
+        return self.paths[name]
+
+    def at(self, *names: str) -> list[Path]:
+        return [self[name] for name in names]
+
+    def each(self, models: Iterable[str], name: str) -> dict[str, Path]:
+        return {model: self[f"{model}/{name}"] for model in models}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Files are named by their path in `folder`, but for the user's own."""
+
+    rule: str
+    folder: Path
+    work: Callable[[Files], None]
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+    # All else that bears on the result, as plain data. Any change, even of the order within a
+    # value, makes the result again.
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    versions: Sequence[int] = NUMBERS
+    wildcards: Mapping[str, str] = field(default_factory=dict)  # those beside the study
+    user_files: Sequence[str] = ()  # `settings` holds their checksum
+
+    @property
+    def name(self) -> str:
+        return ".".join([self.rule, *self.wildcards.values()])
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "logs" / f"{self.name}.log"
+
+    @property
+    def recipe(self) -> Recipe:
+        inputs = sorted({name for name in self.inputs if not is_means(name)})
+        settings = digest(sorted(self.settings.items()))
+        return Recipe(self.folder, sorted(self.outputs), inputs, settings, list(self.versions))
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """A rule's function with its arguments. Unlike a job, it can be sent to another process."""
+
+    function: Callable[..., Job]
+    subject: object  # the study, or the settings of a simulation
+    folder: Path
+    wildcards: Mapping[str, str]
+
+    def job(self) -> Job:
+        return self.function(self.subject, self.folder, **self.wildcards)
+
+    def __repr__(self) -> str:
+        """Snakemake prints this in its report, and settings hold paths, ids and passwords."""
+        return f"(digest {self.job().recipe.settings})"
+
+
+def of_each(models: Collection[str], *names: str) -> list[str]:
+    return [f"{model}/{name}" for name in names for model in models]
+
+
+def needed_for(targets: Iterable[str], jobs: Sequence[Job]) -> list[Job]:
+    """Keep the jobs that the targets rest on. `jobs` are in the order of their dependence."""
+    wanted, needed = set(targets), []
+    for job in reversed(jobs):
+        if not wanted.isdisjoint(job.outputs):
+            wanted.update(job.inputs)
+            needed.append(job)
+    return needed[::-1]
+
+
+def run(
+    job: Job,
+    threads: int,
+    shown: logging.Handler,
+    on_start: Callable[[Path], None] = lambda scratch: None,
+) -> None:
+    """Make the job's outputs whole or not at all, and record them. A failure is logged and raised.
+
+    `shown` gets the messages for the user. `on_start` learns the folder of temporary files.
+    """
+    outputs = [job.folder / name for name in job.outputs]
+    disks = [job.folder, Path(tempfile.gettempdir())]
+    with (
+        job_log(job.log, shown),
+        explained_if_full(disks),
+        scratch_folder() as scratch,
+        # What CmdStanPy and the compiler leave after a kill then goes with the folder.
+        as_temporary_folder(scratch),
+    ):
+        on_start(scratch.parent)
+        recipe, request = job.recipe, Request.read(job.folder)
+        if recipe.take_back():
+            recipe.confirm()
+            progress.info("%s is kept: its inputs came out as before.", outputs[0])
+            return
+        # An empty state tells the chains that their fit needs no draws.
+        if recipe.warms_up_a_kept_fit() or (
+            job.rule == "sample_chain" and not (job.folder / job.inputs[0]).stat().st_size
+        ):
+            recipe.forget()
+            outputs[0].touch()
+            return
+        # Here the drafts are still on the disk, so it can be told which one is full.
+        with whole_files(outputs) as drafts, explained_if_full(disks), _one_blas_thread():
+            paths = {name: job.folder / name for name in job.inputs}
+            paths |= {name: drafts[job.folder / name] for name in job.outputs}
+            job.work(Files(job.folder, paths, threads))
+            leave_receipt(job.log, outputs)
+            recipe.forget()
+        recipe.record(request)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Threads change the order of sums, so results would depend on the number of cores."""
+    # Only a library that is loaded can be limited, and SciPy brings one of its own.
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield

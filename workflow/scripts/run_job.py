@@ -1,0 +1,23 @@
+"""Run the job that a rule has planned."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from mtirt.core.log import terminal
+from mtirt.pipeline.jobs import Job, run
+from mtirt.pipeline.runs import end_with_the_run
+
+if __name__ == "__main__":
+    snakemake = globals()["snakemake"]
+    # Apple's BLAS can be held to one thread only in this way.
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # A host workflow may put a prefix before every path.
+    job: Job = replace(snakemake.params.plan.job(), folder=Path(snakemake.log[0]).parents[1])
+    try:
+        run(job, snakemake.threads, terminal(), end_with_the_run)
+    except Exception:
+        if not job.log.exists():
+            raise
+        # The log and the terminal have the cause. A crash in Python's shutdown would hide it.
+        os._exit(1)
