@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mtirt.pipeline.rating_jobs import SCORE_TABLES
 
 from mtirt.config.settings import Sampler
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline.rating_jobs import SCORE_TABLES
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.study import decide, fit_model, ingest_ratings, predict_model, write_scores
 

@@ -6,8 +6,8 @@ import pytest
 
 from manual.documented_outputs import LABEL_PAGES, RATING_PAGES, named_in, undocumented
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.pipeline.studies import targets
 from mtirt.pipeline.settings import resolve_settings
+from mtirt.pipeline.studies import targets
 
 GROUPED = {"ratings": __file__, "tasks": {"mood": {"scale": [1, 5]}}, "group": "site", "folds": 2}
 
@@ -22,9 +22,7 @@ GROUPED = {"ratings": __file__, "tasks": {"mood": {"scale": [1, 5]}}, "group": "
 )
 def test_every_target_is_named(study, pages):
     settings = resolve_settings({"studies": {"s": study}}, {"paper": []}, [], LABEL_DESIGNS)
-    names = {
-        PurePath(f).name for f in targets((settings.studies | settings.label_studies)["s"])
-    }
+    names = {PurePath(f).name for f in targets((settings.studies | settings.label_studies)["s"])}
     is_named = named_in(pages)
     assert "report.html" in names
     assert [name for name in names if not is_named(name)] == []

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, replace
 
 import xarray as xr
-from mtirt.pipeline.rating_jobs import SCORE_TABLES
 from PIL import Image
 
 from mtirt.config.settings import Sampler
+from mtirt.pipeline.rating_jobs import SCORE_TABLES
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.exhibits import summarise_checks, write_table3
 from mtirt.ratings.model import MODELS

@@ -2,9 +2,9 @@
 
 import numpy as np
 import xarray as xr
-from mtirt.pipeline.rating_jobs import SCORE_TABLES
 
 from mtirt.io.tables import read_csv
+from mtirt.pipeline.rating_jobs import SCORE_TABLES
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.study import predict_model, write_group_contrasts, write_scores

@@ -1,19 +1,18 @@
 import hashlib
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from planned_studies import ICE_CREAM, QUICK, own_labels, own_ratings, settings_of, study_of, write
+from snakemake_runs import snakemake
 
 from mtirt.locations import WORKFLOW
 from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs, user_files
-from mtirt.pipeline.studies import targets
-from snakemake_runs import snakemake
-import re
 from mtirt.pipeline.jobs import needed_for
+from mtirt.pipeline.studies import targets
 
 
 def figure(name):
@@ -119,7 +118,9 @@ def test_an_address_is_waited_for_under_its_checksum(tmp_path):
 )
 def test_batches_hold_each_replication_once(total, spans):
     settings = settings_of(calibration={"replications": total, "models": ["mtGPCM_RSt"]})
-    files = [Path(file).name for file in simulation_jobs.calibration_summary(settings, Path()).inputs]
+    files = [
+        Path(file).name for file in simulation_jobs.calibration_summary(settings, Path()).inputs
+    ]
     assert files == [f"mtGPCM_RSt.{s}.{table}.csv" for table in ("ranks", "fits") for s in spans]
 
 

@@ -1,9 +1,8 @@
-import json
 from pathlib import Path
 
 from planned_studies import ICE_CREAM, QUICK, settings_of, write
 
-from mtirt.pipeline.outcome import Progress, findings, leftover_warnings, studies_with
+from mtirt.pipeline.outcome import findings, leftover_warnings, studies_with
 
 
 def test_a_file_belongs_to_its_study_and_not_to_one_whose_name_starts_alike(tmp_path):

@@ -1,14 +1,14 @@
 import pickle
 import re
+from pathlib import Path
 
 import pytest
 from planned_studies import ICE_CREAM, QUICK, own_ratings, study_of
 
 from mtirt.io.provenance import read_provenance
-from pathlib import Path
 from mtirt.pipeline import label_jobs, rating_jobs
-from mtirt.pipeline.jobs import Plan
 from mtirt.pipeline import resources as demands
+from mtirt.pipeline.jobs import Plan
 from mtirt.pipeline.outcome import open_runs
 
 FITS = {
@@ -56,8 +56,14 @@ def test_a_plan_prints_as_a_digest_and_can_be_sent_on(tmp_path):
 def test_a_fit_keeps_the_digest_under_which_stored_fits_are_recorded():
     """With another digest, every user's fits would be made again."""
     ratings = study_of(QUICK)
-    assert rating_jobs.fit(ratings, Path(), "PCM").recipe.settings == "f335f6aa14e87d807b3a203e399df3b2"
-    assert rating_jobs.warm_up(ratings, Path(), "PCM").recipe.settings == "f335f6aa14e87d807b3a203e399df3b2"
+    assert (
+        rating_jobs.fit(ratings, Path(), "PCM").recipe.settings
+        == "f335f6aa14e87d807b3a203e399df3b2"
+    )
+    assert (
+        rating_jobs.warm_up(ratings, Path(), "PCM").recipe.settings
+        == "f335f6aa14e87d807b3a203e399df3b2"
+    )
     labels = label_jobs.fit_labels(study_of(ICE_CREAM), Path(), "additive")
     assert labels.recipe.settings == "f716b213274ca7c624eda0e7879be22b"
 
@@ -70,7 +76,9 @@ def test_a_job_is_sized_by_its_own_model_or_else_the_largest(tmp_path, entry, sm
     study = study_of(entry, models=[small, large])
     assert demands.job_facts(study, tmp_path)[1].name == large
     assert demands.job_facts(study, tmp_path, small)[1].name == small
-    first, second = (demands.fit_priority(demands.job_facts(study, tmp_path, model)) for model in (large, small))
+    first, second = (
+        demands.fit_priority(demands.job_facts(study, tmp_path, model)) for model in (large, small)
+    )
     assert first > second > 0
 
 

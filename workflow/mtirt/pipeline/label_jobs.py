@@ -1,7 +1,7 @@
 """The jobs of a label study. Each function has the name of its rule in rules/labels/.
 
 Whether a model suits the classes is known only once the labels are read. One that does not has its
-jobs all the same, and their files say "not applicable".
+jobs all the same, and their files say why it is left out.
 """
 
 import json
@@ -166,9 +166,9 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
     outputs, seed = [f"{label_model}/{name}.csv" for name in tables], study.sampler.seed
 
     def work(files: Files) -> None:
-        if _left_out(label_model, files):
+        if reason := _left_out(label_model, files):
             for name in outputs:
-                files[name].write_text("not applicable\n", encoding="utf-8")
+                files[name].write_text(f'reason\n"{reason}"\n', encoding="utf-8")
             return
         from mtirt.labels.study import predict_labels
 

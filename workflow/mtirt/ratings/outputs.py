@@ -10,11 +10,15 @@ TEXT_COLUMNS = (
     *("task", "other_task", "run_task", "subscale", "other_subscale", "scale", "other_scale"),
     *("trait", "of", "versus", "flags", "model"),
 )
-_COMPARISON = ("Leave-one-out log predictive density (elpd) of each model, less that of the "
-        "best, converged models coming first. Higher is better. A difference within two standard "
-        "errors of zero could be chance.")
-_VALIDITY = ("How well the raw, standardised and corrected scores and the estimates agree "
-        "with held-out raters, and with the study's criterion if it has one.")
+_COMPARISON = (
+    "Leave-one-out log predictive density (elpd) of each model, less that of the "
+    "best, converged models coming first. Higher is better. A difference within two standard "
+    "errors of zero could be chance."
+)
+_VALIDITY = (
+    "How well the raw, standardised and corrected scores and the estimates agree "
+    "with held-out raters, and with the study's criterion if it has one."
+)
 
 
 def has_own_data(study: Study) -> bool:
