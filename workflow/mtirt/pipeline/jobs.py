@@ -18,9 +18,22 @@ from mtirt.core.log import job_log, progress
 from mtirt.core.scratch import as_temporary_folder, scratch_folder
 from mtirt.io.provenance import leave_receipt
 from mtirt.io.records import Recipe, Request, digest, is_means
+from mtirt.pipeline.studies import AnyStudy
 
 NUMBERS = (versions.OUTPUTS,)
 PAGES = (versions.OUTPUTS, versions.REPORTS)
+# What a user is told that a rule does. Any other rule is part of the report.
+_STAGES = {
+    "Reading the data": "download ingest ingest_labels ingest_gold simulate simulate_labels "
+    "check_reference_group read_criterion describe count_votes assign_folds",
+    "Preparing the Stan program": "compile compile_labels compile_for_simulation",
+    "Fitting": "fit warm_up sample_chain gather_chains fit_labels fit_fold prior_refit "
+    "calibration_batch planner_cell",
+    "Predicting": "predict summarise measure predict_labels",
+    "Comparing the models": "measure_style table3 summarise_folds decide decide_labels",
+    "Scoring": "score judge_scores tabulate_persons contrast_groups score_against_gold",
+    "Checking the fit": "check_fit check_priors compare_prior_refits category_curves",
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,7 @@ class Job:
     """Files are named by their path in `folder`, but for the user's own."""
 
     rule: str
+    study: AnyStudy | None = field(repr=False)  # the calibration and the planner have none
     folder: Path
     work: Callable[[Files], None]
     inputs: Sequence[str]
@@ -60,6 +74,11 @@ class Job:
     @property
     def name(self) -> str:
         return ".".join([self.rule, *self.wildcards.values()])
+
+    @property
+    def stage(self) -> str:
+        named = (stage for stage, rules in _STAGES.items() if self.rule in rules.split())
+        return next(named, "Writing the report")
 
     @property
     def log(self) -> Path:

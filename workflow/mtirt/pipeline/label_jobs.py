@@ -80,7 +80,7 @@ def ingest_labels(study: LabelStudy, folder: Path) -> Job:
 
     own, outputs = user_files.data_files(study), [*DATA, APPLICABLE, checks]
     settings = asdict(source) | {"content": user_files.joint_checksum(own)}
-    return Job("ingest_labels", folder, work, [], outputs, settings, user_files=own)
+    return Job("ingest_labels", study, folder, work, [], outputs, settings, user_files=own)
 
 
 def ingest_gold(study: LabelStudy, folder: Path) -> Job:
@@ -93,7 +93,7 @@ def ingest_gold(study: LabelStudy, folder: Path) -> Job:
         ingest_gold(files[DATA[0]], files[DATA[1]], file, columns, files[GOLD])
 
     settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
-    return Job("ingest_gold", folder, work, DATA, [GOLD], settings, user_files=[file])
+    return Job("ingest_gold", study, folder, work, DATA, [GOLD], settings, user_files=[file])
 
 
 def simulate_labels(study: LabelStudy, folder: Path) -> Job:
@@ -107,7 +107,7 @@ def simulate_labels(study: LabelStudy, folder: Path) -> Job:
         write_simulation(a, b, c, d, e, source.design, source.seed)
         _list_applicable(files)
 
-    return Job("simulate_labels", folder, work, [], [*DATA, APPLICABLE, *truths], asdict(source))
+    return Job("simulate_labels", study, folder, work, [], [*DATA, APPLICABLE, *truths], asdict(source))
 
 
 # The fits
@@ -119,7 +119,7 @@ def compile_labels(study: LabelStudy, folder: Path) -> Job:
 
         compile_program("labels", files[PROGRAM])
 
-    return Job("compile_labels", folder, work, DATA[:1], [PROGRAM], {"name": "labels"}, FITS)
+    return Job("compile_labels", study, folder, work, DATA[:1], [PROGRAM], {"name": "labels"}, FITS)
 
 
 def fit_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
@@ -149,7 +149,7 @@ def fit_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
 
     settings = {"model": label_model, "prior_scales": study.prior_scales, "sampler": sampler}
     wildcards = {"label_model": label_model}
-    return Job("fit_labels", folder, work, [*DATA, PROGRAM], outputs, settings, FITS, wildcards)
+    return Job("fit_labels", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, wildcards)
 
 
 def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
@@ -168,7 +168,7 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
     def work(files: Files) -> None:
         if reason := _left_out(label_model, files):
             for name in outputs:
-                files[name].write_text(f'reason\n"{reason}"\n', encoding="utf-8")
+                files[name].write_text(f'model,note\n{label_model},"{reason}"\n', encoding="utf-8")
             return
         from mtirt.labels.study import predict_labels
 
@@ -176,7 +176,7 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
         predict_labels(a, b, c, d, e, f, g, h, i, j, k, seed)
 
     wildcards = {"label_model": label_model}
-    return Job("predict_labels", folder, work, inputs, outputs, {"seed": seed}, wildcards=wildcards)
+    return Job("predict_labels", study, folder, work, inputs, outputs, {"seed": seed}, wildcards=wildcards)
 
 
 def count_votes(study: LabelStudy, folder: Path) -> Job:
@@ -187,7 +187,7 @@ def count_votes(study: LabelStudy, folder: Path) -> Job:
 
         write_majority_vote(*files.at(*DATA, *outputs))
 
-    return Job("count_votes", folder, work, DATA, outputs)
+    return Job("count_votes", study, folder, work, DATA, outputs)
 
 
 # The result
@@ -218,7 +218,7 @@ def decide_labels(study: LabelStudy, folder: Path) -> Job:
 
     inputs = [*DATA, *of_each([MAJORITY_VOTE, *study.models], "items.csv", "annotators.csv")]
     inputs += of_each(study.models, "pointwise.csv", "diagnostics.json")
-    return Job("decide_labels", folder, work, inputs, outputs)
+    return Job("decide_labels", study, folder, work, inputs, outputs)
 
 
 def score_against_gold(study: LabelStudy, folder: Path) -> Job:
@@ -240,7 +240,7 @@ def score_against_gold(study: LabelStudy, folder: Path) -> Job:
 
     inputs = [*DATA, GOLD, "items.csv", *of_each([MAJORITY_VOTE, *study.models], "items.csv")]
     inputs += of_each(study.models, "diagnostics.json")
-    return Job("score_against_gold", folder, work, inputs, outputs)
+    return Job("score_against_gold", study, folder, work, inputs, outputs)
 
 
 # The report
@@ -261,7 +261,7 @@ def draw_labels(study: LabelStudy, folder: Path) -> Job:
         )
 
     inputs = [*DATA, *result, *of_each(study.models, *own)]
-    return Job("draw_labels", folder, work, inputs, outputs, versions=PAGES)
+    return Job("draw_labels", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 def draw_gold_calibration(study: LabelStudy, folder: Path) -> Job:
@@ -272,7 +272,7 @@ def draw_gold_calibration(study: LabelStudy, folder: Path) -> Job:
 
         draw_calibration(*files.at(*inputs, *outputs))
 
-    return Job("draw_gold_calibration", folder, work, inputs, outputs, versions=PAGES)
+    return Job("draw_gold_calibration", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 def explain_labels(study: LabelStudy, folder: Path) -> Job:
@@ -284,7 +284,7 @@ def explain_labels(study: LabelStudy, folder: Path) -> Job:
 
         explain_labels(*files.at(*inputs, output))
 
-    return Job("explain_labels", folder, work, inputs, [output], versions=PAGES)
+    return Job("explain_labels", study, folder, work, inputs, [output], versions=PAGES)
 
 
 def write_label_report(study: LabelStudy, folder: Path) -> Job:
@@ -298,4 +298,4 @@ def write_label_report(study: LabelStudy, folder: Path) -> Job:
         write_report(used, record, files[REPORT], files[SUMMARY])
 
     outputs = [REPORT, SUMMARY]
-    return Job("write_label_report", folder, work, inputs, outputs, {"study": record}, PAGES)
+    return Job("write_label_report", study, folder, work, inputs, outputs, {"study": record}, PAGES)

@@ -105,13 +105,13 @@ def download(study: Study, folder: Path, file: str) -> Job:
     output = f"{user_files.DOWNLOADS}/{file}"
 
     def work(files: Files) -> None:
-        from mtirt.io.download import download
+        from mtirt.io.files import download
 
         download(str(source.url), str(source.sha256), files[output])
 
     # No version: the checksum alone decides the result.
     settings = {"url": source.url, "sha256": source.sha256}
-    return Job("download", folder, work, [], [output], settings, (), {"file": file})
+    return Job("download", study, folder, work, [], [output], settings, (), {"file": file})
 
 
 def ingest(study: Study, folder: Path) -> Job:
@@ -130,7 +130,7 @@ def ingest(study: Study, folder: Path) -> Job:
     inputs = [f"{user_files.DOWNLOADS}/{each.download_name}" for each in source.sources if each.url]
     settings = {"sources": sources, "tasks": source.tasks, "excluded": source.exclude}
     content = {"content": user_files.joint_checksum(own)}
-    return Job("ingest", folder, work, inputs, outputs, settings | content, user_files=own)
+    return Job("ingest", study, folder, work, inputs, outputs, settings | content, user_files=own)
 
 
 def simulate(study: Study, folder: Path) -> Job:
@@ -143,7 +143,7 @@ def simulate(study: Study, folder: Path) -> Job:
 
         write_simulation(source.design, source.seed, source.persons, *files.at(*outputs))
 
-    return Job("simulate", folder, work, [], outputs, asdict(source))
+    return Job("simulate", study, folder, work, [], outputs, asdict(source))
 
 
 def check_reference_group(study: Study, folder: Path) -> Job:
@@ -155,7 +155,7 @@ def check_reference_group(study: Study, folder: Path) -> Job:
         check_codebook(files[codebook], str(study.reference_group), study.name, files[passed])
 
     settings = {"reference_group": study.reference_group}
-    return Job("check_reference_group", folder, work, [codebook], [passed], settings)
+    return Job("check_reference_group", study, folder, work, [codebook], [passed], settings)
 
 
 def read_criterion(study: Study, folder: Path) -> Job:
@@ -168,7 +168,7 @@ def read_criterion(study: Study, folder: Path) -> Job:
         write_criterion(files[DATA[0]], files[DATA[1]], file, columns, files[CRITERION])
 
     settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
-    return Job("read_criterion", folder, work, DATA, [CRITERION], settings, user_files=[file])
+    return Job("read_criterion", study, folder, work, DATA, [CRITERION], settings, user_files=[file])
 
 
 # The fits
@@ -180,7 +180,7 @@ def compile(study: Study, folder: Path) -> Job:
 
         compile_program("ratings", files[PROGRAM])
 
-    return Job("compile", folder, work, DATA[:1], [PROGRAM], {"name": "ratings"}, FITS)
+    return Job("compile", study, folder, work, DATA[:1], [PROGRAM], {"name": "ratings"}, FITS)
 
 
 def fit(study: Study, folder: Path, model: str) -> Job:
@@ -200,7 +200,7 @@ def fit(study: Study, folder: Path, model: str) -> Job:
             **settings,
         )
 
-    return Job("fit", folder, work, [*DATA, PROGRAM], outputs, settings, FITS, {"model": model})
+    return Job("fit", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, {"model": model})
 
 
 def warm_up(study: Study, folder: Path, model: str) -> Job:
@@ -218,7 +218,7 @@ def warm_up(study: Study, folder: Path, model: str) -> Job:
             **settings,
         )
 
-    return Job("warm_up", folder, work, [*DATA, PROGRAM], [state], settings, FITS, {"model": model})
+    return Job("warm_up", study, folder, work, [*DATA, PROGRAM], [state], settings, FITS, {"model": model})
 
 
 def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
@@ -230,7 +230,7 @@ def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
         sample_chain(files[state], int(chain), files[draws], files.threads)
 
     settings, wildcards = {"chain": int(chain)}, {"model": model, "chain": chain}
-    return Job("sample_chain", folder, work, [state], [draws], settings, FITS, wildcards)
+    return Job("sample_chain", study, folder, work, [state], [draws], settings, FITS, wildcards)
 
 
 def gather_chains(study: Study, folder: Path, model: str) -> Job:
@@ -255,7 +255,7 @@ def gather_chains(study: Study, folder: Path, model: str) -> Job:
         )
 
     inputs = [*DATA, PROGRAM, state, *chains]
-    return Job("gather_chains", folder, work, inputs, outputs, settings, FITS, {"model": model})
+    return Job("gather_chains", study, folder, work, inputs, outputs, settings, FITS, {"model": model})
 
 
 def predict(study: Study, folder: Path, model: str) -> Job:
@@ -269,7 +269,7 @@ def predict(study: Study, folder: Path, model: str) -> Job:
         predict_model(a, b, c, d, study.remove_shift, study.sampler.seed, *files.at(*outputs))
 
     wildcards = {"model": model}
-    return Job("predict", folder, work, inputs, outputs, _correction(study), wildcards=wildcards)
+    return Job("predict", study, folder, work, inputs, outputs, _correction(study), wildcards=wildcards)
 
 
 def summarise(study: Study, folder: Path, model: str) -> Job:
@@ -283,7 +283,7 @@ def summarise(study: Study, folder: Path, model: str) -> Job:
         summarise_parameters(a, b, c, d, e, f, g, study.remove_shift)
 
     settings = {"remove_shift": study.remove_shift}
-    return Job("summarise", folder, work, inputs, outputs, settings, wildcards={"model": model})
+    return Job("summarise", study, folder, work, inputs, outputs, settings, wildcards={"model": model})
 
 
 # The paper's analyses
@@ -297,7 +297,7 @@ def describe(study: Study, folder: Path) -> Job:
 
         describe_ratings(*files.at(*DATA, output))
 
-    return Job("describe", folder, work, DATA, [output])
+    return Job("describe", study, folder, work, DATA, [output])
 
 
 def measure(study: Study, folder: Path, model: str) -> Job:
@@ -311,7 +311,7 @@ def measure(study: Study, folder: Path, model: str) -> Job:
         measure_model(a, b, c, d, e, model, study.main_tasks, files[output])
 
     settings = {"model": model, "main_tasks": study.main_tasks}
-    return Job("measure", folder, work, inputs, [output], settings, wildcards={"model": model})
+    return Job("measure", study, folder, work, inputs, [output], settings, wildcards={"model": model})
 
 
 def measure_style(study: Study, folder: Path) -> Job:
@@ -336,7 +336,7 @@ def measure_style(study: Study, folder: Path) -> Job:
     # Inputs are compared as a set, which would miss a new order of rows.
     settings = {"priors": study.priors, "order": study.models}
     inputs = [*DATA, *of_each(study.models, *own), *truth]
-    return Job("measure_style", folder, work, inputs, [output], settings)
+    return Job("measure_style", study, folder, work, inputs, [output], settings)
 
 
 def table3(study: Study, folder: Path) -> Job:
@@ -348,7 +348,7 @@ def table3(study: Study, folder: Path) -> Job:
         write_table3(files.each(study.models, "measures.csv"), *files.at(*outputs))
 
     inputs = of_each(study.models, "measures.csv")
-    return Job("table3", folder, work, inputs, outputs, {"order": study.models}, PAGES)
+    return Job("table3", study, folder, work, inputs, outputs, {"order": study.models}, PAGES)
 
 
 def fig2(study: Study, folder: Path) -> Job:
@@ -359,7 +359,7 @@ def fig2(study: Study, folder: Path) -> Job:
 
         draw_fig2(*files.at(*inputs, *outputs))
 
-    return Job("fig2", folder, work, inputs, outputs, versions=PAGES)
+    return Job("fig2", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 def fig3(study: Study, folder: Path) -> Job:
@@ -370,7 +370,7 @@ def fig3(study: Study, folder: Path) -> Job:
 
         draw_fig3(*files.at(*inputs, *outputs))
 
-    return Job("fig3", folder, work, inputs, outputs, versions=PAGES)
+    return Job("fig3", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 def compare_published(study: Study, folder: Path) -> Job:
@@ -391,7 +391,7 @@ def compare_published(study: Study, folder: Path) -> Job:
             *files.at(*outputs),
         )
 
-    return Job("compare_published", folder, work, inputs, outputs, versions=PAGES)
+    return Job("compare_published", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 # The decision
@@ -428,7 +428,7 @@ def decide(study: Study, folder: Path) -> Job:
             *files.at(*outputs),
         )
 
-    return Job("decide", folder, work, [*DATA, *of_each(study.models, *own)], outputs, settings)
+    return Job("decide", study, folder, work, [*DATA, *of_each(study.models, *own)], outputs, settings)
 
 
 def explain_decision(study: Study, folder: Path) -> Job:
@@ -440,7 +440,7 @@ def explain_decision(study: Study, folder: Path) -> Job:
         a, b, c, d, e, f = files.at(*inputs)
         write_recommendation_page(a, b, c, d, e, study.priors, files[output], f)
 
-    return Job("explain_decision", folder, work, inputs, [output], {"priors": study.priors}, PAGES)
+    return Job("explain_decision", study, folder, work, inputs, [output], {"priors": study.priors}, PAGES)
 
 
 def assign_folds(study: Study, folder: Path) -> Job:
@@ -451,7 +451,7 @@ def assign_folds(study: Study, folder: Path) -> Job:
 
         write_folds(files[DATA[0]], files[DATA[1]], n_folds, seed, files[FOLDS])
 
-    return Job("assign_folds", folder, work, DATA, [FOLDS], {"n_folds": n_folds, "seed": seed})
+    return Job("assign_folds", study, folder, work, DATA, [FOLDS], {"n_folds": n_folds, "seed": seed})
 
 
 def fit_fold(study: Study, folder: Path, model: str, fold: str) -> Job:
@@ -474,7 +474,7 @@ def fit_fold(study: Study, folder: Path, model: str, fold: str) -> Job:
 
     inputs, wildcards = [*DATA, FOLDS, PROGRAM], {"model": model, "fold": fold}
     version = versions.RATING_MODELS, versions.OUTPUTS
-    return Job("fit_fold", folder, work, inputs, outputs, settings, version, wildcards)
+    return Job("fit_fold", study, folder, work, inputs, outputs, settings, version, wildcards)
 
 
 def summarise_folds(study: Study, folder: Path) -> Job:
@@ -498,7 +498,7 @@ def summarise_folds(study: Study, folder: Path) -> Job:
         )
 
     settings = {"models": study.models, "n_folds": len(folds), "asked_for": study.folds}
-    return Job("summarise_folds", folder, work, [*DATA, *held_out.values()], outputs, settings)
+    return Job("summarise_folds", study, folder, work, [*DATA, *held_out.values()], outputs, settings)
 
 
 # The scores
@@ -528,7 +528,7 @@ def score(study: Study, folder: Path) -> Job:
             {name: files[f"{name}.csv"] for name in SCORE_TABLES},
         )
 
-    return Job("score", folder, work, _decided(study, "ratings.csv"), outputs, _correction(study))
+    return Job("score", study, folder, work, _decided(study, "ratings.csv"), outputs, _correction(study))
 
 
 def judge_scores(study: Study, folder: Path) -> Job:
@@ -543,7 +543,7 @@ def judge_scores(study: Study, folder: Path) -> Job:
 
         write_validity(*files.at(*inputs, output, *criterion))
 
-    return Job("judge_scores", folder, work, [*inputs, *criterion], [output])
+    return Job("judge_scores", study, folder, work, [*inputs, *criterion], [output])
 
 
 def tabulate_persons(study: Study, folder: Path) -> Job:
@@ -556,7 +556,7 @@ def tabulate_persons(study: Study, folder: Path) -> Job:
         write_persons(a, b, c, d, e, files.each(study.models, "persons.csv"), files[output])
 
     return Job(
-        "tabulate_persons", folder, work, [*inputs, *of_each(study.models, "persons.csv")], [output]
+        "tabulate_persons", study, folder, work, [*inputs, *of_each(study.models, "persons.csv")], [output]
     )
 
 
@@ -577,7 +577,7 @@ def contrast_groups(study: Study, folder: Path) -> Job:
         )
 
     settings = _correction(study) | {"reference_group": study.reference_group}
-    return Job("contrast_groups", folder, work, _decided(study, "ratings.csv"), [output], settings)
+    return Job("contrast_groups", study, folder, work, _decided(study, "ratings.csv"), [output], settings)
 
 
 def group_figure(study: Study, folder: Path) -> Job:
@@ -588,7 +588,7 @@ def group_figure(study: Study, folder: Path) -> Job:
 
         draw_groups(*files.at(*inputs, *outputs))
 
-    return Job("group_figure", folder, work, inputs, outputs, versions=PAGES)
+    return Job("group_figure", study, folder, work, inputs, outputs, versions=PAGES)
 
 
 def workbook(study: Study, folder: Path) -> Job:
@@ -601,7 +601,7 @@ def workbook(study: Study, folder: Path) -> Job:
         sheets = {name: files[file] for name, file in tables.items()}
         write_workbook(files[RECOMMENDATION], sheets, files[output])
 
-    return Job("workbook", folder, work, [RECOMMENDATION, *tables.values()], [output])
+    return Job("workbook", study, folder, work, [RECOMMENDATION, *tables.values()], [output])
 
 
 # The checks
@@ -617,7 +617,7 @@ def check_fit(study: Study, folder: Path) -> Job:
             *_given(files, study), files.each(study.models, FIT[1]), seed, *files.at(*outputs)
         )
 
-    return Job("check_fit", folder, work, _decided(study), outputs, {"seed": seed})
+    return Job("check_fit", study, folder, work, _decided(study), outputs, {"seed": seed})
 
 
 def check_priors(study: Study, folder: Path) -> Job:
@@ -634,7 +634,7 @@ def check_priors(study: Study, folder: Path) -> Job:
             files[output],
         )
 
-    return Job("check_priors", folder, work, _decided(study), [output], _headlines(study))
+    return Job("check_priors", study, folder, work, _decided(study), [output], _headlines(study))
 
 
 def prior_refit(study: Study, folder: Path, change: str) -> Job:
@@ -656,7 +656,7 @@ def prior_refit(study: Study, folder: Path, change: str) -> Job:
         )
 
     inputs = [*DATA, RECOMMENDATION, PROGRAM]
-    return Job("prior_refit", folder, work, inputs, outputs, settings, FITS, {"change": change})
+    return Job("prior_refit", study, folder, work, inputs, outputs, settings, FITS, {"change": change})
 
 
 def compare_prior_refits(study: Study, folder: Path) -> Job:
@@ -678,7 +678,7 @@ def compare_prior_refits(study: Study, folder: Path) -> Job:
         )
 
     inputs = [*_decided(study), *of_each(refits.values(), *FIT)]
-    return Job("compare_prior_refits", folder, work, inputs, [output], _headlines(study))
+    return Job("compare_prior_refits", study, folder, work, inputs, [output], _headlines(study))
 
 
 def draw_checks(study: Study, folder: Path) -> Job:
@@ -689,7 +689,7 @@ def draw_checks(study: Study, folder: Path) -> Job:
 
         draw_checks(*files.at(*PREDICTIVE_CHECKS, *outputs))
 
-    return Job("draw_checks", folder, work, PREDICTIVE_CHECKS, outputs, versions=PAGES)
+    return Job("draw_checks", study, folder, work, PREDICTIVE_CHECKS, outputs, versions=PAGES)
 
 
 def summarise_checks(study: Study, folder: Path) -> Job:
@@ -701,7 +701,7 @@ def summarise_checks(study: Study, folder: Path) -> Job:
 
         summarise_checks(*files.at(*inputs, output))
 
-    return Job("summarise_checks", folder, work, inputs, [output], versions=PAGES)
+    return Job("summarise_checks", study, folder, work, inputs, [output], versions=PAGES)
 
 
 # The report
@@ -720,7 +720,7 @@ def category_curves(study: Study, folder: Path) -> Job:
             files[comparison],
         )
 
-    return Job("category_curves", folder, work, [*_decided(study), comparison], [output])
+    return Job("category_curves", study, folder, work, [*_decided(study), comparison], [output])
 
 
 def draw_evidence(study: Study, folder: Path) -> Job:
@@ -735,7 +735,7 @@ def draw_evidence(study: Study, folder: Path) -> Job:
             files[DATA[1]], a, b, c, d, {Path(n).name.replace(".", "_"): files[n] for n in outputs}
         )
 
-    return Job("draw_evidence", folder, work, [DATA[1], *tables], outputs, versions=PAGES)
+    return Job("draw_evidence", study, folder, work, [DATA[1], *tables], outputs, versions=PAGES)
 
 
 def write_report(study: Study, folder: Path) -> Job:
@@ -748,4 +748,4 @@ def write_report(study: Study, folder: Path) -> Job:
         write_report({name: files[name] for name in inputs}, record, files[REPORT], files[SUMMARY])
 
     # The report states every setting, so any change writes it again.
-    return Job("write_report", folder, work, inputs, [REPORT, SUMMARY], {"study": record}, PAGES)
+    return Job("write_report", study, folder, work, inputs, [REPORT, SUMMARY], {"study": record}, PAGES)

@@ -23,7 +23,7 @@ def compile_for_simulation(settings: Settings, folder: Path) -> Job:
         compile_program("ratings", files[PROGRAM])
 
     version = [versions.RATING_MODELS]
-    return Job("compile_for_simulation", folder, work, [], [PROGRAM], {"name": "ratings"}, version)
+    return Job("compile_for_simulation", None, folder, work, [], [PROGRAM], {"name": "ratings"}, version)
 
 
 def calibration_batch(settings: Settings, folder: Path, model: str, span: str) -> Job:
@@ -37,7 +37,7 @@ def calibration_batch(settings: Settings, folder: Path, model: str, span: str) -
 
     given = {"model": model, "seed": seed, "first": first, "last": last}
     wildcards = {"model": model, "span": span}
-    return Job("calibration_batch", folder, work, [PROGRAM], outputs, given, _FITTED, wildcards)
+    return Job("calibration_batch", None, folder, work, [PROGRAM], outputs, given, _FITTED, wildcards)
 
 
 def calibration_summary(settings: Settings, folder: Path) -> Job:
@@ -55,7 +55,7 @@ def calibration_summary(settings: Settings, folder: Path) -> Job:
         own_ranks, own_fits = ({name: files[name] for name in each} for each in (ranks, fits))
         write_summary(own_ranks, own_fits, *files.at(*outputs))
 
-    return Job("calibration_summary", folder, work, [*ranks, *fits], outputs)
+    return Job("calibration_summary", None, folder, work, [*ranks, *fits], outputs)
 
 
 def calibration_report(settings: Settings, folder: Path) -> Job:
@@ -67,7 +67,7 @@ def calibration_report(settings: Settings, folder: Path) -> Job:
 
         write_report(*files.at(*inputs, *outputs))
 
-    return Job("calibration_report", folder, work, inputs, outputs)
+    return Job("calibration_report", None, folder, work, inputs, outputs)
 
 
 def _design(settings: Settings) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def planner_cell(settings: Settings, folder: Path, cell: str) -> Job:
         run_cell(design, replications, seed, files[output])
 
     given = {"design": design, "replications": replications, "seed": seed}
-    return Job("planner_cell", folder, work, [PROGRAM], [output], given, _FITTED, {"cell": cell})
+    return Job("planner_cell", None, folder, work, [PROGRAM], [output], given, _FITTED, {"cell": cell})
 
 
 def planner_grid(settings: Settings, folder: Path) -> Job:
@@ -102,7 +102,7 @@ def planner_grid(settings: Settings, folder: Path) -> Job:
 
         write_grid({cell: files[cell] for cell in cells}, *files.at(*outputs))
 
-    return Job("planner_grid", folder, work, cells, outputs)
+    return Job("planner_grid", None, folder, work, cells, outputs)
 
 
 def planner_report(settings: Settings, folder: Path) -> Job:
@@ -114,4 +114,4 @@ def planner_report(settings: Settings, folder: Path) -> Job:
 
         write_report(files[grid], design, *files.at(*outputs))
 
-    return Job("planner_report", folder, work, [grid], outputs, {"design": design})
+    return Job("planner_report", None, folder, work, [grid], outputs, {"design": design})

@@ -59,7 +59,7 @@ def targets(study: AnyStudy) -> list[str]:
 
 def report_inputs(study: AnyStudy) -> list[str]:
     others = (file for file in targets(study) if file not in (REPORT, SUMMARY))
-    return [file for file in others if not file.endswith(".pdf")]
+    return [file for file in others if not file.endswith((".pdf", ".md"))]
 
 
 def leftovers(study: AnyStudy, folder: Path) -> list[Path]:

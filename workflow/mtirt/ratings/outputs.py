@@ -74,7 +74,7 @@ OUTPUTS = [
     Output("{model}/persons.csv", "Each person's trait and style, one parameter a row."),
     Output("{model}/items.csv", "Each item's thresholds and slope, one parameter a row."),
     Output("{model}/notes.md", "The caveats that apply to this model on these data."),
-    Output("{model}/measures.csv", "The model's row of Table III, one number a row.", wanted=never),
+    Output("{model}/measures.csv", "The model's row of Table III, one number a row."),
     Output("{model}/pointwise.csv", "Each answer's share of WAIC and LOO.", wanted=never),
     # The paper's analyses
     Output(

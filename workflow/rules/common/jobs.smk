@@ -1,5 +1,5 @@
-# Join a rule to the Python function of its name, which plans its jobs: their inputs, their settings
-# and their work. The inputs of every rule pass through `inputs_of`, and the outputs through `made`.
+# Join a rule to the Python function of its name, which plans its inputs, settings and work.
+# The inputs of every rule pass through `inputs_of`, and the outputs through `made`.
 
 from contextlib import suppress
 
