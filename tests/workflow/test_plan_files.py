@@ -47,7 +47,12 @@ def test_only_the_papers_own_design_is_set_beside_its_values(persons, compared):
 
 def test_a_rating_report_gets_the_studys_files_by_name(tmp_path):
     files = set(rating_jobs.write_report(own_ratings(tmp_path, models=["PCM"]), tmp_path).inputs)
-    assert {"data/checks.txt", "PCM/measures.csv", "table3.csv", "figures/raw_corrected.png"} <= files
+    assert {
+        "data/checks.txt",
+        "PCM/measures.csv",
+        "table3.csv",
+        "figures/raw_corrected.png",
+    } <= files
     assert not files & {"report.html", "summary.txt", "figures/raw_corrected.pdf"}
     assert "data/checks.txt" not in rating_jobs.write_report(study_of(QUICK), tmp_path).inputs
 

@@ -107,7 +107,9 @@ def simulate_labels(study: LabelStudy, folder: Path) -> Job:
         write_simulation(a, b, c, d, e, source.design, source.seed)
         _list_applicable(files)
 
-    return Job("simulate_labels", study, folder, work, [], [*DATA, APPLICABLE, *truths], asdict(source))
+    return Job(
+        "simulate_labels", study, folder, work, [], [*DATA, APPLICABLE, *truths], asdict(source)
+    )
 
 
 # The fits
@@ -149,7 +151,9 @@ def fit_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
 
     settings = {"model": label_model, "prior_scales": study.prior_scales, "sampler": sampler}
     wildcards = {"label_model": label_model}
-    return Job("fit_labels", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, wildcards)
+    return Job(
+        "fit_labels", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, wildcards
+    )
 
 
 def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
@@ -168,7 +172,7 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
     def work(files: Files) -> None:
         if reason := _left_out(label_model, files):
             for name in outputs:
-                files[name].write_text(f'model,note\n{label_model},"{reason}"\n', encoding="utf-8")
+                files[name].write_text(f'model\n"{reason}"\n', encoding="utf-8")
             return
         from mtirt.labels.study import predict_labels
 
@@ -176,7 +180,9 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
         predict_labels(a, b, c, d, e, f, g, h, i, j, k, seed)
 
     wildcards = {"label_model": label_model}
-    return Job("predict_labels", study, folder, work, inputs, outputs, {"seed": seed}, wildcards=wildcards)
+    return Job(
+        "predict_labels", study, folder, work, inputs, outputs, {"seed": seed}, wildcards=wildcards
+    )
 
 
 def count_votes(study: LabelStudy, folder: Path) -> Job:

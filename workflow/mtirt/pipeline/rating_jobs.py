@@ -168,7 +168,9 @@ def read_criterion(study: Study, folder: Path) -> Job:
         write_criterion(files[DATA[0]], files[DATA[1]], file, columns, files[CRITERION])
 
     settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
-    return Job("read_criterion", study, folder, work, DATA, [CRITERION], settings, user_files=[file])
+    return Job(
+        "read_criterion", study, folder, work, DATA, [CRITERION], settings, user_files=[file]
+    )
 
 
 # The fits
@@ -200,7 +202,9 @@ def fit(study: Study, folder: Path, model: str) -> Job:
             **settings,
         )
 
-    return Job("fit", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, {"model": model})
+    return Job(
+        "fit", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, {"model": model}
+    )
 
 
 def warm_up(study: Study, folder: Path, model: str) -> Job:
@@ -218,7 +222,9 @@ def warm_up(study: Study, folder: Path, model: str) -> Job:
             **settings,
         )
 
-    return Job("warm_up", study, folder, work, [*DATA, PROGRAM], [state], settings, FITS, {"model": model})
+    return Job(
+        "warm_up", study, folder, work, [*DATA, PROGRAM], [state], settings, FITS, {"model": model}
+    )
 
 
 def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
@@ -255,7 +261,9 @@ def gather_chains(study: Study, folder: Path, model: str) -> Job:
         )
 
     inputs = [*DATA, PROGRAM, state, *chains]
-    return Job("gather_chains", study, folder, work, inputs, outputs, settings, FITS, {"model": model})
+    return Job(
+        "gather_chains", study, folder, work, inputs, outputs, settings, FITS, {"model": model}
+    )
 
 
 def predict(study: Study, folder: Path, model: str) -> Job:
@@ -269,7 +277,9 @@ def predict(study: Study, folder: Path, model: str) -> Job:
         predict_model(a, b, c, d, study.remove_shift, study.sampler.seed, *files.at(*outputs))
 
     wildcards = {"model": model}
-    return Job("predict", study, folder, work, inputs, outputs, _correction(study), wildcards=wildcards)
+    return Job(
+        "predict", study, folder, work, inputs, outputs, _correction(study), wildcards=wildcards
+    )
 
 
 def summarise(study: Study, folder: Path, model: str) -> Job:
@@ -283,7 +293,9 @@ def summarise(study: Study, folder: Path, model: str) -> Job:
         summarise_parameters(a, b, c, d, e, f, g, study.remove_shift)
 
     settings = {"remove_shift": study.remove_shift}
-    return Job("summarise", study, folder, work, inputs, outputs, settings, wildcards={"model": model})
+    return Job(
+        "summarise", study, folder, work, inputs, outputs, settings, wildcards={"model": model}
+    )
 
 
 # The paper's analyses
@@ -311,7 +323,9 @@ def measure(study: Study, folder: Path, model: str) -> Job:
         measure_model(a, b, c, d, e, model, study.main_tasks, files[output])
 
     settings = {"model": model, "main_tasks": study.main_tasks}
-    return Job("measure", study, folder, work, inputs, [output], settings, wildcards={"model": model})
+    return Job(
+        "measure", study, folder, work, inputs, [output], settings, wildcards={"model": model}
+    )
 
 
 def measure_style(study: Study, folder: Path) -> Job:
@@ -428,7 +442,9 @@ def decide(study: Study, folder: Path) -> Job:
             *files.at(*outputs),
         )
 
-    return Job("decide", study, folder, work, [*DATA, *of_each(study.models, *own)], outputs, settings)
+    return Job(
+        "decide", study, folder, work, [*DATA, *of_each(study.models, *own)], outputs, settings
+    )
 
 
 def explain_decision(study: Study, folder: Path) -> Job:
@@ -440,7 +456,9 @@ def explain_decision(study: Study, folder: Path) -> Job:
         a, b, c, d, e, f = files.at(*inputs)
         write_recommendation_page(a, b, c, d, e, study.priors, files[output], f)
 
-    return Job("explain_decision", study, folder, work, inputs, [output], {"priors": study.priors}, PAGES)
+    return Job(
+        "explain_decision", study, folder, work, inputs, [output], {"priors": study.priors}, PAGES
+    )
 
 
 def assign_folds(study: Study, folder: Path) -> Job:
@@ -451,7 +469,9 @@ def assign_folds(study: Study, folder: Path) -> Job:
 
         write_folds(files[DATA[0]], files[DATA[1]], n_folds, seed, files[FOLDS])
 
-    return Job("assign_folds", study, folder, work, DATA, [FOLDS], {"n_folds": n_folds, "seed": seed})
+    return Job(
+        "assign_folds", study, folder, work, DATA, [FOLDS], {"n_folds": n_folds, "seed": seed}
+    )
 
 
 def fit_fold(study: Study, folder: Path, model: str, fold: str) -> Job:
@@ -498,7 +518,9 @@ def summarise_folds(study: Study, folder: Path) -> Job:
         )
 
     settings = {"models": study.models, "n_folds": len(folds), "asked_for": study.folds}
-    return Job("summarise_folds", study, folder, work, [*DATA, *held_out.values()], outputs, settings)
+    return Job(
+        "summarise_folds", study, folder, work, [*DATA, *held_out.values()], outputs, settings
+    )
 
 
 # The scores
@@ -528,7 +550,9 @@ def score(study: Study, folder: Path) -> Job:
             {name: files[f"{name}.csv"] for name in SCORE_TABLES},
         )
 
-    return Job("score", study, folder, work, _decided(study, "ratings.csv"), outputs, _correction(study))
+    return Job(
+        "score", study, folder, work, _decided(study, "ratings.csv"), outputs, _correction(study)
+    )
 
 
 def judge_scores(study: Study, folder: Path) -> Job:
@@ -556,7 +580,12 @@ def tabulate_persons(study: Study, folder: Path) -> Job:
         write_persons(a, b, c, d, e, files.each(study.models, "persons.csv"), files[output])
 
     return Job(
-        "tabulate_persons", study, folder, work, [*inputs, *of_each(study.models, "persons.csv")], [output]
+        "tabulate_persons",
+        study,
+        folder,
+        work,
+        [*inputs, *of_each(study.models, "persons.csv")],
+        [output],
     )
 
 
@@ -577,7 +606,9 @@ def contrast_groups(study: Study, folder: Path) -> Job:
         )
 
     settings = _correction(study) | {"reference_group": study.reference_group}
-    return Job("contrast_groups", study, folder, work, _decided(study, "ratings.csv"), [output], settings)
+    return Job(
+        "contrast_groups", study, folder, work, _decided(study, "ratings.csv"), [output], settings
+    )
 
 
 def group_figure(study: Study, folder: Path) -> Job:
@@ -656,7 +687,9 @@ def prior_refit(study: Study, folder: Path, change: str) -> Job:
         )
 
     inputs = [*DATA, RECOMMENDATION, PROGRAM]
-    return Job("prior_refit", study, folder, work, inputs, outputs, settings, FITS, {"change": change})
+    return Job(
+        "prior_refit", study, folder, work, inputs, outputs, settings, FITS, {"change": change}
+    )
 
 
 def compare_prior_refits(study: Study, folder: Path) -> Job:
@@ -748,4 +781,6 @@ def write_report(study: Study, folder: Path) -> Job:
         write_report({name: files[name] for name in inputs}, record, files[REPORT], files[SUMMARY])
 
     # The report states every setting, so any change writes it again.
-    return Job("write_report", study, folder, work, inputs, [REPORT, SUMMARY], {"study": record}, PAGES)
+    return Job(
+        "write_report", study, folder, work, inputs, [REPORT, SUMMARY], {"study": record}, PAGES
+    )

@@ -23,7 +23,9 @@ def compile_for_simulation(settings: Settings, folder: Path) -> Job:
         compile_program("ratings", files[PROGRAM])
 
     version = [versions.RATING_MODELS]
-    return Job("compile_for_simulation", None, folder, work, [], [PROGRAM], {"name": "ratings"}, version)
+    return Job(
+        "compile_for_simulation", None, folder, work, [], [PROGRAM], {"name": "ratings"}, version
+    )
 
 
 def calibration_batch(settings: Settings, folder: Path, model: str, span: str) -> Job:
@@ -37,7 +39,9 @@ def calibration_batch(settings: Settings, folder: Path, model: str, span: str) -
 
     given = {"model": model, "seed": seed, "first": first, "last": last}
     wildcards = {"model": model, "span": span}
-    return Job("calibration_batch", None, folder, work, [PROGRAM], outputs, given, _FITTED, wildcards)
+    return Job(
+        "calibration_batch", None, folder, work, [PROGRAM], outputs, given, _FITTED, wildcards
+    )
 
 
 def calibration_summary(settings: Settings, folder: Path) -> Job:
@@ -86,7 +90,9 @@ def planner_cell(settings: Settings, folder: Path, cell: str) -> Job:
         run_cell(design, replications, seed, files[output])
 
     given = {"design": design, "replications": replications, "seed": seed}
-    return Job("planner_cell", None, folder, work, [PROGRAM], [output], given, _FITTED, {"cell": cell})
+    return Job(
+        "planner_cell", None, folder, work, [PROGRAM], [output], given, _FITTED, {"cell": cell}
+    )
 
 
 def planner_grid(settings: Settings, folder: Path) -> Job:
