@@ -150,6 +150,14 @@ def test_a_row_of_totals_is_neither_a_person_nor_on_the_scale():
     assert sorted(ratings()["rating"]) == sorted(values.ravel())
 
 
+def test_a_row_of_totals_may_end_a_long_file():
+    long = pd.DataFrame(answers(3, persons=12)).stack().reset_index()
+    long = long.set_axis(["person", "item", "rating"], axis=1).assign(task="joy")
+    Path("a.csv").write_text(f"{long.to_csv(index=False)}Total,,{long['rating'].sum()},\n")
+    init("a.csv")
+    assert list(ratings()["rating"]) == list(long["rating"])
+
+
 def test_files_with_the_same_persons_are_tasks_and_not_repeats():
     for name, points in (("joy", 5), ("fear", 7)):
         save(f"{name}.csv", ["film1", "film2"], answers(2, points), id=range(60))

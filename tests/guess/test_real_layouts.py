@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_exports import AGREEMENT, CONFIG, answers, block, check, init, mtirt, reading
 
@@ -252,13 +252,17 @@ def guessed(table):
 
 
 @pytest.mark.parametrize("survey", SURVEYS)
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(left_out=st.sets(st.sampled_from(sorted(EXTRAS))), order=st.randoms())
-def test_other_columns_and_their_order_change_no_task_scale_or_answer(survey, left_out, order):
+def test_other_columns_and_their_order_change_no_task_scale_or_answer(survey):
     expected = guessed(survey)
     assert len(expected[1]) == survey.size
-    table = survey.assign(**{name: EXTRAS[name] for name in EXTRAS if name not in left_out})
-    assert guessed(table[order.sample(list(table), table.shape[1])]) == expected
+
+    @settings(max_examples=8)
+    @given(left_out=st.sets(st.sampled_from(sorted(EXTRAS))), order=st.randoms())
+    def among_others(left_out, order):
+        table = survey.assign(**{name: EXTRAS[name] for name in EXTRAS if name not in left_out})
+        assert guessed(table[order.sample(list(table), table.shape[1])]) == expected
+
+    among_others()
 
 
 # Tasks as (items, lowest, highest), persons, answers, and what a caution must say.

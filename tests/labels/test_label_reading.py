@@ -169,3 +169,9 @@ def test_a_limit_is_named_in_the_words_of_labels(tmp_path, monkeypatch, limit, n
     monkeypatch.setattr(limits, f"MOST_{limit}", 1)
     with pytest.raises(InputError, match=f"{noun} are more than the limit"):
         read(tmp_path)
+
+
+def test_an_id_with_a_stray_full_stop_is_kept_and_named(tmp_path):
+    data, cautions = read(tmp_path, PETS + "x,ann.,cat\n")
+    assert data.annotators == ["ann", "bo", "ann."]
+    assert "('ann', 'ann.')" in cautions

@@ -83,7 +83,7 @@ def as_globs(patterns: Sequence[str]) -> list[str]:
 def near_misses(ids: Iterable[str]) -> list[tuple[str, ...]]:
     alike: dict[str, list[str]] = {}
     for name in ids:
-        alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)|\.0+$", "", fold(name)), []).append(name)
+        alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)|\.0*$", "", fold(name)), []).append(name)
     return [tuple(names) for names in alike.values() if len(names) > 1]
 
 

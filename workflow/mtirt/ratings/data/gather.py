@@ -158,6 +158,7 @@ class Extraction:
         return [self._block(at, "wide", task, item) for (task, item), at in columns.items()]
 
     def _note_idle(self, idle: np.ndarray, lacking: str) -> None:
+        self.file.skipped.update(self.ids["person"][idle])  # such as Total, which may be excluded
         if count := int(idle.sum()):
             what = (
                 "1 row that is not a trial" if count == 1 else f"{count:,} rows that are not trials"
