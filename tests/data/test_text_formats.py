@@ -100,6 +100,10 @@ def test_utf16_needs_no_byte_order(read, encoding):
     assert as_text(table_of(read(JAPANESE.encode(encoding), encoding="utf-16"))) == JAPANESE
 
 
+def test_a_tiny_western_file_is_not_taken_for_utf16(read):
+    assert table_of(read("q0;V1\r\n…;1\r\n".encode("cp1252"))) == [["q0", "V1"], ["…", "1"]]
+
+
 def test_shift_jis_includes_what_windows_adds(read):
     assert read(JAPANESE.encode("cp932"), encoding="Shift-JIS").cells["item"][3] == "悲しい①"
 

@@ -201,8 +201,9 @@ def _choose_encoding(path: Path, chosen: str | None, notes: list[str]) -> str:
         return "utf-8"
     allowed = [each for each in _FOUND_UNMARKED if not name or each != "cp1252"]
     # The default threshold refuses a file with an accent in every row.
-    found = from_bytes(start, cp_isolation=allowed, threshold=100).best()
-    if found is None or not re.search(r"[\r\n]", str(found)):
+    readings = from_bytes(start, cp_isolation=allowed, threshold=100)
+    found = next((each for each in readings if re.search(r"[\r\n]", str(each))), None)
+    if found is None:
         raise _unknown_encoding(path)
     if not name:
         doubt = _western_sample(path) if found.encoding == "cp1252" else ""
