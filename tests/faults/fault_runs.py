@@ -33,7 +33,7 @@ def command(folder, entry, targets=TABLES):
             (folder / "workflow").symlink_to(WORKFLOW)
         return [*SNAKEMAKE, *targets, "-c1"]
     if entry == "mtirt run":
-        return [sys.executable, "-m", "mtirt", "run", *targets, "-c1"]
+        return [sys.executable, "-m", "mtirt", "run", *targets, "-c1", "--verbose"]
     return [*SNAKEMAKE, *targets, "-c1", "-s", str(WORKFLOW / "Snakefile"), "-d", str(folder)]
 
 
@@ -94,8 +94,9 @@ def has_ended(process):
 
 
 def fits(folder):
+    """A fit that was made again would be in another file."""
     files = folder.glob("results/s/*/posterior.nc")
-    return {file.parent.name: file.stat().st_mtime_ns for file in files}
+    return {file.parent.name: file.stat().st_ino for file in files}
 
 
 def numbers(folder):

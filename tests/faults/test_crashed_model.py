@@ -9,7 +9,7 @@ import mtirt
 @pytest.mark.filterwarnings("ignore:.*did not converge")
 def test_the_report_is_written_from_the_other_model_and_the_next_run_tries_again(tmp_path):
     write_config(tmp_path)
-    arguments = [*command(tmp_path, "mtirt run", []), "--forceall"]
+    arguments = [*command(tmp_path, "mtirt run", [])[:-1], "--forceall"]
     with started(tmp_path, arguments) as process:
         frozen_chain(process).kill()
         failed = outcome(process)
@@ -19,6 +19,11 @@ def test_the_report_is_written_from_the_other_model_and_the_next_run_tries_again
     assert failed.code == 1 and "Traceback" not in failed.text
     for said in ("was killed by signal 9", f"logs/fit.{lost}.log", f"{lost} crashed.", "Report: "):
         assert said in failed.text
+    # Without --verbose, the terminal has the stages and the fits, and nothing of single jobs.
+    lines = failed.text.splitlines()
+    assert "s: fitting" in lines and any(f"s/{good}: done" in line for line in lines)
+    assert len(lines) < 60 and "jobid" not in failed.text
+    assert "jobid" in min(tmp_path.glob(".snakemake/log/*")).read_text()
     assert f"{lost} crashed." in (study.path / "report.html").read_text()
     with pytest.warns(mtirt.UnreliableResultWarning, match=f"made without {lost}"):
         assert study.table3["model"].tolist() == [good]

@@ -11,7 +11,7 @@ from mtirt.core.files import whole_files
 from mtirt.core.scratch import scratch_folder
 from mtirt.io.provenance import leave_receipt, note_progress, open_run, read_provenance
 from mtirt.locations import STAN, WORKFLOW
-from mtirt.pipeline.runs import SILENT_SECONDS, killed_runs, registered_run, take_over
+from mtirt.pipeline.runs import SILENT_SECONDS, killed_runs, registered_run
 from mtirt.sampling.chains import Console, sampler_scratch
 
 DRAWS = "# model\nlp__,a\n1,2.25\n#  0.1 seconds (Total)\n# \n"
@@ -76,18 +76,6 @@ def test_a_run_is_taken_over_only_if_all_others_are_dead(tmp_path):
         assert set(killed_runs(own)) == {dead, remote}
 
 
-def test_locks_are_cleared_once_and_never_under_a_live_run(tmp_path):
-    cleared = []
-    with registered_run(tmp_path) as own:
-        dead = own.with_name(own.name + "0")
-        dead.touch()
-        with registered_run(tmp_path):
-            take_over(own, lambda: cleared.append("under a live run"))
-        for _ in range(2):
-            take_over(own, lambda: cleared.append(dead.exists()))
-    assert cleared == [True]
-
-
 @pytest.mark.parametrize("kept", [0, 5, DRAWS.index("2.25") + 3])
 def test_draws_that_were_cut_short_are_refused_even_if_they_parse(kept):
     with sampler_scratch(Console("s/PCM", 1, 1)) as scratch:
@@ -118,7 +106,7 @@ def test_a_killed_runs_files_stay_with_its_seed(tmp_path):
         leave_receipt(tmp_path / f"logs/{name}.log", [tmp_path / name])
 
     open_run(tmp_path, 1, {}, {}, {})
-    note_progress(tmp_path, [tmp_path / "a", tmp_path / "b"], [], ended=False)
+    note_progress(tmp_path, ["a", "b"], [], ended=False)
     make("a")
     assert read_provenance(tmp_path)["unfinished"] == ["b"]
     open_run(tmp_path, 2, {}, {}, {})

@@ -1,4 +1,4 @@
-"""Each fault is done to a real run. The same command must then give the undisturbed numbers."""
+"""Each fault is done to a real run. `mtirt run` must then give the undisturbed numbers."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ from fault_runs import (
 
 import mtirt
 
-pytestmark = [pytest.mark.long, pytest.mark.filterwarnings("ignore:.*did not converge")]
+pytestmark = pytest.mark.filterwarnings("ignore:.*did not converge")
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +46,8 @@ def folder(tmp_path, undisturbed):
     return folder
 
 
-def assert_recovers(folder, arguments, undisturbed, kept):
-    assert run(folder, arguments).jobs["fit"] == len(MODELS) - len(kept)
+def assert_recovers(folder, undisturbed, kept):
+    assert run(folder, command(folder, "mtirt run")).code == 0
     assert numbers(folder) == numbers(undisturbed)
     assert kept.items() <= fits(folder).items()
     assert debris(folder) == []
@@ -68,12 +68,13 @@ def test_kill_of_the_whole_run(tmp_path, undisturbed):
     (lost,) = set(MODELS) - set(kept)
     assert [name for name in study.unfinished if ".nc" in name] == [f"{lost}/posterior.nc"]
 
-    assert_recovers(tmp_path, arguments, undisturbed, kept)
+    assert_recovers(tmp_path, undisturbed, kept)
     (killed,) = study.provenance["earlier_runs"]
     assert f"{next(iter(kept))}/posterior.nc" in killed["files"]
     assert f"{lost}/posterior.nc" in study.provenance["files"]
 
 
+@pytest.mark.long
 def test_kill_of_snakemake_alone_leaves_no_orphan(folder, undisturbed):
     arguments, kept = command(folder, "mtirt run"), fits(folder)
     with started(folder, arguments) as process:
@@ -81,9 +82,10 @@ def test_kill_of_snakemake_alone_leaves_no_orphan(folder, undisturbed):
         job = chain.parent()
         process.kill()
         assert has_ended(job) and has_ended(chain)
-    assert_recovers(folder, arguments, undisturbed, kept)
+    assert_recovers(folder, undisturbed, kept)
 
 
+@pytest.mark.long
 def test_kill_after_a_job_has_ended_but_before_snakemake_knows(folder, undisturbed):
     arguments, kept = command(folder, "elsewhere"), fits(folder)
     with started(folder, arguments) as process:
@@ -93,9 +95,11 @@ def test_kill_after_a_job_has_ended_but_before_snakemake_knows(folder, undisturb
         chain.resume()
         assert has_ended(job)
     assert set(fits(folder)) == set(MODELS)
-    assert_recovers(folder, arguments, undisturbed, kept)
+    kept = fits(folder)
+    assert_recovers(folder, undisturbed, kept)
 
 
+@pytest.mark.long
 def test_an_interrupt_prints_no_traceback_and_the_next_run_goes_on(folder, undisturbed):
     arguments, kept = command(folder, "mtirt run"), fits(folder)
     with started(folder, arguments) as process:
@@ -103,7 +107,7 @@ def test_an_interrupt_prints_no_traceback_and_the_next_run_goes_on(folder, undis
         os.killpg(process.pid, signal.SIGINT)
         stopped = outcome(process)
     assert stopped.code != 0 and "Traceback" not in stopped.text, stopped.text
-    assert_recovers(folder, arguments, undisturbed, kept)
+    assert_recovers(folder, undisturbed, kept)
 
 
 def run_on_tmpfs(folder, mount_point, size, script):
@@ -120,15 +124,17 @@ def assert_blames_the_disk(failed):
     assert "The log is" in failed.text and "SIGSEGV" not in failed.text, failed.text
 
 
+@pytest.mark.long
 def test_a_full_temporary_folder(folder, undisturbed):
     arguments, kept = command(folder, "mtirt run"), fits(folder)
     failed = run_on_tmpfs(folder, folder / "tmp", "120k", shlex.join(arguments))
     assert_blames_the_disk(failed)
     assert "TMPDIR" in failed.text and "Traceback" not in failed.text
     assert fits(folder) == kept
-    assert_recovers(folder, arguments, undisturbed, kept)
+    assert_recovers(folder, undisturbed, kept)
 
 
+@pytest.mark.long
 def test_a_full_disk_under_the_results_and_snakemakes_own_records(folder, undisturbed):
     arguments, kept = command(folder, "mtirt run"), fits(folder)
     (folder / "disk").mkdir()
@@ -140,9 +146,10 @@ def test_a_full_disk_under_the_results_and_snakemakes_own_records(folder, undist
     """
     assert_blames_the_disk(run_on_tmpfs(folder, folder / "disk", "8m", script))
     assert fits(folder) == kept
-    assert_recovers(folder, arguments, undisturbed, kept)
+    assert_recovers(folder, undisturbed, kept)
 
 
+@pytest.mark.long
 def test_old_results_do_not_pass_for_current_after_a_failed_change(tmp_path):
     """The tidy data are no target, and Snakemake alone would find nothing to be done."""
     study = {"ratings": "r.csv", "tasks": {"t": {"scale": [1, 5]}}, "models": ["PCM"]}
@@ -162,6 +169,7 @@ def test_old_results_do_not_pass_for_current_after_a_failed_change(tmp_path):
     assert results.provenance["config"] == before["config"]
 
 
+@pytest.mark.long
 def test_provenance_follows_the_results(tmp_path, undisturbed):
     folder = shutil.copytree(undisturbed, tmp_path / "copy")
     file, study = folder / "results/s/provenance.json", mtirt.open_study(folder / "results/s")
@@ -181,6 +189,7 @@ def test_provenance_follows_the_results(tmp_path, undisturbed):
     assert sorted(earlier["files"] + second["files"]) == first["files"]
 
 
+@pytest.mark.long
 def test_a_label_study_records_its_inputs(tmp_path):
     (tmp_path / "l.csv").write_text("item,annotator,label\n1,a,no\n1,b,no\n2,a,yes\n2,b,no\n")
     write_config(tmp_path, {"studies": {"s": {"labels": "l.csv"}}})

@@ -13,7 +13,7 @@ def assert_ends_with_findings(run, *folders):
         assert 3 <= len(lines) <= 10
         told += f"\nStudy {folder.name}\n"
         told += "".join(f"  {line}\n" for line in [*lines, f"Report: {folder}/report.html"])
-    assert run.code == 0 and run.text.endswith(told), run.text[-3000:]
+    assert run.code == 0 and told in run.text, run.text[-3000:]
 
 
 def shown_by_snakemake(folder, config):

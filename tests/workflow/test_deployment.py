@@ -65,12 +65,20 @@ def test_another_workflow_may_take_a_single_rule(folder):
     assert run.jobs == {"ingest": 1}
 
 
-@pytest.mark.long
-def test_a_job_runs_inside_a_module(folder):
+@pytest.mark.parametrize("prefix", ["", pytest.param("mine/", marks=pytest.mark.long)])
+def test_a_module_goes_by_the_records_too(folder, prefix):
     parent = write_parent(folder, "mtirt_")
-    run = snakemake(folder, "results/own/data/ratings.csv", "-c1", snakefile=parent)
-    assert run.jobs == {"mtirt_ingest": 1}
-    assert "b,t,i,5" in (folder / "results/own/data/ratings.csv").read_text()
+    if prefix:
+        parent.write_text(
+            parent.read_text().replace("    config:", '    prefix: "mine"\n    config:')
+        )
+    target = f"{prefix}results/own/data/ratings.csv"
+    (folder / target).parent.mkdir(parents=True)
+    (folder / target).write_text("Of another version, and newer than the data")
+    assert snakemake(folder, target, "-c1", snakefile=parent).jobs == {"mtirt_ingest": 1}
+    assert "b,t,i,5" in (folder / target).read_text()
+    (kept,) = folder.glob(f"{prefix}results/own/earlier/*/data/ratings.csv")
+    assert kept.read_text().startswith("Of another version")
 
 
 def test_the_catalog_finds_what_it_asks_for():

@@ -1,34 +1,92 @@
-from pathlib import Path
+"""What a run takes for due, done and failed, with jobs that only write their names."""
 
-from planned_studies import ICE_CREAM, QUICK, settings_of, write
+import os
+from dataclasses import replace
+from logging import NullHandler
 
-from mtirt.pipeline.outcome import findings, leftover_warnings, studies_with
+import pytest
+from planned_studies import QUICK, study_of, write
 
+from mtirt.pipeline import rating_jobs
+from mtirt.pipeline.jobs import needed_for, run
+from mtirt.pipeline.progress import Progress
+from mtirt.pipeline.runs import Claim, registered_run
+from mtirt.pipeline.studies import targets
 
-def test_a_file_belongs_to_its_study_and_not_to_one_whose_name_starts_alike(tmp_path):
-    settings = settings_of(results=str(tmp_path), studies={"a": QUICK, "ab": ICE_CREAM})
-    found = studies_with([tmp_path / "ab/items.csv", tmp_path / "planner/planner.md"], settings)
-    assert found == {tmp_path / "ab": settings.label_studies["ab"]}
-
-
-def test_findings_are_told_only_from_a_report_that_is_up_to_date(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    folders = [Path(name) for name in ("new", "stale", "bare")]
-    new, _, bare = (write(folder / "report.html") for folder in folders)
-    for folder in folders[:2]:
-        write(folder / "summary.txt", f"{folder} <b>気</b>\n100%s\n")
-    assert list(findings(folders, current={new, bare})) == [
-        f"\nStudy new\n  new <b>気</b>\n  100%s\n  Report: {tmp_path}/new/report.html",
-        f"\nStudy bare\n  Report: {tmp_path}/bare/report.html",
-    ]
+STUDY = QUICK | {"models": ["PCM", "GPCM"]}
 
 
-def test_what_an_earlier_config_left_is_named_study_by_study(tmp_path):
-    labels = {"labels": str(write(tmp_path / "l.csv")), "models": ["additive"]}
-    studies = {"r": QUICK | {"models": ["mtGPCM_RSt"]}, "l": labels, "clean": QUICK}
-    left = [["r/PCM", "r/figures/fig2.png"], ["l/binary_irt", "l/gold_scores.csv"]]
-    for name in (*left[0], *left[1], "r/mtGPCM_RSt", "r/figures/fig3.png", "l/dawid_skene"):
+def started(folder, claim=None, **changes):
+    study = study_of(STUDY | changes)
+    progress = Progress(study, folder, claim or Claim())
+    jobs = needed_for(targets(study), rating_jobs.jobs_of(study, folder))
+    for job in reversed(jobs):  # as Snakemake meets them
+        progress.ask(job)
+    progress.set_out()
+    return progress, jobs
+
+
+def pretend(job, text="made"):
+    def work(files):
+        for name in job.outputs:
+            files[name].write_text(f"{text} <b>気</b>\n100%s\n", encoding="utf-8")
+
+    run(replace(job, work=work), 1, NullHandler())
+
+
+@pytest.fixture
+def finished(tmp_path):
+    progress, jobs = started(tmp_path / "s")
+    for job in jobs:
+        pretend(job)
+    progress.end(succeeded=True)
+    return progress
+
+
+def test_findings_are_told_only_from_a_report_that_is_up_to_date(finished):
+    report = finished.folder / "report.html"
+    assert finished.findings() == f"\nStudy s\n  made <b>気</b>\n  100%s\n  Report: {report}"
+    assert finished.unfinished() == ""
+    changed, jobs = started(finished.folder, remove_shift=True)
+    assert changed.findings() == "" and "report.html" in changed.unfinished()
+    due = {job.rule for job in jobs if changed.is_due(job)}
+    assert due >= {"predict", "score", "write_report"} and not due & {"simulate", "fit"}
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_a_job_keeps_its_current_outputs_unless_the_run_is_forced(finished, forced):
+    _, jobs = started(finished.folder, Claim(forced=forced))
+    pretend(jobs[0], "anew")
+    assert ("anew" in (finished.folder / "data/ratings.csv").read_text("utf-8")) == forced
+
+
+def test_only_a_job_that_began_and_did_not_end_has_crashed(tmp_path):
+    progress, jobs = started(tmp_path / "s")
+    fits = {job.wildcards["model"]: job for job in jobs if job.rule == "fit"}
+    for job in (*jobs[:2], fits["PCM"]):
+        pretend(job)
+    os.utime(write(jobs[-1].log, "An earlier run's failure"), (0, 0))
+    assert progress.failed() == progress.crashed_models() == []
+    with pytest.raises(ZeroDivisionError):
+        run(replace(fits["GPCM"], work=lambda files: 1 / 0), 1, NullHandler())
+    assert (progress.failed(), progress.crashed_models()) == ([fits["GPCM"]], ["GPCM"])
+
+
+def test_a_run_that_will_be_refused_leaves_the_live_runs_study_alone(tmp_path):
+    request = tmp_path / "s/.made_from/request.json"
+    with registered_run(tmp_path / "runs") as live, registered_run(tmp_path / "runs") as second:
+        started(tmp_path / "s", Claim(live))
+        before = request.read_bytes()
+        other = study_of(STUDY | {"remove_shift": True})
+        job = rating_jobs.simulate(other, tmp_path / "s")
+        Progress(other, tmp_path / "s", Claim(second)).ask(job)
+        assert request.read_bytes() == before
+    Progress(other, tmp_path / "s", Claim(second)).ask(job)
+    assert request.read_bytes() != before
+
+
+def test_what_an_earlier_config_left_is_named(tmp_path):
+    for name in ("PCM", "figures/fig2.png", "mtGPCM_RSt", "figures/fig3.png"):
         write(tmp_path / name)
-    warnings = leftover_warnings(settings_of(results=str(tmp_path), studies=studies))
-    named = [text.replace(f"{tmp_path}/", "").partition(": ")[2].split(", ") for text in warnings]
-    assert named == left
+    (text,) = Progress(study_of(QUICK, models=["mtGPCM_RSt"]), tmp_path, Claim()).warnings()
+    assert text.replace(f"{tmp_path}/", "").endswith(": PCM, figures/fig2.png")

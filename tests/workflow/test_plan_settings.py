@@ -9,7 +9,8 @@ from mtirt.io.provenance import read_provenance
 from mtirt.pipeline import label_jobs, rating_jobs
 from mtirt.pipeline import resources as demands
 from mtirt.pipeline.jobs import Plan
-from mtirt.pipeline.outcome import open_runs
+from mtirt.pipeline.progress import Progress
+from mtirt.pipeline.runs import Claim
 
 FITS = {
     "fit": lambda study: rating_jobs.fit(study, Path(), "PCM").settings,
@@ -37,7 +38,7 @@ def test_a_fit_is_passed_what_decides_it_and_no_more(settings, change, refits):
 
 def test_a_report_is_passed_the_config_of_provenance(tmp_path):
     study = own_ratings(tmp_path, tasks={"</script>気": {"scale": [1, 5]}})
-    open_runs({tmp_path / "s": study}, {})
+    Progress(study, tmp_path / "s", Claim()).begin()
     settings = rating_jobs.write_report(study, tmp_path).settings
     assert settings == {"study": read_provenance(tmp_path / "s")["config"]}
     assert settings["study"]["main_tasks"] == ["</script>気"]

@@ -10,6 +10,7 @@ from pathlib import Path
 from mtirt.core.errors import InputError, MtirtError
 
 PROGRESS = "mtirt.progress"
+_FINISHED = "The job has finished."
 progress = logging.getLogger(PROGRESS)
 tool_versions: dict[str, str] = {}  # of the programs that this job has chosen, for its receipt
 
@@ -36,6 +37,7 @@ def job_log(path: Path, shown: logging.Handler) -> Iterator[None]:
         warnings.showwarning = _log_warning
         try:
             yield
+            logger.info(_FINISHED)
         except InputError as error:
             logger.error("%s", error)
             raise
@@ -47,6 +49,10 @@ def job_log(path: Path, shown: logging.Handler) -> Iterator[None]:
         except Exception:
             logger.exception("an unexpected failure; please report it with the log %s", path)
             raise
+
+
+def has_finished(log: Path) -> bool:
+    return log.read_bytes().rstrip().endswith(_FINISHED.encode())
 
 
 def terminal() -> logging.Handler:

@@ -8,7 +8,7 @@ import json
 import platform
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -61,15 +61,13 @@ def open_run(
     _write(study, [run, *_with_files(runs)], unfinished)
 
 
-def note_progress(
-    study: Path, to_do: Collection[Path], current: Collection[Path], ended: bool
-) -> None:
+def note_progress(study: Path, to_do: Iterable[str], current: Iterable[str], ended: bool) -> None:
     """Enter the receipts, and which files are yet to be made and which are up to date."""
     runs, unfinished = _settled(study)
     if runs:
         # A file that this run did not ask for stays out of date until it is replaced.
         outdated = {name for name in unfinished if (study / name).exists()}
-        left = outdated.difference(_names(study, current)).union(_names(study, to_do))
+        left = outdated.difference(current).union(to_do)
         _write(study, (ended and _with_files(runs)) or runs, sorted(left))
 
 

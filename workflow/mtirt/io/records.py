@@ -10,7 +10,6 @@ import json
 import os
 import shutil
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
@@ -125,52 +124,16 @@ class Recipe:
             if request and record and record.study != request.study:
                 replace(record, study=request.study).write(self.folder, name)
 
-    def set_aside(self, reusable: bool) -> None:
-        """Snakemake deletes a job's outputs before it is known if its inputs come out the same."""
-        for name in self.outputs:
-            aside = self._aside(name)
-            if (self.folder / name).exists() or not reusable:
-                aside.unlink(missing_ok=True)
-            if reusable and not is_means(name):
-                with suppress(OSError):  # without hard links the job is simply done again
-                    aside.parent.mkdir(parents=True, exist_ok=True)
-                    os.link(self.folder / name, aside)
+    def is_confirmed(self, request: "Request | None") -> bool:
+        records = (Record.read(self.folder, name) for name in self.outputs)
+        return not request or all(record and record.study == request.study for record in records)
 
-    def take_back(self) -> bool:
-        """Restore the outputs that were set aside if they still hold, and else discard them."""
-        holds = self._holds()
-        for name in self.outputs:
-            if holds:
-                self._aside(name).replace(self.folder / name)
-            self._aside(name).unlink(missing_ok=True)
-        return holds
-
-    def warms_up_a_kept_fit(self) -> bool:
-        """A warm-up has the settings and inputs of its fit, which may be about to be taken back."""
-        parts = Path(self.outputs[0]).parts
-        if parts[1:] != ("chains", "warm.pickle"):
-            return False
-        fit = [f"{parts[0]}/diagnostics.json", f"{parts[0]}/posterior.nc"]
-        return replace(self, outputs=fit)._holds()
-
-    def _holds(self) -> bool:
-        return self.is_recorded() and all(
-            (record := Record.read(self.folder, name))
-            and self._aside(name).is_file()
-            and record.sha256 == sha256(self._aside(name))
-            for name in self.outputs
-        )
-
-    def _aside(self, name: str) -> Path:
-        return self.folder / RECORDS / "aside" / name
+    def is_done(self) -> bool:
+        return all((self.folder / name).is_file() for name in self.outputs) and self.is_recorded()
 
     def _checksums(self) -> dict[str, str | None]:
         records = {name: Record.read(self.folder, name) for name in self.inputs}
         return {name: record.sha256 if record else None for name, record in records.items()}
-
-
-def discard_aside(folder: Path) -> None:
-    shutil.rmtree(folder / RECORDS / "aside", ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -275,19 +238,9 @@ def keep_earlier(folder: Path, names: Iterable[str]) -> Path | None:
 
     draft = folder / EARLIER / _PARTIAL
     shutil.rmtree(draft, ignore_errors=True)
-    shutil.copytree(folder, draft, symlinks=True, ignore=left_out, copy_function=_copy)
+    shutil.copytree(folder, draft, symlinks=True, ignore=left_out)
     return draft.rename(draft.with_name(datetime.now(UTC).strftime("%Y-%m-%d_%H%M%S")))
 
 
 def _is_same(file: Path, copy: Path) -> bool:
     return copy.is_file() and filecmp.cmp(file, copy, shallow=False)
-
-
-def _copy(source: str, target: str) -> None:
-    """Posteriors are large and never changed in place, so the copy shares them where it can."""
-    if source.endswith(".nc"):
-        try:
-            return os.link(source, target)
-        except OSError:
-            pass
-    shutil.copy2(source, target)

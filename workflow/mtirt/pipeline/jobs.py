@@ -8,21 +8,22 @@ import logging
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from mtirt.core import versions
 from mtirt.core.files import explained_if_full, whole_files
-from mtirt.core.log import job_log, progress
+from mtirt.core.log import job_log
 from mtirt.core.scratch import as_temporary_folder, scratch_folder
 from mtirt.io.provenance import leave_receipt
 from mtirt.io.records import Recipe, Request, digest, is_means
+from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.studies import AnyStudy
 
 NUMBERS = (versions.OUTPUTS,)
 PAGES = (versions.OUTPUTS, versions.REPORTS)
-# What a user is told that a rule does. Any other rule is part of the report.
+# What a user is told that a rule does.
 _STAGES = {
     "Reading the data": "download ingest ingest_labels ingest_gold simulate simulate_labels "
     "check_reference_group read_criterion describe count_votes assign_folds",
@@ -33,7 +34,13 @@ _STAGES = {
     "Comparing the models": "measure_style table3 summarise_folds decide decide_labels",
     "Scoring": "score judge_scores tabulate_persons contrast_groups score_against_gold",
     "Checking the fit": "check_fit check_priors compare_prior_refits category_curves",
+    "Writing the report": "write_report write_label_report",
 }
+FITTING_RULES = ("fit", "gather_chains", "fit_labels", "fit_fold", "prior_refit")
+
+
+def stage_of(rule: str) -> str:
+    return next((stage for stage, rules in _STAGES.items() if rule in rules.split()), "")
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,7 @@ class Job:
 
     @property
     def stage(self) -> str:
-        named = (stage for stage, rules in _STAGES.items() if self.rule in rules.split())
-        return next(named, "Writing the report")
+        return stage_of(self.rule) or "Making tables and figures"
 
     @property
     def log(self) -> Path:
@@ -86,7 +92,9 @@ class Job:
 
     @property
     def recipe(self) -> Recipe:
-        inputs = sorted({name for name in self.inputs if not is_means(name)})
+        # A fit is the same whether or not it was made from single chains.
+        is_chain = self.rule == "sample_chain"
+        inputs = sorted({name for name in self.inputs if is_chain or not is_means(name)})
         settings = digest(sorted(self.settings.items()))
         return Recipe(self.folder, sorted(self.outputs), inputs, settings, list(self.versions))
 
@@ -143,14 +151,13 @@ def run(
     ):
         on_start(scratch.parent)
         recipe, request = job.recipe, Request.read(job.folder)
-        if recipe.take_back():
+        may_keep = not Claim.is_forced(job.folder)
+        # The program is checked anew, since the cache may have lost it.
+        if may_keep and not is_means(job.outputs[0]) and recipe.is_done():
             recipe.confirm()
-            progress.info("%s is kept: its inputs came out as before.", outputs[0])
+            logging.getLogger("mtirt").info("The outputs are kept: the inputs are as before.")
             return
-        # An empty state tells the chains that their fit needs no draws.
-        if recipe.warms_up_a_kept_fit() or (
-            job.rule == "sample_chain" and not (job.folder / job.inputs[0]).stat().st_size
-        ):
+        if may_keep and _serves_a_finished_fit(job):
             recipe.forget()
             outputs[0].touch()
             return
@@ -162,6 +169,14 @@ def run(
             leave_receipt(job.log, outputs)
             recipe.forget()
         recipe.record(request)
+
+
+def _serves_a_finished_fit(job: Job) -> bool:
+    """A warm-up has the settings and inputs of its fit. Its empty state tells the chains so."""
+    if job.rule == "warm_up":
+        fit = of_each([job.wildcards["model"]], "diagnostics.json", "posterior.nc")
+        return replace(job.recipe, outputs=fit).is_done()
+    return job.rule == "sample_chain" and not (job.folder / job.inputs[0]).stat().st_size
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """The facts about a study that decide which jobs and files it has."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from mtirt.config.sources import Source
 from mtirt.core.outputs import REPORT, SUMMARY, Output
@@ -17,10 +17,23 @@ from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import RatingsFile, Simulation, Study
 
 AnyStudy: TypeAlias = Study | LabelStudy
+S = TypeVar("S", Study, LabelStudy)
 
 
 def every_study(settings: Settings) -> dict[str, AnyStudy]:
     return {**settings.studies, **settings.label_studies}
+
+
+def without_models(settings: Settings, crashed: dict[str, list[str]]) -> Settings:
+    def reduced(study: S) -> S:
+        lost = crashed.get(study.name, [])
+        return replace(study, models=[m for m in study.models if m not in lost], crashed=lost)
+
+    return replace(
+        settings,
+        studies={name: reduced(study) for name, study in settings.studies.items()},
+        label_studies={name: reduced(study) for name, study in settings.label_studies.items()},
+    )
 
 
 def as_record(study: AnyStudy) -> dict[str, Any]:

@@ -2,10 +2,11 @@
 # The inputs of every rule pass through `inputs_of`, and the outputs through `made`.
 
 from contextlib import suppress
+from dataclasses import replace
 
 from mtirt.core.files import write_whole
 from mtirt.core.outputs import figure_files, find
-from mtirt.io.records import digest
+from mtirt.io.records import digest, is_means
 from mtirt.labels import outputs as label_outputs
 from mtirt.locations import cache_folder
 from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs
@@ -19,6 +20,8 @@ report: "../../report/workflow.rst"
 RUN_JOB = "../scripts/run_job.py"
 TABLES = {STUDY: rating_outputs.OUTPUTS, LABEL_STUDY: label_outputs.OUTPUTS}
 CATEGORIES = {".html": "Reports", ".csv": "Tables", ".png": "Figures"}
+# A host workflow may put a prefix before every path.
+with_prefix = workflow.modifier.path_modifier.replace_prefix
 
 
 def study_of(wildcards):
@@ -49,7 +52,8 @@ def inputs_of(function):
         job = plan_of(function)(wildcards).job()
         # In an input, braces and angle brackets are placeholders. Checksums cover such files.
         own = [file for file in job.user_files if not set(file) & set("{}<>")]
-        return [*(job.folder / name for name in job.inputs), *own]
+        now = by_the_records(replace(job, folder=Path(with_prefix(str(job.folder)))))
+        return [*(job.folder / name for name in job.inputs), *map(local, own), now]
 
     return inputs
 
@@ -58,7 +62,8 @@ def made(folder, *names):
     """Those outputs that have a title in their study's table are shown by `snakemake --report`."""
     rows = [find(TABLES.get(folder, []), name) for name in names]
     files = [folder / name for name in names]
-    return [shown(file, row) if row.title else file for file, row in zip(files, rows)]
+    files = [shown(file, row) if row.title else file for file, row in zip(files, rows)]
+    return [file if is_means(name) else update(file) for file, name in zip(files, names)]
 
 
 def shown(file, row):

@@ -1,115 +1,75 @@
-# Go by the records in the results, and not by dates or by .snakemake/. Those are lost in a copy,
-# know nothing of a run from another folder, and change with every upgrade.
+# Have Snakemake go by the records in the results. Its own dates and metadata are lost in a copy, and
+# know nothing of a run from another folder. It is steered only through inputs, dates and hooks:
+#
+# - Every job has the input NOW, which is newer than any result. It is `ancient` unless the records
+#   say that the job is outdated.
+# - Results that the records call current are dated after their inputs.
+# - Outputs are marked `update`, so a job that is run for nothing finds them there, and keeps them.
 
-from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from uuid import uuid4
 
-from mtirt.io.records import keep_earlier
-from mtirt.pipeline.outcome import request_of
-from mtirt.io.records import discard_aside
-from mtirt.io.records import is_means
+from mtirt.pipeline.progress import Progress
 
-CURRENT_JOBS = set()  # those whose outputs were last found current
-PREPARED = set()  # the logs of the jobs that are ready to replace their outputs
-KEPT_COPIES = []
+NOW = ".snakemake/mtirt/now"
 
-
-def is_own(job):
-    """A host workflow has jobs of its own, and may put a prefix before the paths of ours."""
-    plan = job.params.get("plan")
-    return isinstance(plan, Plan) and Path(job.log[0]).parents[1] == plan.folder
-
-
-def recipes_of(jobs):
-    recipes = {job: job.params.plan.job().recipe for job in jobs if is_own(job)}
-    return {job: each for job, each in recipes.items() if each.folder.parent == SETTINGS.results}
+# A job on a cluster reads this file again, and is no run of its own.
+if workflow.is_main_process:
+    RUN = runs.this_run(Path.cwd())
+    PROGRESS = RUN.studies = {}
+    Path(NOW).write_text(uuid4().hex)
 
 
-def is_forced(job):
-    dag = workflow.dag
-    by_rule = job.rule in dag.forcerules and job not in dag.omitforce
-    return by_rule or not dag.forcefiles.isdisjoint(job.output)
+def progress_of(job):
+    if job.folder not in PROGRESS:
+        flags = workflow.dag_settings
+        forced = flags.forceall or flags.forcerun or flags.forcetargets
+        # After a crash, the first pass has done what was forced.
+        claim = runs.Claim(RUN.record, bool(forced) and not runs.crashed_models())
+        programs = {"snakemake": version("snakemake")}
+        PROGRESS[job.folder] = Progress(job.study, job.folder, claim, CONFIG_FILES, programs)
+        PROGRESS[job.folder].settle_dates(Path(HERE, "scripts/run_job.py"))
+    return PROGRESS[job.folder]
 
 
-@contextmanager
-def decided(due, current):
-    """Snakemake's own search for work then takes these jobs, and passes over those."""
-    dag = workflow.dag
-    files = {file for job in due for file in job.output} - dag.forcefiles
-    dag.forcefiles.update(files)
-    dag._finished.update(current)
-    try:
-        yield
-    finally:
-        dag.forcefiles.difference_update(files)
-        dag._finished.difference_update(current)
-        dag._len = len(dag._finished | dag._needrun)
+def by_the_records(job):
+    """Return the input NOW, as this job needs it. A module has no hooks, so the run opens here."""
+    if not workflow.is_main_process:
+        return local(ancient(NOW))
+    if workflow.executor_plugin and not workflow.dryrun and not workflow.touch:
+        try:
+            progress_of(job).ask(job)
+        except OSError as error:
+            sys.exit(f"No job was started: {error}. Mend this, and run again.")
+        # After --immediate-submit the run ends, and its jobs must go on.
+        if not workflow.remote_execution_settings.immediate_submit:
+            RUN.take_jobs_along()
+    return local(NOW if progress_of(job).is_outdated(job) else ancient(NOW))
 
 
-def by_the_records(update_needrun):
-    async def update(*args, **kwargs):
-        dag = workflow.dag
-        recipes = recipes_of(job for job in dag.jobs if not dag.finished(job))
-        means = {job for job, recipe in recipes.items() if all(map(is_means, recipe.outputs))}
-        results = recipes.keys() - means
-        unrecorded = {job for job, recipe in recipes.items() if not recipe.is_recorded()}
-        due = {job for job in results if job in unrecorded or is_forced(job) or dag.needrun(job)}
-        while True:
-            due = results.intersection(dag.bfs(dag.depending, *due))
-            # What is recorded and was deleted is left to Snakemake, to make if it is needed.
-            current = {job for job in results - due if all(map(os.path.exists, job.output))}
-            serving = {
-                job for job in means if not current.issuperset(dag.depending[job].keys() & results)
-            }
-            idle = {job for job in means - serving if dag.depending[job] and not is_forced(job)}
-            # The program is checked before any new fit. Finished chains outlast a kill.
-            anew = {j for j in serving if j in unrecorded or lasting_outputs([j])}
-            with decided(due | anew, current | idle):
-                await update_needrun(*args, **kwargs)
-            woken = {
-                j for j in current if any(map(dag.needrun, dag.dependencies[j].keys() - means))
-            }
-            if not woken:
-                break
-            due |= woken
-        CURRENT_JOBS.clear()
-        CURRENT_JOBS.update(current)
-        if PREPARED:  # a host's checkpoint has brought further jobs
-            prepare_jobs()
-            confirm_current()
-
-    return update
+def end_the_run(succeeded):
+    for progress in PROGRESS.values():
+        try:
+            progress.end(succeeded)
+        except OSError as error:
+            logger.warning(f"provenance.json is left for the next run to update: {error}.")
+    for level, message in RUN.last_words(succeeded):
+        logger.log(level, message, extra={"from_mtirt": True})
 
 
-def prepare_jobs():
-    """Keep what the jobs would delete."""
-    due = {} if workflow.touch else recipes_of(workflow.dag.needrun_jobs())
-    due = {job: recipe for job, recipe in due.items() if job.log[0] not in PREPARED}
-    PREPARED.update(job.log[0] for job in due)
-    for folder in dict.fromkeys(recipe.folder for recipe in due.values()):
-        own = (recipe for recipe in due.values() if recipe.folder == folder)
-        if copy := keep_earlier(folder, [n for r in own for n in r.made_by_another_version()]):
-            KEPT_COPIES.append(copy)
-            logger.warning(last_words.earlier_results(copy))
-    for job, recipe in due.items():
-        recipe.set_aside(reusable=not is_forced(job))
+onstart:
+    RUN.watch_for_interrupts()
+    for progress in PROGRESS.values():
+        progress.set_out()
 
 
-def confirm_current():
-    for recipe in recipes_of(CURRENT_JOBS).values():
-        recipe.confirm()
+onsuccess:
+    if not workflow.remote_execution_settings.immediate_submit:
+        end_the_run(succeeded=True)
 
 
-def open_records():
-    prepare_jobs()
-    # Results that need nothing may be read-only.
-    with suppress(*[OSError] * (not PREPARED)):
-        for folder, study in studies_of(workflow.dag.jobs).items():
-            request_of(study, folder, CONFIG_FILES).write(folder)
-        confirm_current()
-
-
-def close_records():
-    if workflow.remote_execution_settings.immediate_submit or any(workflow.dag.needrun_jobs()):
-        return  # what was set aside may yet be taken back
-    for folder in {Path(log).parent.parent for log in PREPARED}:
-        discard_aside(folder)
+onerror:
+    end_the_run(succeeded=False)
+    # The command of a workflow that includes this one does more than build studies.
+    if all(rule.script == RUN_JOB for rule in workflow.rules if rule.output):
+        RUN.go_on_without_crashed_models(workflow.workdir_init)

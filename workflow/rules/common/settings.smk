@@ -10,8 +10,7 @@ from mtirt.labels.model import LABEL_MODELS
 from mtirt.locations import ENVS
 from mtirt.locations import default_config
 from mtirt.ratings.model import MODELS
-from mtirt.pipeline import outcome as crashes
-from mtirt.pipeline import studies
+from mtirt.pipeline import runs, studies
 from mtirt.pipeline.settings import resolve_settings
 
 # Snakemake merges configs, so loading the default always would add its study to the user's.
@@ -33,11 +32,11 @@ except InputError as error:
     sys.exit(f"The config has problems; config/README.md explains each setting.\n{error}")
 
 # A run that goes on without crashed models names them here, also to its jobs on a cluster.
-if os.getenv(crashes.VARIABLE):
-    SETTINGS = crashes.without_crashed(SETTINGS, os.environ[crashes.VARIABLE])
+if runs.crashed_models():
+    SETTINGS = studies.without_models(SETTINGS, runs.crashed_models())
 
     envvars:
-        crashes.VARIABLE,
+        runs.CRASHED_VARIABLE,
 
 
 ENVIRONMENT = str(ENVS / "environment.yaml")
