@@ -1,7 +1,8 @@
-// The blocks that ratings.stan and textbook.stan share. docs/methods.md gives the model.
+// The blocks that ratings.stan and textbook.stan share. mtirt/ratings/model.py gives the model.
 // An absent term has no rows or no columns.
 data {
-  int<lower=0, upper=1> slopes, tutz, jonas, pooled;
+  int<lower=1> family; // see functions/families.stan
+  int<lower=0, upper=1> slopes, has_midpoint, has_stretch, has_shift, pooled;
   int<lower=1> n_persons, n_items, n_tasks, n_traits, n_thresholds, n_taus;
   int<lower=1> n_styles; // 1 in a multitask model, else one for each task
   int<lower=0> n_ratings, n_correlations;
@@ -62,7 +63,7 @@ data {
   int<lower=0> n_sds;
   vector<lower=0>[n_sds] knee, sd_limit; // a limit of 0 is none
   // 1 where a style column's shift has no SD of its own, but that of the column's first trait.
-  array[jonas * n_styles] int<lower=0, upper=1> shift_tied;
+  array[has_shift * n_styles] int<lower=0, upper=1> shift_tied;
 
   // The metric (see functions/whitening.stan).
   int<lower=0> n_parameters, rank;
@@ -82,10 +83,12 @@ transformed data {
   array[n_columns] vector[n_persons] by_shift = append_array(theta_by_shift, gamma_by_shift);
   vector[n_taus] zero_taus = zeros_vector(n_taus);
   vector[n_tasks] zero_tasks = zeros_vector(n_tasks);
+  int moves_thresholds = has_stretch || has_shift;
+  array[n_styles] int n_correlated; // a style column's traits and gamma
   array[n_styles + 1] int first_correlation = rep_array(1, n_styles + 1);
   for (c in 1 : n_styles) {
-    first_correlation[c + 1] = first_correlation[c]
-                               + pooled * choose(first_trait[c + 1] - first_trait[c] + tutz, 2);
+    n_correlated[c] = first_trait[c + 1] - first_trait[c] + has_midpoint;
+    first_correlation[c + 1] = first_correlation[c] + pooled * choose(n_correlated[c], 2);
   }
 
   // Where each part of the parameter vector starts, counting from the end of the items' part. First
@@ -95,15 +98,16 @@ transformed data {
   int n_others = n_parameters - n_item_coordinates;
   int n_free = n_persons - 1;
   int at_theta = 1;
-  int at_scale = at_theta + (n_traits + tutz * n_styles) * n_free;
-  int at_shift = at_scale + jonas * n_styles * n_free;
-  int at_tau = at_shift + jonas * n_styles * n_free;
+  int at_scale = at_theta + (n_traits + has_midpoint * n_styles) * n_free;
+  int at_shift = at_scale + has_stretch * n_styles * n_free;
+  int at_tau = at_shift + has_shift * n_styles * n_free;
   int grouped = n_groups > 0;
   int at_group = at_tau + n_taus + n_sds + n_correlations;
   array[7] int at_sd = cumulative_sum({1, n_tasks, n_tasks, slopes * n_tasks, n_traits,
-                                       tutz * n_styles, jonas * n_styles});
-  array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits, tutz * n_styles,
-                                         jonas * n_styles, jonas * n_styles});
+                                       has_midpoint * n_styles, has_stretch * n_styles});
+  array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits,
+                                         has_midpoint * n_styles, has_stretch * n_styles,
+                                         has_shift * n_styles});
 }
 parameters {
   vector[n_parameters] white;
@@ -115,16 +119,18 @@ transformed parameters {
   matrix[8, n_traits] by_trait;
 
   matrix[n_persons, n_traits] theta;
-  matrix[n_persons, tutz * n_styles] gamma;
-  matrix[n_persons, jonas * n_styles] gamma_scale, gamma_shift;
+  matrix[n_persons, has_midpoint * n_styles] gamma;
+  matrix[n_persons, has_stretch * n_styles] gamma_scale;
+  matrix[n_persons, has_shift * n_styles] gamma_shift;
 
   // Pooled priors only.
   vector[pooled * n_taus] tau;
   vector[pooled * n_tasks] sd_item_location, sd_item_threshold;
   vector[pooled * slopes * n_tasks] sd_log_alpha;
   vector[pooled * n_traits] sd_theta;
-  vector[pooled * tutz * n_styles] sd_gamma;
-  vector[pooled * jonas * n_styles] sd_log_gamma_scale, sd_gamma_shift;
+  vector[pooled * has_midpoint * n_styles] sd_gamma;
+  vector[pooled * has_stretch * n_styles] sd_log_gamma_scale;
+  vector[pooled * has_shift * n_styles] sd_gamma_shift;
   vector[n_correlations] partial;
   array[grouped * n_effects] vector[n_groups] group_mean;
   // Loops, not vector expressions: each kind of those costs the compiler megabytes.
@@ -150,9 +156,9 @@ transformed parameters {
       sd_item_threshold = part(sds, at_sd[2], n_tasks);
       sd_log_alpha = part(sds, at_sd[3], slopes * n_tasks);
       sd_theta = part(sds, at_sd[4], n_traits);
-      sd_gamma = part(sds, at_sd[5], tutz * n_styles);
-      sd_log_gamma_scale = part(sds, at_sd[6], jonas * n_styles);
-      for (c in 1 : jonas * n_styles) {
+      sd_gamma = part(sds, at_sd[5], has_midpoint * n_styles);
+      sd_log_gamma_scale = part(sds, at_sd[6], has_stretch * n_styles);
+      for (c in 1 : has_shift * n_styles) {
         sd_gamma_shift[c] = shift_tied[c] ? sd_theta[first_trait[c]]
                                           : sds[at_sd[7] + c - 1 - sum(shift_tied[1 : c])];
       }
@@ -178,38 +184,54 @@ transformed parameters {
 
     // Persons, one parameter after another, each given those before it.
     for (c in 1 : n_styles) {
-      int size = first_trait[c + 1] - first_trait[c] + tutz;
+      int size = n_correlated[c];
       array[size, size] real factor;
       array[size] vector[n_persons] innovation;
+      vector[n_persons] scale;
       vector[n_persons] lift; // scale * shift
       vector[n_persons] score;
+      real together = 1;
       if (pooled) {
         factor = correlation_factor(partial, first_correlation[c], size);
       }
-      if (jonas) {
-        real scale_sd = pooled ? sd_log_gamma_scale[c] : prior_scale;
-        real shift_sd = pooled ? sd_gamma_shift[c] : prior_shift;
-        real together = pooled ? mean_row_sum(factor, size - tutz) : 1;
-        int e = n_traits + tutz * n_styles + c;
+      if (pooled && has_shift) {
+        together = mean_row_sum(factor, size - has_midpoint);
+      }
+      for (j in 1 : (has_stretch != has_shift) * n_persons) { // the absent one is neutral
+        scale[j] = 1;
+        lift[j] = 0;
+      }
+      if (has_stretch) {
+        real sd = pooled ? sd_log_gamma_scale[c] : prior_scale;
+        int e = n_traits + has_midpoint * n_styles + c;
         vector[n_persons] information = scale_information[c];
         vector[n_persons] effects;
         score = scale_score[c];
         if (grouped) {
           group_mean[e] = group_means_jacobian(
-              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, scale_sd,
+              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, sd,
               information, score, group, group_size[e]);
           for (j in 1 : n_persons) {
             score[j] -= information[j] * group_mean[e, group[j]];
           }
         }
         effects = unpack_jacobian(centred_effects(
-            part(z, at_scale + (c - 1) * n_free, n_free), scale_sd, information, score,
-            style_member[c], pooled));
+            part(z, at_scale + (c - 1) * n_free, n_free), sd, information, score, style_member[c],
+            pooled));
         for (j in 1 : n_persons) {
-          real residual = scale_sd * effects[j];
-          gamma_scale[j, c] = exp(grouped ? residual + group_mean[e, group[j]] : residual);
+          real residual = sd * effects[j];
+          scale[j] = exp(grouped ? residual + group_mean[e, group[j]] : residual);
+          gamma_scale[j, c] = scale[j];
+        }
+      }
+      if (has_shift) {
+        real sd = pooled ? sd_gamma_shift[c] : prior_shift;
+        int e = n_traits + (has_midpoint + has_stretch) * n_styles + c;
+        vector[n_persons] information;
+        vector[n_persons] effects;
+        for (j in 1 : n_persons) {
           information[j] = shift_information[c, j];
-          score[j] = shift_score[c, j] - shift_by_scale[c, j] * gamma_scale[j, c];
+          score[j] = shift_score[c, j] - shift_by_scale[c, j] * scale[j];
         }
         // The traits can do most of the shift's work, the more so the more they correlate, so its
         // guide leaves them free.
@@ -218,30 +240,29 @@ transformed parameters {
           for (j in 1 : n_persons) {
             real taken = -theta_by_shift[t, j] / (precision + theta_information[t, j]);
             information[j] = fma(taken, theta_by_shift[t, j], information[j]);
-            score[j] = fma(taken, fma(-theta_by_scale[t, j], gamma_scale[j, c], theta_score[t, j]),
+            score[j] = fma(taken, fma(-theta_by_scale[t, j], scale[j], theta_score[t, j]),
                            score[j]);
           }
         }
         for (j in 1 : n_persons) {
-          information[j] *= square(gamma_scale[j, c]);
-          score[j] *= gamma_scale[j, c];
+          information[j] *= square(scale[j]);
+          score[j] *= scale[j];
         }
-        e += n_styles;
         if (grouped) {
           group_mean[e] = group_means_jacobian(
-              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, shift_sd,
+              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, sd,
               information, score, group, group_size[e]);
           for (j in 1 : n_persons) {
             score[j] -= information[j] * group_mean[e, group[j]];
           }
         }
         effects = unpack_jacobian(centred_effects(
-            part(z, at_shift + (c - 1) * n_free, n_free), shift_sd, information, score,
-            style_member[c], pooled));
+            part(z, at_shift + (c - 1) * n_free, n_free), sd, information, score, style_member[c],
+            pooled));
         for (j in 1 : n_persons) {
-          real residual = shift_sd * effects[j];
+          real residual = sd * effects[j];
           gamma_shift[j, c] = grouped ? residual + group_mean[e, group[j]] : residual;
-          lift[j] = gamma_scale[j, c] * gamma_shift[j, c];
+          lift[j] = scale[j] * gamma_shift[j, c];
         }
       }
       for (r in 1 : size) {
@@ -252,9 +273,8 @@ transformed parameters {
         real sd = is_trait ? prior_theta : prior_gamma;
         vector[n_persons] expected;
         score = scores[n];
-        for (j in 1 : jonas * n_persons) {
-          score[j] = fma(-by_scale[n, j], gamma_scale[j, c],
-                         fma(-by_shift[n, j], lift[j], score[j]));
+        for (j in 1 : moves_thresholds * n_persons) {
+          score[j] = fma(-by_scale[n, j], scale[j], fma(-by_shift[n, j], lift[j], score[j]));
         }
         for (u in first_trait[c] : (is_trait ? 0 : t - 1)) {
           for (j in 1 : n_persons) {
@@ -315,21 +335,22 @@ transformed parameters {
         real per_slope = exp(-log_slope);
         real moved = move * per_slope;
         for (j in 1 : n_persons) {
-          theta[j, t] = fma(theta[j, t], per_slope, jonas ? moved * gamma_scale[j, c] : moved);
+          theta[j, t] = fma(theta[j, t], per_slope,
+                            has_stretch ? moved * gamma_scale[j, c] : moved);
         }
         by_trait[4, t] = move;
         by_trait[5, t] = log_slope;
         jacobian += -n_persons * log_slope;
-        if (jonas) {
+        if (has_stretch) {
           jacobian += log(member_sum(gamma_scale, c, theta_member[t]));
         }
       }
       for (c in 1 : n_styles) {
-        real log_scale = jonas ? z[at_free[4] + c - 1] : 0;
+        real log_scale = has_stretch ? z[at_free[4] + c - 1] : 0;
         int n_moved = first_threshold[first_item[first_trait[c + 1]]]
-                      - first_threshold[first_item[first_trait[c]]] + n_persons;
-        real shift = jonas ? z[at_free[5] + c - 1] : 0;
-        real tilt = tutz ? z[at_free[3] + c - 1] : 0;
+                      - first_threshold[first_item[first_trait[c]]] + has_shift * n_persons;
+        real shift = has_shift ? z[at_free[5] + c - 1] : 0;
+        real tilt = has_midpoint ? z[at_free[3] + c - 1] : 0;
         real stretch_beta = exp(-log_scale);
         for (t in first_trait[c] : first_trait[c + 1] - 1) {
           by_trait[6, t] = shift;
@@ -337,15 +358,19 @@ transformed parameters {
           by_trait[8, t] = stretch_beta;
         }
         jacobian += -n_moved * log_scale;
-        if (tutz && jonas) {
+        if (has_midpoint && has_stretch) {
           jacobian += log(member_sum(gamma_scale, c, gamma_member[c]));
         }
-        for (j in 1 : tutz * n_persons) {
-          gamma[j, c] += jonas ? tilt * gamma_scale[j, c] : tilt;
+        for (j in 1 : has_midpoint * n_persons) {
+          gamma[j, c] += has_stretch ? tilt * gamma_scale[j, c] : tilt;
         }
-        for (j in 1 : jonas * n_persons) {
-          gamma_scale[j, c] /= stretch_beta;
-          gamma_shift[j, c] = (gamma_shift[j, c] + shift) * stretch_beta;
+        for (j in 1 : moves_thresholds * n_persons) {
+          if (has_stretch) {
+            gamma_scale[j, c] /= stretch_beta;
+          }
+          if (has_shift) {
+            gamma_shift[j, c] = (gamma_shift[j, c] + shift) * stretch_beta;
+          }
         }
       }
     }
@@ -362,11 +387,10 @@ model {
     sd_gamma ~ zero_normal(prior_gamma);
     sd_log_gamma_scale ~ zero_normal(prior_scale);
     for (c in 1 : n_styles) {
-      if (jonas && !shift_tied[c]) {
+      if (has_shift && !shift_tied[c]) {
         target += -square(sd_gamma_shift[c] / prior_shift) / 2;
       }
-      partial ~ lkj_partial(first_correlation[c], first_trait[c + 1] - first_trait[c] + tutz,
-                            prior_lkj);
+      partial ~ lkj_partial(first_correlation[c], n_correlated[c], prior_lkj);
     }
   } else {
     // The items take their priors with the likelihood.
@@ -383,7 +407,7 @@ model {
         white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
         prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
         beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
-        item_member);
+        item_member, family);
   }
 }
 generated quantities {
@@ -394,14 +418,14 @@ generated quantities {
         white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
         prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
         beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
-        item_member);
+        item_member, family);
     beta = part(items, 1, n_thresholds);
     alpha = part(items, n_thresholds + 1, slopes * n_items);
   }
   // Below the diagonal, row by row, for each style column's traits and gamma.
   vector[n_correlations] correlation;
   for (c in 1 : pooled * n_styles) {
-    int size = first_trait[c + 1] - first_trait[c] + tutz;
+    int size = n_correlated[c];
     int at = first_correlation[c];
     array[size, size] real factor = correlation_factor(partial, at, size);
     for (r in 2 : size) {

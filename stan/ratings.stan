@@ -1,4 +1,4 @@
-// Every rating model, on the C++ functions of cpp/.
+// The partial credit models, on the C++ functions of cpp/.
 functions {
   #include functions/correlation.stan
   #include functions/effects.stan
@@ -13,7 +13,8 @@ functions {
       data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
       data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
       data vector beta_information, data vector beta_score, data vector location_by_threshold,
-      data vector alpha_information, data vector alpha_score, data vector item_member);
+      data vector alpha_information, data vector alpha_score, data vector item_member,
+      data int family);
   real ratings_log_density(
       matrix theta, matrix gamma, matrix scale, matrix shift, data array[] int person,
       data array[] int answer, data array[] int first_rating, data array[] int first_beta,
@@ -25,7 +26,8 @@ functions {
       data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
       data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
       data vector beta_information, data vector beta_score, data vector location_by_threshold,
-      data vector alpha_information, data vector alpha_score, data vector item_member);
+      data vector alpha_information, data vector alpha_score, data vector item_member,
+      data int family);
   #include functions/groups.stan
 }
 #include rating_blocks.stan

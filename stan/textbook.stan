@@ -1,9 +1,11 @@
-// The same models in plain Stan: the oracle of the tests and the baseline of the benchmark.
+// Every rating model in plain Stan. It fits the families that have no C++, and for the others it is
+// the oracle of the tests and the baseline of the benchmark.
 functions {
   #include functions/correlation.stan
   #include functions/effects.stan
   #include functions/guided.stan
   #include functions/groups.stan
+  #include functions/families.stan
   #include functions/likelihood.stan
   #include functions/whitening.stan
   #include functions/items.stan

@@ -23,7 +23,7 @@ struct Parameters {
 struct RatingsKernel {
   Ratings data;
   Parameters value, gradient;
-  bool has_scale;
+  bool moves_thresholds;  // by a stretch or a shift; then the exponentials do not factor
   double largest[kTerms];  // absolute values, over all persons
   int first_item, end_item;
   double* first_trait_gradient;  // of the first item's trait, which other runs may share
@@ -37,11 +37,11 @@ struct RatingsKernel {
     for (int i = first_item; i < end_item; ++i) {
       const Item item = item_of(i);
       if (!cannot_overflow(item)) {
-        add_softmax<0, true>(item, has_scale, scratch.data(), room, sums);
+        add_softmax<0, true>(item, moves_thresholds, scratch.data(), room, sums);
         continue;
       }
       with_known_size(item.steps, [&](auto steps) MTIRT_INLINE_LAMBDA {
-        if (has_scale) {
+        if (moves_thresholds) {
           add_softmax<steps, false>(item, true, scratch.data(), room, sums);
         } else {
           add_factored<steps>(item, scratch.data(), room, sums);

@@ -48,14 +48,16 @@ stan::scalar_type_t<Persons> ratings_log_density(
   const int n_items = item_trait.size(), n_persons = theta_in.rows(), n_traits = theta_in.cols();
   const int n_thresholds = weight.size(), n_values = items.result.size() - 1;
   const bool has_slopes = n_values > n_thresholds;
-  const bool has_gamma = gamma_in.size(), has_scale = scale_in.size();
+  const bool has_midpoint = gamma_in.size(), has_stretch = scale_in.size();
+  const bool has_shift = shift_in.size(), moves_thresholds = has_stretch || has_shift;
   if (absurd(items.result.head(n_values), theta.value, gamma.value, scale.value, shift.value)) {
     return -HUGE_VAL;
   }
 
-  const Vector lift = scale.value.cwiseProduct(shift.value);
+  const Vector lift =
+      has_stretch && has_shift ? Vector(scale.value.cwiseProduct(shift.value)) : shift.value;
   const Vector exp_minus_gamma =
-      (-gamma.value.head(has_scale ? 0 : gamma_in.size())).array().exp().matrix();
+      (-gamma.value.head(moves_thresholds ? 0 : gamma_in.size())).array().exp().matrix();
   auto persons = zeros(padded(n_persons), kTerms * n_traits);
   auto by_persons = zeros(persons.rows(), persons.cols());
   const auto style_of = [&](auto& values, int t) {
@@ -64,10 +66,11 @@ stan::scalar_type_t<Persons> ratings_log_density(
   for (int t = 0; t < n_traits; ++t) {
     auto own = persons.block(0, kTerms * t, n_persons, kTerms);
     own.col(kTheta) = theta.value.segment(t * n_persons, n_persons);
-    if (has_gamma) own.col(kGamma) = style_of(gamma.value, t);
-    if (has_scale) {
-      own.col(kScale) = style_of(scale.value, t), own.col(kLift) = style_of(lift, t);
-    } else if (has_gamma) {
+    if (has_midpoint) own.col(kGamma) = style_of(gamma.value, t);
+    if (has_shift) own.col(kLift) = style_of(lift, t);
+    if (has_stretch) {
+      own.col(kScale) = style_of(scale.value, t);
+    } else if (has_midpoint && !moves_thresholds) {
       own.col(kScale) = style_of(exp_minus_gamma, t);
     } else {
       own.col(kScale).setOnes();
@@ -85,7 +88,7 @@ stan::scalar_type_t<Persons> ratings_log_density(
        first_threshold.data(), item_trait.data(), item_key.data(), weight.data(), reached.data()},
       {beta, has_slopes ? beta + n_thresholds : ones.data(), persons.data()},
       {by_items.data(), by_items.data() + n_thresholds, by_persons.data()},
-      has_scale,
+      moves_thresholds,
       {largest(theta.value, 0), largest(gamma.value, 0), largest(scale.value, 1),
        largest(lift, 0)}};
   const double log_density = beta[n_values] + sum_over_runs(kernel, first_in_run, threads);
@@ -96,11 +99,13 @@ stan::scalar_type_t<Persons> ratings_log_density(
     for (int t = 0; t < n_traits; ++t) {
       const auto by = by_persons.block(0, kTerms * t, n_persons, kTerms);
       theta.gradient.segment(t * n_persons, n_persons) = by.col(kTheta);
-      if (has_gamma) style_of(gamma.gradient, t) += by.col(kGamma);
-      if (has_scale) {
+      if (has_midpoint) style_of(gamma.gradient, t) += by.col(kGamma);
+      if (has_stretch && has_shift) {
         style_of(scale.gradient, t) +=
             by.col(kScale) + style_of(shift.value, t).cwiseProduct(by.col(kLift));
         style_of(shift.gradient, t) += style_of(scale.value, t).cwiseProduct(by.col(kLift));
+      } else if (moves_thresholds) {
+        style_of((has_stretch ? scale : shift).gradient, t) += by.col(has_stretch ? kScale : kLift);
       }
     }
     return stan::math::make_callback_var(log_density, [=](auto& result) mutable {

@@ -11,7 +11,8 @@ vector item_parameters(
     data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
     data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
     data vector beta_information, data vector beta_score, data vector location_by_threshold,
-    data vector alpha_information, data vector alpha_score, data vector item_member) {
+    data vector alpha_information, data vector alpha_score, data vector item_member,
+    data int family) {
   int n_thresholds = rows(weight);
   int n_items = size(item_key);
   vector[n_thresholds + slopes * (n_items - size(trait_tau))] z;
@@ -38,8 +39,11 @@ vector item_parameters(
           part(z, s, steps), part(tau, trait_tau[t], steps), by_trait[1, t], by_trait[2, t],
           basis[at_basis : at_basis + steps * (steps - 1) - 1], part(beta_information, s, steps),
           part(beta_score, s, steps), part(location_by_threshold, s, steps), pooled);
-      vector[steps] thresholds = built[1 : steps];
+      vector[steps + 1] allowed = family_thresholds(part(built, 1, steps), family);
+      vector[steps] thresholds = part(allowed, 1, steps);
+      // The pooled prior is on the free thresholds, and the paper's on the family's.
       if (!pooled) {
+        log_density += allowed[steps + 1];
         thresholds += item_key[i] * by_trait[4, t] * alpha[i] + by_trait[6, t];
         thresholds = (thresholds + part(weight, s, steps) * by_trait[7, t]) * by_trait[8, t];
         alpha[i] *= exp(by_trait[5, t]);
@@ -68,15 +72,16 @@ real ratings_log_density(
     data real prior_alpha, data array[] int first_item, data array[] int first_threshold,
     data array[] int trait_tau, data array[] int item_key, data vector weight, data vector basis,
     data vector beta_information, data vector beta_score, data vector location_by_threshold,
-    data vector alpha_information, data vector alpha_score, data vector item_member) {
+    data vector alpha_information, data vector alpha_score, data vector item_member,
+    data int family) {
   int n = rows(weight);
   vector[n + slopes * size(key) + 1] items = item_parameters(
       white, along, tau, by_trait, spread, directions, slopes, pooled, prior_beta,
       prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
       beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
-      item_member);
+      item_member, family);
   return items[rows(items)]
          + ratings_log_lik(part(items, 1, n), part(items, n + 1, slopes * size(key)), theta, gamma,
                            scale, shift, person, answer, first_rating, first_beta, item_trait, key,
-                           trait_style, gamma_weight);
+                           trait_style, gamma_weight, family);
 }

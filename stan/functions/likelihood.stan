@@ -3,7 +3,7 @@ real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matr
                      matrix shift, data array[] int person, data array[] int answer,
                      data array[] int first_rating, data array[] int first_threshold,
                      data array[] int item_trait, data array[] int item_key,
-                     data array[] int trait_style, data vector weight) {
+                     data array[] int trait_style, data vector weight, data int family) {
   real total = 0;
   for (i in 1 : size(item_trait)) {
     int t = item_trait[i];
@@ -13,16 +13,16 @@ real ratings_log_lik(vector beta, vector alpha, matrix theta, matrix gamma, matr
     for (n in first_rating[i] : first_rating[i + 1] - 1) {
       int j = person[n];
       real trait = item_key[i] * (rows(alpha) > 0 ? alpha[i] * theta[j, t] : theta[j, t]);
-      vector[steps] log_odds;
+      vector[steps] predictor;
       if (cols(scale) > 0) {
-        log_odds = trait - scale[j, c] * (thresholds - shift[j, c]);
+        predictor = trait - scale[j, c] * (thresholds - (cols(shift) > 0 ? shift[j, c] : 0));
       } else {
-        log_odds = trait - thresholds;
+        predictor = (cols(shift) > 0 ? trait + shift[j, c] : trait) - thresholds;
       }
       if (cols(gamma) > 0) {
-        log_odds += segment(weight, first_threshold[i], steps) * gamma[j, c];
+        predictor += segment(weight, first_threshold[i], steps) * gamma[j, c];
       }
-      total += categorical_logit_lpmf(answer[n] + 1 | cumulative_sum(append_row(0, log_odds)));
+      total += family_lpmf(answer[n] | predictor, family);
     }
   }
   return total;

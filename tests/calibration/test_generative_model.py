@@ -5,7 +5,7 @@ import pytest
 from scipy import linalg, stats
 
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MODELS, PARTIAL_CREDIT
 from mtirt.ratings.predict.probabilities import log_likelihood
 from mtirt.ratings.settings import PooledPriors
 from mtirt.simulation import generative
@@ -17,22 +17,22 @@ def draw(rng, name="mtGPCM_RStj"):
 
 @pytest.mark.parametrize("name", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RSt", "mtGPCM_RStj"])
 def test_likelihood_is_that_of_the_predictions(name):
-    rng = np.random.default_rng(1)
+    rng, family = np.random.default_rng(1), MODELS[name].family
     draws = [draw(rng, name) for _ in range(3)]
-    answers = generative.draw_answers(rng, draws[0])
+    answers = generative.draw_answers(rng, family, draws[0])
     first = {key: np.stack([each[key] for each in draws]) for key in draws[0]}
     terms = first.keys() & {"beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift"}
     last = {key: np.moveaxis(first[key], 0, -1) for key in terms}
     posterior = Posterior(MODELS[name], "pooled", "centred", 1, **last)
     expected = log_likelihood(generative.as_dataset(answers), posterior).sum(axis=0)
-    assert generative.log_likelihood(first, answers) == pytest.approx(expected)
-    assert generative.log_likelihood(draws[0], answers) == pytest.approx(expected[0])
+    assert generative.log_likelihood(family, first, answers) == pytest.approx(expected)
+    assert generative.log_likelihood(family, draws[0], answers) == pytest.approx(expected[0])
 
 
 def test_answers_have_the_odds_of_their_thresholds():
     rng = np.random.default_rng(2)
     truth = {"theta": np.zeros((generative.PERSONS, 2)), "beta": np.full(28, -np.log(2))}
-    answers = np.array([generative.draw_answers(rng, truth)[0] for _ in range(100)])
+    answers = np.array([generative.draw_answers(rng, PARTIAL_CREDIT, truth)[0] for _ in range(100)])
     shares = np.bincount(answers.ravel()) / answers.size
     assert shares == pytest.approx(np.array([1, 2, 4, 8]) / 15, abs=0.02)
 

@@ -9,13 +9,18 @@ from cmdstanpy import CmdStanModel
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.fit.problem import build_problem
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH, Model
 from mtirt.ratings.settings import PRIOR_PRESETS
 from mtirt.sampling.compile import build_program
 from mtirt.sampling.whitening import Whitening
 
 ALL_TERMS = MODELS["mtGPCM_RStj"]
-EVERY_MODEL = list(MODELS.values())
+# Each term has a switch of its own, so the kernel also meets sets that no named model has.
+UNNAMED = [
+    Model("stretch alone", (STRETCH,), slopes=True),
+    Model("midpoint and shift", (MIDPOINT, SHIFT), multitask=True),
+]
+TUNED_MODELS = [model for model in MODELS.values() if model.family.tuned] + UNNAMED
 # For awkward_dataset: unequal groups, one that lacks a task, and persons without any.
 AWKWARD_GROUPS = {f"p{j}": "ab"[j % 4 == 0] for j in range(60)} | {"p0": "c", "p3": "c"}
 
@@ -67,9 +72,9 @@ def density_and_gradient(name, data, white):
     return row[0], row[1:]
 
 
-def natural_values(data, points):
+def natural_values(data, points, name="ratings"):
     """Return the program's output variables, with the points on the first axis."""
-    fit = program("ratings").sample(
+    fit = program(name).sample(
         data,
         chains=len(points),
         inits=[{"white": point} for point in points],
@@ -80,6 +85,6 @@ def natural_values(data, points):
         show_progress=False,
     )
     variables = fit.stan_variables()
-    for name in ("along", "task_thresholds", "by_trait"):  # steps on the way to the parameters
-        variables.pop(name, None)
+    for step in ("along", "task_thresholds", "by_trait"):  # on the way to the parameters
+        variables.pop(step, None)
     return {name: values for name, values in variables.items() if values.size}

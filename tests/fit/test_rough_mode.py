@@ -15,7 +15,7 @@ def test_it_stays_put_in_a_small_panel_with_careless_raters(seed):
     answers = with_bad_raters(panel(seed, raters=8)[0], seed)
     mode = find_mode(Layout.of(as_dataset(answers), ALL_TERMS, "centred"), PooledPriors())
     # The raters' levels have an SD of 0.4 points, and their noise one of about 1.
-    assert max(*mode.sd["theta"], *mode.sd["shift"]) < 1
+    assert max(*mode.sd["theta"], *mode.sd["gamma_shift"]) < 1
     log_scale = np.log(mode.point.scale[0])
     assert log_scale[:2].max() < log_scale[3:].min()
     for effects in (mode.point.theta, mode.point.gamma, log_scale):

@@ -17,7 +17,7 @@ from stan_points import (
 )
 
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
 from mtirt.ratings.predict.probabilities import log_likelihood
 
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
@@ -66,7 +66,7 @@ def pooled_prior(v, model, keyed):
             continue
         assert (value < limits.get(name, np.inf)).all()
         add(value, stats.halfnorm(0, scales.get(name, 0.5)).logpdf(value))
-    shape = 30 if model.multitask and model.jonas and not keyed else 2
+    shape = 30 if model.multitask and model.has(SHIFT) and not keyed else 2
     add(v["tau"], stats.norm(0, 2).logpdf(v["tau"]))
     for k, (beta, tau) in enumerate(
         zip(np.split(v["beta"], [4]), np.split(v["tau"], [2]), strict=True)
@@ -78,18 +78,19 @@ def pooled_prior(v, model, keyed):
     correlations = list(v.get("correlation", []))
     for c, traits in enumerate([[0, 1]] if model.multitask else [[0], [1]]):
         values, spread = v["theta"][:, traits], sd["theta"][traits]
-        if model.tutz:
+        if model.has(MIDPOINT):
             values = np.column_stack([values, v["gamma"][:, c]])
             spread = np.append(spread, sd["gamma"][c])
         matrix = np.eye(len(spread))
         for row, column in zip(*np.tril_indices(len(spread), -1), strict=True):
             matrix[row, column] = matrix[column, row] = correlations.pop(0)
         add(matrix[np.tril_indices(len(spread), -1)], (shape - 1) * np.log(np.linalg.det(matrix)))
-        add_centred(values, matrix * np.outer(spread, spread), traits + [2 + c] * model.tutz)
-        if model.jonas:
-            scale = 2 + model.tutz * n_styles + c
-            add_centred(np.log(v["gamma_scale"][:, [c]]), sd["scale"][c] ** 2, [scale])
-            add_centred(v["gamma_shift"][:, [c]], sd["shift"][c] ** 2, [scale + n_styles])
+        effect = {term: [2 + place * n_styles + c] for place, term in enumerate(model.terms)}
+        add_centred(values, matrix * np.outer(spread, spread), traits + effect.get(MIDPOINT, []))
+        if model.has(STRETCH):
+            add_centred(np.log(v["gamma_scale"][:, [c]]), sd["scale"][c] ** 2, effect[STRETCH])
+        if model.has(SHIFT):
+            add_centred(v["gamma_shift"][:, [c]], sd["shift"][c] ** 2, effect[SHIFT])
     return np.concatenate(free), sum(density)
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stan_points import (
     ALL_TERMS,
     AWKWARD_GROUPS,
-    EVERY_MODEL,
+    TUNED_MODELS,
     awkward_dataset,
     complete_dataset,
     density_and_gradient,
@@ -21,7 +21,7 @@ from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.probabilities import log_likelihood
 from mtirt.sampling.whitening import Whitening
 
-each_model = pytest.mark.parametrize("model", EVERY_MODEL, ids=lambda model: model.name)
+each_model = pytest.mark.parametrize("model", TUNED_MODELS, ids=lambda model: model.name)
 each_prior = pytest.mark.parametrize("priors", ["paper", "pooled"])
 
 
@@ -41,7 +41,7 @@ def stretched_start(problem, rng, factor):
     """A start with thresholds, traits and gamma `factor` times as far out; logarithms stay sane."""
     data, point = problem.data, problem.start(rng)
     theta = data["n_thresholds"] + data["slopes"] * (data["n_items"] - data["n_traits"])
-    size = (data["n_traits"] + data["tutz"] * data["n_styles"]) * (data["n_persons"] - 1)
+    size = (data["n_traits"] + data["has_midpoint"] * data["n_styles"]) * (data["n_persons"] - 1)
     point[: data["n_thresholds"]] *= factor
     point[theta : theta + size] *= factor
     return point
@@ -97,7 +97,7 @@ def test_numpy_probabilities_match_the_textbook(model, style_weights):
 @given(
     persons=st.integers(2, 9),
     tasks=st.lists(st.tuples(st.integers(2, 21), st.integers(1, 3)), min_size=1, max_size=3),
-    model=st.sampled_from(EVERY_MODEL),
+    model=st.sampled_from(TUNED_MODELS),
     priors=st.sampled_from(["paper", "pooled"]),
 )
 def test_any_small_design_matches_the_textbook(persons, tasks, model, priors):

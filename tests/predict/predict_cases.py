@@ -9,7 +9,7 @@ import xarray as xr
 
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
 from mtirt.sampling.draws import write_posterior
 
 COMBINED = MODELS["mtGPCM_RStj"]
@@ -48,9 +48,9 @@ def random_posterior(dataset, model, n_draws=3, spread=1.0, seed=0, weights="cen
         beta=normal((dataset.items["n_categories"] - 1).sum()),
         theta=normal(len(dataset.persons), len(dataset.traits)),
         alpha=np.exp(normal(len(dataset.items), sd=0.3)) if model.slopes else None,
-        gamma=normal(*style) if model.tutz else None,
-        gamma_scale=np.exp(normal(*style, sd=0.3)) if model.jonas else None,
-        gamma_shift=normal(*style) if model.jonas else None,
+        gamma=normal(*style) if model.has(MIDPOINT) else None,
+        gamma_scale=np.exp(normal(*style, sd=0.3)) if model.has(STRETCH) else None,
+        gamma_shift=normal(*style) if model.has(SHIFT) else None,
     )
 
 

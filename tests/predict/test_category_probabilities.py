@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.ratings.model import MODELS, threshold_weights
+from mtirt.ratings.model import MODELS, PARTIAL_CREDIT, threshold_weights
 from mtirt.ratings.predict.correction import corrected_category, shift_is_removed
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.predict.probabilities import Distribution, log_likelihood
@@ -45,7 +45,7 @@ def test_the_trait_column_need_not_be_the_task():
 
 
 def test_midpoint_style_gives_the_probabilities_of_pcmrs():
-    distribution = Distribution(threshold_weights(5).reshape(4, 1, 1))
+    distribution = Distribution(PARTIAL_CREDIT, threshold_weights(5).reshape(4, 1, 1))
     expected = [0.054, 0.244, 0.403, 0.244, 0.054]
     assert distribution.probabilities.ravel() == pytest.approx(expected, abs=5e-4)
 
@@ -70,14 +70,14 @@ def test_corrected_matches_exact_arithmetic(model, remove_shift, removed_in, spr
 
 @pytest.mark.parametrize("step", [-900.0, 900.0])
 def test_an_answer_whose_probability_underflows_keeps_its_rank(step):
-    distribution = Distribution(np.full((4, 5, 1), step))
+    distribution = Distribution(PARTIAL_CREDIT, np.full((4, 5, 1), step))
     assert corrected_category(np.arange(5), distribution, distribution) == pytest.approx(range(5))
 
 
 @given(st.integers(2, 11), st.sampled_from([0.1, 2, 30]), st.integers(0, 1000))
 def test_correction_keeps_order_and_carries_the_mean(k, spread, seed):
     log_odds = np.random.default_rng(seed).normal(0, spread, (2, k - 1, 1, 1)).repeat(k, axis=2)
-    styled, target = map(Distribution, log_odds)
+    styled, target = (Distribution(PARTIAL_CREDIT, each) for each in log_odds)
     corrected = corrected_category(np.arange(k), styled, target)
     assert (np.diff([0, *corrected, k - 1]) >= -1e-7).all()
     target_mean = np.arange(k) @ target.probabilities[:, 0, 0]

@@ -62,13 +62,13 @@ def make_study(
 
 
 def _persons(rng, model, persons, style, tasks, binary):
-    parameter = "gamma" if model.tutz else "gamma_scale" if model.jonas else "theta"
+    parameter = model.terms[0].name if model.terms else "theta"
     parts = []
     for task in [""] if model.multitask else tasks:
         sd = 0.1 if model.multitask else rng.uniform(0.15, 0.5)
         mean = style + rng.normal(0, sd, len(persons))
         columns = {
-            "mean": np.exp(mean) if model.jonas else mean,
+            "mean": np.exp(mean) if parameter == "gamma_scale" else mean,
             "sd": sd * rng.uniform(0.7, 1.3, len(persons)),
             "prior_only": task in binary if task else set(binary) == set(tasks),
         }

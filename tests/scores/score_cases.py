@@ -28,8 +28,7 @@ def add_group_means(path, dataset, model):
     odd = xr.DataArray([np.arange(draws.sizes["draw"]) % 2], dims=["chain", "draw"])
     style = 1 if model.multitask else xr.DataArray(1 + np.arange(len(dataset.tasks)), dims="task")
     factors = {"theta": xr.DataArray(1 + np.arange(len(dataset.traits)), dims="trait")}
-    factors |= dict.fromkeys(["gamma"] * model.tutz, style)
-    factors |= dict.fromkeys(["log_gamma_scale", "gamma_shift"] * model.jonas, style)
+    factors |= {term.linked_name: style for term in model.terms}
     for name, factor in factors.items():
         draws[f"group_{name}"] = odd * place + place * factor + 10 * odd
         draws[f"sd_{name}"] = 0 * odd * factor + 2

@@ -22,7 +22,7 @@ from mtirt.labels.model import LABEL_MODELS, LabelModel
 from mtirt.labels.settings import LabelSimulation, LabelStudy
 from mtirt.pipeline.studies import AnyStudy
 from mtirt.ratings.data.designs import DESIGNS
-from mtirt.ratings.model import MODELS, Model
+from mtirt.ratings.model import MIDPOINT, MODELS, Model
 from mtirt.ratings.settings import Simulation, Study
 
 _SEPARATE_CHAINS_FROM = 250_000  # ratings
@@ -68,7 +68,7 @@ def parameters(size: Size, model: Model | LabelModel) -> float:
     if isinstance(model, LabelModel):
         effects = model.has_difficulty * (size.categories if model.by_class else 1)
         return size.persons * size.categories**2 + size.items * effects
-    styles = (model.tutz + 2 * model.jonas) * (1 if model.multitask else size.traits)
+    styles = len(model.terms) * (1 if model.multitask else size.traits)
     return size.items * (size.categories - 1 + model.slopes) + size.persons * (size.traits + styles)
 
 
@@ -76,8 +76,10 @@ def gradient_seconds(size: Size, model: Model | LabelModel) -> float:
     if isinstance(model, LabelModel):
         # Some models integrate each item's difficulty over a grid.
         each_rating = 10 * size.categories * (30 if model.has_difficulty else 1)
+    elif model.family.tuned:
+        each_rating = 25 if model.moves_thresholds else 15
     else:
-        each_rating = 25 if model.jonas else 15
+        each_rating = 300 * size.categories
     return 1e-9 * (each_rating * size.ratings + 60 * parameters(size, model))
 
 
@@ -85,7 +87,9 @@ def slowness(model: Model | LabelModel) -> int:
     """Rank the models from 0 to 8 by the time that a fit usually takes."""
     if isinstance(model, LabelModel):
         return 4 * model.has_difficulty + 2 * model.exponential + model.by_class
-    return 4 * model.jonas + 3 * model.slopes + model.tutz
+    if not model.family.tuned:
+        return 8
+    return 4 * model.moves_thresholds + 3 * model.slopes + model.has(MIDPOINT)
 
 
 def table_request(size: Size) -> Request:

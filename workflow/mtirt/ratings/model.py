@@ -1,38 +1,217 @@
-"""The one table of rating models.
+"""The rating models. Each is a family, some terms of response style, and whether tasks share them.
 
-Each is this predictor with terms switched on:
-log P(s)/P(s-1) = key * alpha * theta - gamma_scale * (beta_s - gamma_shift) + w_s * gamma
+All rest on one predictor at each threshold s of an item, which the family makes probabilities of:
+
+    key * alpha * theta - gamma_scale * (beta_s - gamma_shift) + w_s * gamma
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mtirt.core.arrays import Floats
+from mtirt.render import references
+
 _WEIGHT_OFFSETS = {"centred": 0.0, "as_printed": 0.5}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term:
+    """A parameter of a person's response style. It is normal after its link, and neutral at 0."""
+
+    name: str  # in the outputs and in `prior_scales`
+    role: str  # Stan's switch for it is has_<role>
+    log_link: bool = False
+    paper_sd: float  # of its prior under `priors: paper`
+    pooled_scale: float  # of the half-normal prior on its SD under `priors: pooled`
+    correlated: bool = False  # with the person's traits, under `priors: pooled`
+    weighted: bool = False  # by w_s, so that it says nothing where those are all 0
+    extreme: bool  # whether it draws answers to the ends of the scale or to its middle
+    symbol: str
+    heading: str
+    gloss: str
+    meaning: str
+    method: str  # for the methods text
+
+    @property
+    def neutral(self) -> float:
+        return 1.0 if self.log_link else 0.0
+
+    @property
+    def linked_name(self) -> str:
+        return f"log_{self.name}" if self.log_link else self.name
+
+    @property
+    def linked_symbol(self) -> str:
+        return f"log {self.symbol}" if self.log_link else self.symbol
+
+    def link(self, values: Floats) -> Floats:
+        return np.log(values) if self.log_link else values
+
+    def acts(self, weights: NDArray[np.floating]) -> bool:
+        """Can it change an answer in a task with these threshold weights?"""
+        return not self.weighted or bool(weights.any())
+
+
+MIDPOINT = Term(
+    name="gamma",
+    role="midpoint",
+    paper_sd=1.0,
+    pooled_scale=1.0,
+    correlated=True,
+    weighted=True,
+    extreme=True,
+    symbol="γ",
+    heading="Style γ",
+    gloss="midpoint or extreme",
+    meaning="γ is the style. A higher value favours the middle of the scale, and a lower one its "
+    "ends.",
+    method="added a response style γ, the person's preference for the middle of the scale over "
+    f"its ends ({references.TUTZ}), whose weight at threshold s of K categories was {{weight}}",
+)
+STRETCH = Term(
+    name="gamma_scale",
+    role="stretch",
+    log_link=True,
+    paper_sd=0.5,
+    pooled_scale=0.5,
+    extreme=True,
+    symbol="λ",
+    heading="Stretch λ",
+    gloss="stretch",
+    meaning="λ stretches the thresholds. With a higher value, answers keep closer to what is usual "
+    "for each item; near 0, they hardly depend on the item.",
+    method="stretch {thresholds} by λ",
+)
+SHIFT = Term(
+    name="gamma_shift",
+    role="shift",
+    paper_sd=1.0,
+    pooled_scale=0.5,
+    extreme=False,
+    symbol="δ",
+    heading="Shift δ",
+    gloss="shift",
+    meaning="δ shifts the thresholds. A higher value means higher answers, however the item is "
+    "worded. Without items keyed both ways, it is whatever a person's traits have in common.",
+    method="shift {thresholds} by δ",
+)
+TERMS = (MIDPOINT, STRETCH, SHIFT)  # in the order of the Stan program's parameters
+
+
+def threshold_weights(n_categories: int, style_weights: str = "centred") -> Floats:
+    """Return w_s, the weight of gamma at thresholds s = 1..K-1."""
+    steps = np.arange(1, n_categories, dtype=np.float64)
+    return n_categories / 2 - steps + _WEIGHT_OFFSETS[style_weights]
+
+
+def linear_predictor(
+    level: Floats | float,
+    beta: Floats,
+    scale: Floats | None = None,
+    gamma: Floats | None = None,
+    weights: Floats | None = None,
+) -> Floats:
+    """Thresholds are on the first axis. `level` is key * alpha * theta + scale * shift."""
+    values = level - (beta if scale is None else scale * beta)
+    if gamma is not None and weights is not None:
+        values += np.multiply.outer(weights, gamma)
+    return values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    """How the predictor gives an answer. Thresholds and categories are on the first axis."""
+
+    number: int  # its branch in stan/functions/families.stan
+    # From the predictor to the categories' log probabilities, up to a constant.
+    logits: Callable[[Floats], Floats]
+    # From the counts of a task's categories to thresholds that roughly give them.
+    start: Callable[[Floats], Floats]
+    # From free numbers to thresholds, as `family_thresholds` does in Stan.
+    thresholds: Callable[[Floats], Floats] = np.asarray
+    takes: tuple[Term, ...] = TERMS
+    # Only the partial credit family has C++, derivatives by hand, and predictions from products of
+    # odds. Any other runs in plain Stan, on finite differences and in log space.
+    tuned: bool = False
+    # For the methods text. The first runs up to "the person's trait".
+    method: str
+    threshold_priors: Mapping[str, str] = field(default_factory=dict, compare=False)  # by preset
+    slope_source: references.Reference
+
+    @property
+    def program(self) -> str:
+        return "ratings" if self.tuned else "textbook"
+
+
+def _partial_credit_logits(predictor: Floats) -> Floats:
+    logits = np.empty((len(predictor) + 1, *predictor.shape[1:]))
+    logits[0] = 0
+    for index, step in enumerate(predictor):  # several times faster than np.cumsum
+        np.add(logits[index], step, out=logits[index + 1])
+    return logits
+
+
+def _partial_credit_start(counts: Floats) -> Floats:
+    return -np.diff(np.log(counts))
+
+
+PARTIAL_CREDIT = Family(
+    number=1,
+    logits=_partial_credit_logits,
+    start=_partial_credit_start,
+    tuned=True,
+    method=f"the partial credit model ({references.PCM}), in which the log odds of a category "
+    "against the one below are",
+    slope_source=references.GPCM,
+)
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
+    terms: tuple[Term, ...] = ()
     slopes: bool = False  # alpha
-    tutz: bool = False  # gamma
-    jonas: bool = False  # gamma_scale and gamma_shift
     multitask: bool = False  # one style per person, not one per person and task
+    family: Family = PARTIAL_CREDIT
+    legend: str = ""  # explains, in the report, a part of its name that the paper's models lack
+
+    def __post_init__(self) -> None:
+        if self.terms != tuple(filter(self.has, self.family.takes)):
+            allowed = ", ".join(term.name for term in self.family.takes)
+            raise ValueError(f"{self.name}: its family takes these terms, in order: {allowed}.")
+
+    def has(self, term: Term) -> bool:
+        return term in self.terms
 
     @property
     def has_style(self) -> bool:
-        return self.tutz or self.jonas
+        return bool(self.terms)
+
+    @property
+    def has_extreme_style(self) -> bool:
+        return any(term.extreme for term in self.terms)
+
+    @property
+    def moves_thresholds(self) -> bool:
+        return self.has(STRETCH) or self.has(SHIFT)
+
+    @property
+    def correlated_terms(self) -> list[Term]:
+        return [term for term in self.terms if term.correlated]
 
     @property
     def keeps_item_pull(self) -> bool:
-        """Whether part of the scale's effect stays in the correction; see predict.item_pull."""
-        return self.tutz and self.jonas
+        """Whether part of the stretch's effect stays in the correction; see predict.correction."""
+        return self.has(MIDPOINT) and self.has(STRETCH)
+
+    def removes_all_style(self, remove_shift: bool) -> bool:
+        return not self.keeps_item_pull and (remove_shift or not self.has(SHIFT))
 
     def style_acts(self, weights: NDArray[np.floating]) -> bool:
-        """Can style change an answer? Gamma cannot where its threshold weights are all zero."""
-        return self.jonas or (self.tutz and bool(weights.any()))
+        return any(term.acts(weights) for term in self.terms)
 
 
 MODELS = {
@@ -40,15 +219,15 @@ MODELS = {
     for model in (
         Model("PCM"),
         Model("GPCM", slopes=True),
-        Model("PCM_RSt", tutz=True),
-        Model("GPCM_RSt", slopes=True, tutz=True),
-        Model("mtPCM_RSt", tutz=True, multitask=True),
-        Model("mtGPCM_RSt", slopes=True, tutz=True, multitask=True),
-        Model("mtPCM_RSj", jonas=True, multitask=True),
-        Model("mtGPCM_RSj", slopes=True, jonas=True, multitask=True),
-        Model("PCM_RSj", jonas=True),
-        Model("GPCM_RSj", slopes=True, jonas=True),
-        Model("mtGPCM_RStj", slopes=True, tutz=True, jonas=True, multitask=True),
+        Model("PCM_RSt", (MIDPOINT,)),
+        Model("GPCM_RSt", (MIDPOINT,), slopes=True),
+        Model("mtPCM_RSt", (MIDPOINT,), multitask=True),
+        Model("mtGPCM_RSt", (MIDPOINT,), slopes=True, multitask=True),
+        Model("mtPCM_RSj", (STRETCH, SHIFT), multitask=True),
+        Model("mtGPCM_RSj", (STRETCH, SHIFT), slopes=True, multitask=True),
+        Model("PCM_RSj", (STRETCH, SHIFT)),
+        Model("GPCM_RSj", (STRETCH, SHIFT), slopes=True),
+        Model("mtGPCM_RStj", (MIDPOINT, STRETCH, SHIFT), slopes=True, multitask=True),
     )
 }
 TABLE3_MODELS = tuple(MODELS)[:8]  # the paper's models come first, so a new one goes last
@@ -60,10 +239,10 @@ def style_free_rival(examined: str, models: Collection[str]) -> str | None:
     if not MODELS[examined].has_style:
         return None
     plain = [name for name in models if not MODELS[name].has_style]
-    return min(plain, key=lambda name: MODELS[name].slopes != MODELS[examined].slopes, default=None)
+    plain.sort(key=lambda name: MODELS[name].slopes != MODELS[examined].slopes)
+    return max(plain, key=lambda name: differ_in_style_alone(name, examined), default=None)
 
 
-def threshold_weights(n_categories: int, style_weights: str = "centred") -> NDArray[np.float64]:
-    """Return w_s, the weight of gamma at thresholds s = 1..K-1."""
-    steps = np.arange(1, n_categories, dtype=np.float64)
-    return n_categories / 2 - steps + _WEIGHT_OFFSETS[style_weights]
+def differ_in_style_alone(first: str, second: str) -> bool:
+    one, other = MODELS[first], MODELS[second]
+    return (one.family, one.slopes) == (other.family, other.slopes)

@@ -10,6 +10,7 @@ from mtirt.config.settings import Sampler
 from mtirt.config.sources import Source
 from mtirt.core.names import Names
 from mtirt.core.text import meaning, suggest
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH
 
 DEFAULT_PRIORS = "pooled"
 DEFAULT_FOLDS = 5
@@ -63,9 +64,9 @@ class PaperPriors:
     beta: float = 3.0
     alpha: float = 0.5
     theta: float = 1.0
-    gamma: float = 1.0
-    gamma_scale: float = 0.5
-    gamma_shift: float = 1.0
+    gamma: float = MIDPOINT.paper_sd
+    gamma_scale: float = STRETCH.paper_sd
+    gamma_shift: float = SHIFT.paper_sd
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,9 @@ class PooledPriors:
     item_threshold: float = 0.5
     alpha: float = 0.5
     theta: float = 1.0
-    gamma: float = 1.0
-    gamma_scale: float = 0.5
-    gamma_shift: float = 0.5
+    gamma: float = MIDPOINT.pooled_scale
+    gamma_scale: float = STRETCH.pooled_scale
+    gamma_shift: float = SHIFT.pooled_scale
     lkj: float = 2.0  # shape of the prior on correlations
     group: float = 1.0  # the SD of the groups' means itself
     # Upper ends of two half-normals. Beyond them, a few huge slopes or stretches can stand in for

@@ -362,7 +362,7 @@ def write_category_curves(
     # The model that the checks examine is the one behind corrected.csv, if there is one.
     preferred = (Recommendation.read(recommendation).examined, *ranked)
     table, converged = pd.DataFrame(columns=CURVE_COLUMNS), True
-    if model := next((name for name in preferred if MODELS[name].has_style), None):
+    if model := next((name for name in preferred if MODELS[name].has_extreme_style), None):
         table = category_curves(dataset, read_thinned(posterior[model], CURVE_DRAWS).posterior)
         converged = read_converged(diagnostics[model])
     write_flagged(table, converged, dataset.simulated, output)

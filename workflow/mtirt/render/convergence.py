@@ -22,8 +22,8 @@ from mtirt.render.blocks import (
     Text,
     Tone,
 )
-from mtirt.render.methods import MTIRT, NUTS, RHAT, STAN
 from mtirt.render.provenance import Runs
+from mtirt.render.references import MTIRT, NUTS, RHAT, STAN
 from mtirt.render.wording import listing, number, sentences, was
 from mtirt.sampling.diagnostics import ESS_NEEDED, RHAT_LIMIT
 

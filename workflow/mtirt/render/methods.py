@@ -1,11 +1,11 @@
 """The last section of a report: text for a paper, its references, and the provenance."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from mtirt.render.blocks import Block, Copyable, Heading, Notice, Paragraph, Section
 from mtirt.render.provenance import Runs, provenance_blocks
+from mtirt.render.references import cited_in
 from mtirt.render.wording import listing, quoted
 
 _INTRODUCTION = (
@@ -44,101 +44,3 @@ def missing_codes_text(codes: Iterable[str]) -> str:
         return ""
     noun = "code" if len(listed) == 1 else "codes"
     return f"The {noun} {listing(map(quoted, listed), most=8)} marked missing answers."
-
-
-@dataclass(frozen=True)
-class Reference:
-    """In a sentence it formats as its `citation`."""
-
-    citation: str
-    entry: str
-
-    def __str__(self) -> str:
-        return self.citation
-
-
-ITEM_DIFFICULTY = Reference(
-    "Carpenter, 2011",
-    "Carpenter, B. (2011). Modeling item difficulty for annotations of multinomial "
-    "classifications. LingPipe Blog. "
-    "https://lingpipe-blog.com/2011/09/08/item-difficulty-multinomial-annotatio/",
-)
-STAN = Reference(
-    "Carpenter et al., 2017",
-    "Carpenter, B., Gelman, A., Hoffman, M. D., Lee, D., Goodrich, B., Betancourt, M., Brubaker, "
-    "M., Guo, J., Li, P., & Riddell, A. (2017). Stan: A probabilistic programming language. "
-    "Journal of Statistical Software, 76(1), 1–32. https://doi.org/10.18637/jss.v076.i01",
-)
-DAWID_SKENE = Reference(
-    "Dawid & Skene, 1979",
-    "Dawid, A. P., & Skene, A. M. (1979). Maximum likelihood estimation of observer error-rates "
-    "using the EM algorithm. Journal of the Royal Statistical Society, Series C (Applied "
-    "Statistics), 28(1), 20–28. https://doi.org/10.2307/2346806",
-)
-NUTS = Reference(
-    "Hoffman & Gelman, 2014",
-    "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn sampler: Adaptively setting path lengths "
-    "in Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15, 1593–1623.",
-)
-JONAS = Reference(
-    "Jonas & Markon, 2019",
-    "Jonas, K. G., & Markon, K. E. (2019). Modeling response style using vignettes and "
-    "person-specific item response theory. Applied Psychological Measurement, 43(1), 3–17.",
-)
-MULTITASK = Reference(
-    "Kumano & Nomura, 2019",
-    "Kumano, S., & Nomura, K. (2019). Multitask item response models for response bias removal "
-    "from affective ratings. In International Conference on Affective Computing and Intelligent "
-    "Interaction (ACII). IEEE. https://doi.org/10.1109/ACII.2019.8925539",
-)
-LKJ = Reference(
-    "Lewandowski et al., 2009",
-    "Lewandowski, D., Kurowicka, D., & Joe, H. (2009). Generating random correlation matrices "
-    "based on vines and extended onion method. Journal of Multivariate Analysis, 100(9), "
-    "1989–2001. https://doi.org/10.1016/j.jmva.2009.04.008",
-)
-PCM = Reference(
-    "Masters, 1982",
-    "Masters, G. N. (1982). A Rasch model for partial credit scoring. Psychometrika, 47(2), "
-    "149–174. https://doi.org/10.1007/BF02296272",
-)
-MTIRT = Reference("mtirt developers, n.d.", "mtirt developers. (n.d.). mtirt [Computer software].")
-GPCM = Reference(
-    "Muraki, 1992",
-    "Muraki, E. (1992). A generalized partial credit model: Application of an EM algorithm. "
-    "Applied Psychological Measurement, 16(2), 159–176. https://doi.org/10.1177/014662169201600206",
-)
-RUBIN = Reference(
-    "Rubin, 1987",
-    "Rubin, D. B. (1987). Multiple imputation for nonresponse in surveys. Wiley. "
-    "https://doi.org/10.1002/9780470316696",
-)
-TUTZ = Reference(
-    "Tutz et al., 2018",
-    "Tutz, G., Schauberger, G., & Berger, M. (2018). Response styles in the partial credit model. "
-    "Applied Psychological Measurement, 42(6), 407–427. https://doi.org/10.1177/0146621617748322",
-)
-LOO = Reference(
-    "Vehtari et al., 2017",
-    "Vehtari, A., Gelman, A., & Gabry, J. (2017). Practical Bayesian model evaluation using "
-    "leave-one-out cross-validation and WAIC. Statistics and Computing, 27(5), 1413–1432. "
-    "https://doi.org/10.1007/s11222-016-9696-4",
-)
-RHAT = Reference(
-    "Vehtari et al., 2021",
-    "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B., & Bürkner, P.-C. (2021). "
-    "Rank-normalization, folding, and localization: An improved R-hat for assessing convergence "
-    "of MCMC. Bayesian Analysis, 16(2), 667–718. https://doi.org/10.1214/20-BA1221",
-)
-STACKING = Reference(
-    "Yao et al., 2018",
-    "Yao, Y., Vehtari, A., Simpson, D., & Gelman, A. (2018). Using stacking to average Bayesian "
-    "predictive distributions. Bayesian Analysis, 13(3), 917–1007. "
-    "https://doi.org/10.1214/17-BA1091",
-)
-_IN_ORDER = [each for each in list(globals().values()) if isinstance(each, Reference)]
-
-
-def cited_in(text: str) -> list[str]:
-    """Return the entries of the works that `text` cites, in alphabetical order."""
-    return [reference.entry for reference in _IN_ORDER if reference.citation in text]

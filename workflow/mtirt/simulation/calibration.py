@@ -19,7 +19,7 @@ from mtirt.config.settings import Sampler
 from mtirt.core.arrays import Indices
 from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.fit.problem import build_problem
-from mtirt.ratings.model import MODELS, Model
+from mtirt.ratings.model import MODELS, TERMS, Model
 from mtirt.ratings.settings import PooledPriors
 from mtirt.render.figures import (
     LINE_HEIGHT,
@@ -52,9 +52,7 @@ FAMILIES = (
     "tau",
     "alpha",
     "theta",
-    "gamma",
-    "gamma_scale",
-    "gamma_shift",
+    *(term.name for term in TERMS),
     "sd",
     "correlation",
     "log_likelihood",
@@ -75,14 +73,14 @@ def replicate(
     """Return the ranks and the fit's diagnostics. The random stream is this replication's own."""
     rng = np.random.default_rng([seed, zlib.crc32(model.name.encode()), replication])
     truth = draw_parameters(rng, model, PooledPriors())
-    answers = draw_answers(rng, truth)
+    answers = draw_answers(rng, model.family, truth)
     problem = build_problem(Layout.of(as_dataset(answers), model, "centred"), PooledPriors())
     sampler = replace(SAMPLER, seed=int(rng.integers(2**31)))
     run = run_nuts(executable, problem, sampler, truth.keys(), 1, f"{model.name} {replication}")
 
     chains = {name: run.draws[name].astype(np.float64) for name in truth}
     for values in (truth, chains):
-        values["log_likelihood"] = log_likelihood(values, answers)
+        values["log_likelihood"] = log_likelihood(model.family, values, answers)
     found = judge(chains, chains.keys(), int(run.statistics["diverging"].sum()))
     # The ranks need as many effective draws as they use, of every quantity.
     mixed = (found.rhat_max or np.inf) < RHAT_LIMIT and (found.ess_bulk_min or 0) >= RANKED_DRAWS
@@ -103,7 +101,7 @@ def replicate(
 
 
 def run_batch(model: str, seed: int, first: int, last: int, ranks: Path, fits: Path) -> None:
-    executable = build_program("ratings")
+    executable = build_program(MODELS[model].family.program)
     done = [replicate(executable, MODELS[model], seed, n) for n in range(first, last + 1)]
     pd.concat([table for table, _ in done]).to_csv(ranks, index=False, float_format="%.6g")
     pd.DataFrame([row for _, row in done]).to_csv(fits, index=False, float_format="%.6g")

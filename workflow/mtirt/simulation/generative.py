@@ -1,6 +1,6 @@
-"""The pooled prior and the likelihood on a small complete design, as docs/methods.md states them.
+"""The pooled prior and the likelihood on a small complete design, as the manual states them.
 
-Nothing here is shared with the fit, since a shared mistake would pass the calibration.
+Nothing here is shared with the Stan program, since a shared mistake would pass the calibration.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import log_softmax, ndtr, ndtri
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.ratings.data.dataset import Dataset, Task
-from mtirt.ratings.model import Model
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Family, Model
 from mtirt.ratings.settings import PooledPriors
 
 # Named and shaped as in the Stan program. Draws add leading axes.
@@ -60,7 +60,7 @@ def _draw_items(rng: np.random.Generator, model: Model, priors: PooledPriors) ->
         for task, tau in enumerate(taus)
     ]
     drawn = {
-        "beta": np.concatenate(betas, axis=None),
+        "beta": np.concatenate([model.family.thresholds(b.T).T for b in betas], axis=None),
         "tau": np.concatenate(taus),
         "sd_item_location": location,
         "sd_item_threshold": threshold,
@@ -74,7 +74,7 @@ def _draw_items(rng: np.random.Generator, model: Model, priors: PooledPriors) ->
 def _draw_persons(rng: np.random.Generator, model: Model, priors: PooledPriors) -> Parameters:
     styles = 1 if model.multitask else _TASKS
     traits = _TASKS // styles
-    size = traits + model.tutz
+    size = traits + model.has(MIDPOINT)
     matrices = [draw_correlations(rng, size, priors.lkj) for _ in range(styles)]
     scores = [_centred(rng, PERSONS, size) @ np.linalg.cholesky(each).T for each in matrices]
     drawn = {"sd_theta": _half_normal(rng, priors.theta, _TASKS)}
@@ -82,14 +82,15 @@ def _draw_persons(rng: np.random.Generator, model: Model, priors: PooledPriors) 
     if size > 1:
         below = np.tril_indices(size, -1)
         drawn["correlation"] = np.concatenate([each[below] for each in matrices])
-    if model.tutz:
+    if model.has(MIDPOINT):
         sd = drawn["sd_gamma"] = _half_normal(rng, priors.gamma, styles)
         drawn["gamma"] = sd * np.hstack([each[:, traits:] for each in scores])
-    if model.jonas:
+    if model.has(STRETCH):
         sd = drawn["sd_log_gamma_scale"] = _half_normal(
             rng, priors.gamma_scale, styles, priors.gamma_scale_limit
         )
         drawn["gamma_scale"] = np.exp(sd * _centred(rng, PERSONS, styles))
+    if model.has(SHIFT):
         sd = drawn["sd_gamma_shift"] = _half_normal(rng, priors.gamma_shift, styles)
         if not model.multitask:  # the second task is keyed one way
             sd[1] = drawn["sd_theta"][1]
@@ -97,7 +98,7 @@ def _draw_persons(rng: np.random.Generator, model: Model, priors: PooledPriors) 
     return drawn
 
 
-def _log_probabilities(values: Parameters, task: int) -> Floats:
+def _log_probabilities(family: Family, values: Parameters, task: int) -> Floats:
     """Return [..., person, item, category]."""
 
     def of_person(name: str, absent: float = 0.0) -> Floats | float:
@@ -111,23 +112,25 @@ def _log_probabilities(values: Parameters, task: int) -> Floats:
     beta = beta.reshape(*beta.shape[:-1], 1, ITEMS, len(steps))
     alpha = values.get("alpha", np.ones(_KEYS.size))
     slope = (_KEYS[task] * alpha[..., task * ITEMS : (task + 1) * ITEMS])[..., None, :, None]
-    log_odds = (
+    predictor = (
         slope * of_person("theta")
         - of_person("gamma_scale", 1.0) * (beta - of_person("gamma_shift"))
         + (CATEGORIES[task] / 2 - steps) * of_person("gamma")
     )
-    return log_softmax(np.cumulative_sum(log_odds, axis=-1, include_initial=True), axis=-1)
+    return log_softmax(np.ascontiguousarray(family.logits(predictor.T).T), axis=-1)
 
 
-def draw_answers(rng: np.random.Generator, truth: Parameters) -> Indices:
+def draw_answers(rng: np.random.Generator, family: Family, truth: Parameters) -> Indices:
     """Return [task, person, item], counted from 0."""
-    tasks = [np.exp(_log_probabilities(truth, task)) for task in range(_TASKS)]
+    tasks = [np.exp(_log_probabilities(family, truth, task)) for task in range(_TASKS)]
     return np.stack([rng.multinomial(1, each).argmax(axis=-1) for each in tasks])
 
 
-def log_likelihood(values: Parameters, answers: Indices) -> Floats:
+def log_likelihood(family: Family, values: Parameters, answers: Indices) -> Floats:
     person, item = np.indices((PERSONS, ITEMS))
-    each = [_log_probabilities(values, k)[..., person, item, answers[k]] for k in range(_TASKS)]
+    each = [
+        _log_probabilities(family, values, k)[..., person, item, answers[k]] for k in range(_TASKS)
+    ]
     return np.sum(each, axis=(0, -2, -1))
 
 

@@ -16,15 +16,12 @@ from mtirt.render.blocks import Section
 from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import FitRecord, sampled_fits, sampling_text
 from mtirt.render.methods import (
-    DAWID_SKENE,
-    ITEM_DIFFICULTY,
-    LOO,
-    STACKING,
     assemble_methods,
     missing_codes_text,
     simulation_text,
 )
 from mtirt.render.provenance import Runs, StudyFiles
+from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
 from mtirt.render.wording import listing, number, quoted, sentences, was
 
 _MOST_NAMED = 12

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mtirt.core.arrays import Floats, Indices, summer
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.posterior import EFFECTS, Posterior, posterior_of
-from mtirt.ratings.predict.probabilities import Predictor, accumulate, chunks
+from mtirt.ratings.predict.probabilities import Predictor, chunks
 from mtirt.sampling.draws import Draws, all_draws, open_posterior
 
 # [row, set]. Set 0 holds the observed categories and the others one draw each; -1 is no answer.
@@ -89,8 +89,8 @@ def replicate(dataset: Dataset, posterior: Posterior, seed: int) -> Answers:
     answers = np.full((len(dataset.ratings), 1 + n_draws), -1, dtype=np.int16)
     answers[:, 0] = dataset.category
     for chunk in chunks(dataset, np.flatnonzero(dataset.category >= 0), n_draws):
-        cumulative = accumulate(Predictor(chunk, posterior).with_style.probabilities[:-1])
-        answers[chunk.rows, 1:] = (cumulative <= random.random(cumulative.shape[1:])).sum(axis=0)
+        uniform = random.random((len(chunk.rows), n_draws))
+        answers[chunk.rows, 1:] = Predictor(chunk, posterior).with_style.simulate(uniform)
     return answers
 
 

@@ -18,6 +18,7 @@ from mtirt.ratings.checks.predictive import ThinnedFit, ratio, thin
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import person_counts
 from mtirt.ratings.fit.posterior import Posterior
+from mtirt.ratings.model import TERMS
 from mtirt.ratings.predict.correction import (
     RemoveShift,
     shares_below,
@@ -37,7 +38,8 @@ SENSITIVE_SDS = 0.5  # posterior SDs
 SENSITIVE_SHIFT = 0.05  # its own units: logits, scale points or a correlation
 LABELS = ["quantity", "of", "versus", "group", "reference"]
 _FEWEST_PAIRS = 3
-_PERSON_TERMS = ("gamma", "log_gamma_scale", "gamma_shift", "theta")
+_PERSON_TERMS = (*(term.linked_name for term in TERMS), "theta")
+_LOGNORMAL = ("alpha", *(term.name for term in TERMS if term.log_link))
 Numbers = Iterator[tuple[dict[str, str], Floats]]
 FEWEST_EFFECTIVE = 100
 # Each scale, and the variable whose normal or half-normal prior it sets.
@@ -47,9 +49,7 @@ _POOLED = {
     "item_threshold": "sd_item_threshold",
     "alpha": "sd_log_alpha",
     "theta": "sd_theta",
-    "gamma": "sd_gamma",
-    "gamma_scale": "sd_log_gamma_scale",
-    "gamma_shift": "sd_gamma_shift",
+    **{term.name: f"sd_{term.linked_name}" for term in TERMS},
 }
 _NO_SCALES = ("lkj", "lkj_unkeyed", "alpha_limit", "gamma_scale_limit")
 
@@ -247,9 +247,7 @@ def log_ratios(fit: ThinnedFit, scales: dict[str, float], factor: float) -> dict
         for name in scales:
             if (values := getattr(fit.posterior, name)) is not None:
                 # A lognormal's mean moves with its scale, but that adds only a constant.
-                squares[name] = _squares(
-                    np.log(values) if name in ("alpha", "gamma_scale") else values
-                )
+                squares[name] = _squares(np.log(values) if name in _LOGNORMAL else values)
     else:
         stored = fit.hyperparameters
         for name, variable in _POOLED.items():

@@ -10,17 +10,17 @@ from scipy.optimize import minimize
 
 from mtirt.core.arrays import Floats, Mask
 from mtirt.ratings.fit.layout import Layout
-from mtirt.ratings.fit.mode import GAMMA, LIFT, SCALE, THETA, Point, person_curvature
+from mtirt.ratings.fit.mode import GAMMA, LIFT, SCALE, STYLE, THETA, Point, person_curvature
 from mtirt.ratings.fit.posterior import EFFECTS, Posterior, open_stored, parameter_blocks
+from mtirt.ratings.model import SHIFT, linear_predictor
 from mtirt.ratings.predict.probabilities import CHUNK_VALUES, Distribution
 from mtirt.sampling.draws import Draws
 
 _MOST_STEPS = 40
 _TOLERANCE = 1e-4  # on twice the gain in log density that a step promises
 
-# A style is a vector of these three. Each is 0 in a model without it.
-STYLE = ("log_gamma_scale", "gamma_shift", "gamma")
-LOG_SCALE, SHIFT, TUTZ = range(3)
+# A style is a vector of the terms in STYLE, after their links. Each is 0 in a model without it.
+_STRETCH, _SHIFT, _MIDPOINT = range(len(STYLE))
 _DRAWS_USED = 400
 # Moments over very many persons need fewer draws.
 _FEWEST_DRAWS, _PERSONS_TIMES_DRAWS = 50, 10_000_000
@@ -68,14 +68,14 @@ class Population:
         style = style_draws(posterior)[members["style"][0] > 0]
         deviations = style - style.mean(axis=0)
         products = np.einsum("pad,pbd->ab", deviations, deviations) / style.shape[-1]
-        model = posterior.model
+        in_model = np.array([posterior.model.has(term) for term in STYLE])
         return cls(
             trait_mean=np.array([draws.mean() for draws in traits]),
             trait_sd=np.sqrt([draws.var(axis=0, ddof=len(draws) > 1).mean() for draws in traits]),
             style_mean=style.mean(axis=(0, 2)),
             style_covariance=products / max(len(style) - 1, 1),
-            in_model=np.array([model.jonas, model.jonas, model.tutz]),
-            transferred=np.array([model.jonas, model.jonas and remove_shift, model.tutz]),
+            in_model=in_model,
+            transferred=in_model & [term != SHIFT or remove_shift for term in STYLE],
         )
 
     @property
@@ -88,7 +88,7 @@ class Population:
     @property
     def kept_shift_sd(self) -> float:
         """The SD of the shift where it counts as a trait."""
-        return 0.0 if self.transferred[SHIFT] else np.sqrt(self.style_covariance[SHIFT, SHIFT])
+        return 0.0 if self.transferred[_SHIFT] else np.sqrt(self.style_covariance[_SHIFT, _SHIFT])
 
 
 class TaskAnswers:
@@ -118,21 +118,23 @@ class TaskAnswers:
         self.n_nuisance = len(traits) + 1
         self.n_answers = np.bincount(self._layout.person, minlength=layout.n_persons)
         # For each style parameter: can it change an answer here?
-        self.acts = population.in_model & [True, True, weights.any()] & self.n_answers.any()
+        self.acts = population.in_model & [t.acts(weights) for t in STYLE] & self.n_answers.any()
 
     def evaluate(self, style: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
         """Return each person's log likelihood, gradient and information, style first."""
-        scale = np.exp(np.minimum(style[:, LOG_SCALE], _LARGEST_LOG_SCALE))
-        lift = scale * (style[:, SHIFT] + self._shift_sd * nuisance[:, -1])
+        scale = np.exp(np.minimum(style[:, _STRETCH], _LARGEST_LOG_SCALE))
+        lift = scale * (style[:, _SHIFT] + self._shift_sd * nuisance[:, -1])
         theta = (self._trait_mean + self._trait_sd * nuisance[:, :-1]).T
-        point = Point([self._beta], self._alpha, theta, scale[None], lift[None], style.T[[TUTZ]])
+        point = Point(
+            [self._beta], self._alpha, theta, scale[None], lift[None], style.T[[_MIDPOINT]]
+        )
         n_persons, n_style = style.shape
         size = n_style + self.n_nuisance
         jacobian = np.zeros((n_persons, 4, size))
-        jacobian[:, SCALE, LOG_SCALE] = jacobian[:, LIFT, SHIFT] = scale
-        jacobian[:, LIFT, LOG_SCALE] = lift
+        jacobian[:, SCALE, _STRETCH] = jacobian[:, LIFT, _SHIFT] = scale
+        jacobian[:, LIFT, _STRETCH] = lift
         jacobian[:, LIFT, -1] = scale * self._shift_sd
-        jacobian[:, GAMMA, TUTZ] = 1
+        jacobian[:, GAMMA, _MIDPOINT] = 1
         gradient, information = np.zeros((n_persons, size)), np.zeros((n_persons, size, size))
         by_trait = zip(*person_curvature(self._layout, point), self._trait_sd, strict=True)
         for column, (slope, curvature, sd) in enumerate(by_trait, n_style):
@@ -148,10 +150,12 @@ class TaskAnswers:
             rows = slice(start, start + size)
             person, item = layout.person[rows], layout.item[rows]
             theta = point.theta[layout.item_trait[item], person]
-            log_odds = np.outer(weights, point.gamma[0, person])
-            log_odds -= point.scale[0, person] * self._beta[item].T
-            log_odds += layout.item_key[item] * self._alpha[item] * theta + point.lift[0, person]
-            values = Distribution(log_odds).log_probability(layout.answer[rows])
+            scale, gamma = point.scale[0, person], point.gamma[0, person]
+            predictor = linear_predictor(0.0, self._beta[item].T, scale, gamma, weights)
+            predictor += layout.item_key[item] * self._alpha[item] * theta + point.lift[0, person]
+            values = Distribution(layout.model.family, predictor).log_probability(
+                layout.answer[rows]
+            )
             total += np.bincount(person, values, layout.n_persons)
         return total
 
@@ -237,11 +241,8 @@ def style_draws(posterior: Posterior) -> Floats:
     """Return a multitask model's styles as [person, parameter, draw], thinned."""
     n_persons, n_draws = _thinned(posterior.theta[:, 0]).shape
     style = np.zeros((n_persons, len(STYLE), n_draws))
-    if posterior.gamma_scale is not None and posterior.gamma_shift is not None:
-        style[:, LOG_SCALE] = np.log(_thinned(posterior.gamma_scale[:, 0]))
-        style[:, SHIFT] = _thinned(posterior.gamma_shift[:, 0])
-    if posterior.gamma is not None:
-        style[:, TUTZ] = _thinned(posterior.gamma[:, 0])
+    for term in posterior.model.terms:
+        style[:, STYLE.index(term)] = term.link(_thinned(getattr(posterior, term.name)[:, 0]))
     return style
 
 

@@ -15,8 +15,6 @@ from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.comparison import OVERALL
 from mtirt.ratings.decide.laplace import (
-    STYLE,
-    TUTZ,
     Integral,
     Population,
     TaskAnswers,
@@ -33,7 +31,8 @@ from mtirt.ratings.decide.recommendation import (
     TASK_SPECIFIC,
     TOO_SMALL,
 )
-from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.layout import Layout, members_of
+from mtirt.ratings.fit.mode import STYLE
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.predict.correction import RemoveShift, shift_is_removed
 from mtirt.ratings.predict.probabilities import keep_freed_memory
@@ -86,7 +85,9 @@ def transfer_test(dataset: Dataset, posterior: Posterior, remove_shift: RemoveSh
         alpha = posterior.alpha.mean(axis=-1, dtype=np.float64)
     tasks = [TaskAnswers(layout, index, beta, alpha, population) for index in range(layout.n_tasks)]
     own_styles = [with_own_styles(task, population) for task in tasks]
-    telling = np.array([task.n_answers * task.acts.any() for task in tasks])
+    telling = np.array(
+        [task.n_answers * (task.acts & population.transferred).any() for task in tasks]
+    )
     shown = population.in_model & np.any([task.acts for task in tasks], axis=0)
     reliabilities = shared_reliability(layout, posterior, shown)
 
@@ -209,7 +210,7 @@ def shared_reliability(layout: Layout, posterior: Posterior, parameters: Mask) -
     """From the draws, each centred first, since only differences between persons are known."""
     members, style, rows = layout.members(), style_draws(posterior), []
     for index in np.flatnonzero(parameters).tolist():
-        draws = style[members["gamma" if index == TUTZ else "style"][0] > 0, index]
+        draws = style[members_of(STYLE[index], members)[0] > 0, index]
         draws = draws - draws.mean(axis=0)
         rows.append(_row(OVERALL, "all tasks", index, draws.mean(axis=1), draws.var(axis=1)))
     return rows
@@ -229,4 +230,4 @@ def _row(task: str, source: str, parameter: int, means: Floats, variances: Float
     """Reliability is the share of a parameter's variance that the estimates account for."""
     total = means.var() + variances.mean()
     reliability = means.var() / total if total > 0 else 0.0
-    return task, source, STYLE[parameter], len(means), np.sqrt(total), reliability
+    return task, source, STYLE[parameter].linked_name, len(means), np.sqrt(total), reliability

@@ -59,7 +59,7 @@ class Fitting:
             return draws, judge(arrays, PERSON_PARAMETERS, divergences, threads)
 
         result = sample_and_judge(
-            build_program("ratings"),
+            build_program(self.model.family.program),
             lambda failed: self.problem,
             judged,
             self.sampler,

@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 
 from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.model import Model, threshold_weights
+from mtirt.ratings.model import SHIFT, TERMS, Model, Term, threshold_weights
 
-PERSON_PARAMETERS = ("theta", "gamma", "gamma_scale", "gamma_shift")
+PERSON_PARAMETERS = ("theta", *(term.name for term in TERMS))
 _DIMENSIONS = {
     "beta": ["threshold"],
     "alpha": ["item"],
     "tau": ["task_threshold"],
     "correlation": ["pair"],
     "theta": ["person", "trait"],
-    **{name: ["person", "style"] for name in PERSON_PARAMETERS[1:]},
+    **{term.name: ["person", "style"] for term in TERMS},
     **{name: ["task"] for name in ("sd_item_location", "sd_item_threshold", "sd_log_alpha")},
     "sd_theta": ["trait"],
-    **{name: ["style"] for name in ("sd_gamma", "sd_log_gamma_scale", "sd_gamma_shift")},
+    **{f"sd_{term.linked_name}": ["style"] for term in TERMS},
 }
 STAN_VARIABLES = (*_DIMENSIONS, "group_mean")
 
@@ -129,7 +129,7 @@ class Layout:
         """For each style: has it a shift that no trait with items keyed both ways identifies?"""
         rated = np.diff(self.first_rating) > 0
         up, down = (np.bincount(self.item_trait, rated & (self.item_key == k)) for k in (1, -1))
-        return self.model.jonas & (self.by_style(up * down) == 0)
+        return self.model.has(SHIFT) & (self.by_style(up * down) == 0)
 
     @property
     def shift_tied(self) -> Mask:
@@ -155,6 +155,11 @@ class Layout:
         }
 
 
+def members_of(term: Term, members: dict[str, Floats]) -> Floats:
+    """Pick from `Layout.members` the persons whose answers inform a term."""
+    return members["gamma" if term.weighted else "style"]
+
+
 def _anyone(counts: NDArray) -> Floats:
     # An effect that nobody informs is still centred, over everyone.
     return ((counts > 0) | ~counts.any(axis=-1, keepdims=True)).astype(np.float64)
@@ -162,7 +167,7 @@ def _anyone(counts: NDArray) -> Floats:
 
 _DIMENSIONS |= {
     "group_theta": ["group", "trait"],
-    **{f"group_{name}": ["group", "style"] for name in ("gamma", "log_gamma_scale", "gamma_shift")},
+    **{f"group_{term.linked_name}": ["group", "style"] for term in TERMS},
 }
 
 
@@ -180,7 +185,7 @@ def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
     traits = list(dataset.traits["trait"])
     pairs = []
     for first, end in zip(layout.first_trait[:-1], layout.first_trait[1:], strict=True):
-        block = traits[first:end] + ["gamma"] * layout.model.tutz
+        block = traits[first:end] + [term.name for term in layout.model.correlated_terms]
         pairs += [f"{a} ~ {b}" for row, b in enumerate(block) for a in block[:row]]
     return {
         "person": dataset.persons,
@@ -217,14 +222,9 @@ def name_draws(draws: dict[str, NDArray], dataset: Dataset, layout: Layout) -> x
 
 def _effects(layout: Layout) -> dict[str, NDArray]:
     """Return the members of each effect that the model has, in the Stan program's order."""
-    model, members = layout.model, layout.members()
-    effects = {
-        "group_theta": (True, "theta"),
-        "group_gamma": (model.tutz, "gamma"),
-        "group_log_gamma_scale": (model.jonas, "style"),
-        "group_gamma_shift": (model.jonas, "style"),
-    }
-    return {name: members[member] for name, (present, member) in effects.items() if present}
+    members = layout.members()
+    styles = {f"group_{t.linked_name}": members_of(t, members) for t in layout.model.terms}
+    return {"group_theta": members["theta"], **styles}
 
 
 def group_data(layout: Layout, pooled: bool) -> dict[str, Any]:

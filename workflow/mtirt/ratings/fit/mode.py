@@ -4,15 +4,17 @@ It shapes the sampler's coordinates and starting points, and stands in for a fit
 raters. No reported parameter comes from it.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from mtirt.core.arrays import Floats, Indices, summer
-from mtirt.ratings.fit.layout import Layout
+from mtirt.ratings.fit.layout import Layout, members_of
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import Model
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, TERMS, Family, Model, linear_predictor
 from mtirt.ratings.settings import PaperPriors, PooledPriors
 
 _MOST_ROUNDS = 60
@@ -20,9 +22,11 @@ _SETTLED = 0.005
 _SD_RANGE = (0.03, 5.0)
 _ABSENT = 1e12  # a prior precision that pins a term the model lacks
 
-# The log odds are linear in these four; LIFT is gamma_scale * gamma_shift.
+# The predictor is linear in these four; LIFT is gamma_scale * gamma_shift.
 THETA, SCALE, LIFT, GAMMA = range(4)
+STYLE = (STRETCH, SHIFT, MIDPOINT)  # the terms behind the last three
 _CELLS_AT_ONCE = 500_000
+_DIFFERENCE = 1e-5
 
 
 @dataclass(eq=False)
@@ -38,7 +42,8 @@ class Point:
 @dataclass(eq=False)
 class Mode:
     point: Point
-    # By task: location, threshold, unpooled, alpha. By trait: theta. By style: scale, shift, gamma.
+    free: list[Floats]  # what the family makes `point.beta` of, and the priors are on
+    # By task: location, threshold, unpooled, alpha. By trait: theta. By style: each term.
     sd: dict[str, Floats]
     # In a product, each factor is fitted to the other's noise. So each is updated as if the other
     # were integrated out, or the rounds would run off to huge values that explain nothing.
@@ -48,15 +53,12 @@ class Mode:
 
     def as_draw(self, model: Model, style_weights: str) -> Posterior:
         point = self.point
-        effects = {
-            "beta": (True, np.concatenate(point.beta, axis=None)),
-            "theta": (True, point.theta.T),
-            "alpha": (model.slopes, point.alpha),
-            "gamma": (model.tutz, point.gamma.T),
-            "gamma_scale": (model.jonas, point.scale.T),
-            "gamma_shift": (model.jonas, (point.lift / point.scale).T),
-        }
-        draw = {name: values[..., None] for name, (present, values) in effects.items() if present}
+        styles = {MIDPOINT: point.gamma, STRETCH: point.scale, SHIFT: point.lift / point.scale}
+        effects = {"beta": np.concatenate(point.beta, axis=None), "theta": point.theta.T}
+        effects |= {term.name: styles[term].T for term in model.terms}
+        if model.slopes:
+            effects["alpha"] = point.alpha
+        draw = {name: values[..., None] for name, values in effects.items()}
         return Posterior(model, "pooled", style_weights, 1, **draw)
 
 
@@ -80,11 +82,11 @@ def find_mode(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
 
 def _restrict_sds(layout: Layout, sd: dict[str, Floats], priors: PooledPriors) -> None:
     sd["alpha"] = np.minimum(sd["alpha"], priors.alpha_limit)
-    sd["scale"] = np.minimum(sd["scale"], priors.gamma_scale_limit)
+    sd[STRETCH.name] = np.minimum(sd[STRETCH.name], priors.gamma_scale_limit)
     tied = layout.shift_tied
     trait = layout.first_trait[:-1][tied]
-    common = np.hypot(sd["shift"][tied], sd["theta"][trait]) / np.sqrt(2)
-    sd["shift"][tied] = sd["theta"][trait] = common
+    common = np.hypot(sd[SHIFT.name][tied], sd["theta"][trait]) / np.sqrt(2)
+    sd[SHIFT.name][tied] = sd["theta"][trait] = common
 
 
 def _person_values(point: Point) -> Floats:
@@ -92,27 +94,26 @@ def _person_values(point: Point) -> Floats:
 
 
 def _start(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
-    beta = []
+    family, free = layout.model.family, []
     for task, steps in enumerate(layout.task_steps):
         items = layout.task_items(task)
         answers = layout.answer[slice(*layout.first_rating[[items.start, items.stop]])]
-        log_counts = np.log(np.bincount(answers, minlength=steps + 1) + 1.0)
-        beta.append(np.tile(-np.diff(log_counts), (items.stop - items.start, 1)))
+        counts = np.bincount(answers, minlength=steps + 1).astype(np.float64) + 1
+        free.append(np.tile(family.start(counts), (items.stop - items.start, 1)))
+    beta = [family.thresholds(each.T).T for each in free]
     styles = np.zeros((layout.n_styles, layout.n_persons))
     theta = np.zeros((layout.n_traits, layout.n_persons))
     point = Point(beta, np.ones(layout.n_items), theta, styles + 1, styles.copy(), styles.copy())
     sd = {
         "alpha": np.full(layout.n_tasks, priors.alpha),
         "theta": np.full(layout.n_traits, priors.theta),
-        "scale": np.full(layout.n_styles, priors.gamma_scale),
-        "shift": np.full(layout.n_styles, priors.gamma_shift),
-        "gamma": np.full(layout.n_styles, priors.gamma),
+        **{term.name: np.full(layout.n_styles, getattr(priors, term.name)) for term in TERMS},
         "location": np.ones(layout.n_tasks),
         "threshold": np.full(layout.n_tasks, 0.3),
         "unpooled": np.full(layout.n_tasks, priors.beta if isinstance(priors, PaperPriors) else 1),
     }
     sd = {name: values.astype(float) for name, values in sd.items()}
-    return Mode(point, sd, np.zeros(layout.n_tasks), *np.zeros((2, layout.n_traits)))
+    return Mode(point, free, sd, np.zeros(layout.n_tasks), *np.zeros((2, layout.n_traits)))
 
 
 def _limited(step: Floats) -> Floats:
@@ -126,7 +127,7 @@ def _learned_sd(mean_square: Floats | float) -> Floats:
 
 def _update_thresholds(layout: Layout, mode: Mode, priors: PaperPriors | PooledPriors) -> None:
     mean_squares = np.zeros(layout.n_tasks)
-    curvature = zip(mode.point.beta, *threshold_curvature(layout, mode.point), strict=True)
+    curvature = zip(mode.free, *threshold_curvature(layout, mode), strict=True)
     for task, (beta, gradient, information) in enumerate(curvature):
         steps = beta.shape[1]
         identity, tau = np.eye(steps), np.zeros(steps)
@@ -136,19 +137,20 @@ def _update_thresholds(layout: Layout, mode: Mode, priors: PaperPriors | PooledP
         precision = np.linalg.inv(prior)
         covariance = np.linalg.inv(information + precision)
         mode.n_thresholds[task] = np.vdot(information, covariance)
-        free = np.matvec(covariance, gradient + np.matvec(information, beta))
+        alone = np.matvec(covariance, gradient + np.matvec(information, beta))
         if isinstance(priors, PooledPriors):
             # tau and the items are solved together; in turns they would creep.
             tau_precision = (precision - precision @ covariance @ precision).sum(axis=0)
             tau_precision += identity / priors.task_threshold**2
-            tau = np.linalg.solve(tau_precision, precision @ free.sum(axis=0))
-        beta += _limited(free + covariance @ (precision @ tau) - beta)
+            tau = np.linalg.solve(tau_precision, precision @ alone.sum(axis=0))
+        beta += _limited(alone + covariance @ (precision @ tau) - beta)
+        mode.point.beta[task] = layout.model.family.thresholds(beta.T).T
         spread = (beta - tau).T @ (beta - tau) / len(beta) + covariance.mean(axis=0)
         mean_squares[task] = np.trace(spread) / steps
         within = (np.trace(spread) - spread.sum() / steps) / max(steps - 1, 1)
         mode.sd["threshold"][task] = _learned_sd(within)
         mode.sd["location"][task] = _learned_sd(max(spread.mean() - within / steps, 0.01))
-    if isinstance(priors, PaperPriors) and layout.model.jonas:
+    if isinstance(priors, PaperPriors) and layout.model.has(STRETCH):
         # The common size of gamma_scale is free, and stretches beta to fit its prior.
         if layout.model.multitask:
             mean_squares[:] = np.average(mean_squares, weights=[b.size for b in mode.point.beta])
@@ -198,7 +200,7 @@ def _keep_sums_at_zero(layout: Layout, members: dict[str, Floats], newton: _Newt
     Moving everyone alike would undo the fit of the others, and the rounds would drift away.
     """
     theta_step, step, slope = newton.theta_step, newton.step, newton.slope
-    counted = np.stack([members["style"], members["style"], members["gamma"]], -1)
+    counted = np.stack([members_of(term, members) for term in STYLE], -1)
     for column, traits in enumerate(map(slice, layout.first_trait, layout.first_trait[1:])):
         rated, own = members["theta"][traits], counted[column]
         # How each constraint's sum, traits first, responds to a push on a person's style.
@@ -222,8 +224,8 @@ def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], lear
     point, sd, model, style = mode.point, mode.sd, layout.model, layout.trait_style
     gradient, information = _person_curvature(layout, mode)
     values = np.stack([np.log(point.scale), point.lift / point.scale, point.gamma], axis=-1)
-    precision = np.stack([sd["scale"], sd["shift"], sd["gamma"]], axis=-1)[:, None] ** -2.0
-    precision = np.where([model.jonas, model.jonas, model.tutz], precision, _ABSENT)
+    precision = np.stack([sd[term.name] for term in STYLE], axis=-1)[:, None] ** -2.0
+    precision = np.where([model.has(term) for term in STYLE], precision, _ABSENT)
 
     # Traits do not meet each other, so they are eliminated first.
     theta_precision = information[..., THETA, THETA] + sd["theta"][:, None] ** -2.0
@@ -246,13 +248,9 @@ def _update_persons(layout: Layout, mode: Mode, members: dict[str, Floats], lear
     if learn:
         variance = np.moveaxis(np.diagonal(covariance, axis1=-2, axis2=-1), -1, 0)
         theta_variance = 1 / theta_precision + np.vecdot(slope, np.matvec(covariance[style], slope))
-        for name, square, member in (
-            ("theta", point.theta**2 + theta_variance, "theta"),
-            ("scale", log_scale**2 + variance[0], "style"),
-            ("shift", shift**2 + variance[1], "style"),
-            ("gamma", point.gamma**2 + variance[2], "gamma"),
-        ):
-            sd[name] = _learned_sd(_member_mean(square, members[member]))
+        sd["theta"] = _learned_sd(_member_mean(point.theta**2 + theta_variance, members["theta"]))
+        for term, mean, own in zip(STYLE, (log_scale, shift, point.gamma), variance, strict=True):
+            sd[term.name] = _learned_sd(_member_mean(mean**2 + own, members_of(term, members)))
 
 
 def _update_slopes(layout: Layout, mode: Mode, member: Floats, learn: bool) -> None:
@@ -275,6 +273,9 @@ def _update_slopes(layout: Layout, mode: Mode, member: Floats, learn: bool) -> N
 
 @dataclass(frozen=True, eq=False)
 class _Chunk:
+    """Some ratings of one task, and the parts of their predictor."""
+
+    family: Family
     task: int
     item: Indices
     local_item: Indices
@@ -282,8 +283,48 @@ class _Chunk:
     person: Indices
     answer: Indices
     theta: Floats
+    level: Floats
+    beta: Floats  # threshold, item of the task
     scale: Floats
-    probabilities: Floats  # rating, category
+    gamma: Floats
+    weights: Floats
+
+    @property
+    def logits(self) -> Floats:
+        """[rating, category]."""
+        beta = self.beta.take(self.local_item, axis=1)
+        predictor = linear_predictor(self.level, beta, self.scale, self.gamma, self.weights)
+        return np.ascontiguousarray(self.family.logits(predictor).T)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        logits = self.logits
+        mass = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return mass / mass.sum(axis=1, keepdims=True)
+
+    def derivative(self, part: str, moved: Callable[[float], Floats]) -> Floats:
+        """Of the logits, by finite differences. `moved` gives a part at a small distance."""
+        changes: list[dict[str, Any]] = [{part: moved(h)} for h in (_DIFFERENCE, -_DIFFERENCE)]
+        ahead, behind = (replace(self, **change).logits for change in changes)
+        return (ahead - behind) / (2 * _DIFFERENCE)
+
+    def by_level(self) -> Floats:
+        return self.derivative("level", lambda h: self.level + h)
+
+    def by_scale(self) -> Floats:
+        return self.derivative("scale", lambda h: self.scale * (1 + h)) / self.scale[:, None]
+
+    def by_gamma(self) -> Floats:
+        return self.derivative("gamma", lambda h: self.gamma + h)
+
+    def by_threshold(self, free: Floats, direction: Floats) -> Floats:
+        return self.derivative("beta", lambda h: self.family.thresholds((free + h * direction).T))
+
+    def moments(self, scores: Floats) -> tuple[Floats, Floats]:
+        """From [rating, parameter, category] derivatives to gradients and Fisher information."""
+        scores = scores - scores @ self.probabilities[:, :, None]
+        covariance = (scores * self.probabilities[:, None, :]) @ scores.transpose(0, 2, 1)
+        return scores[np.arange(len(scores)), :, self.answer], covariance
 
 
 def _chunks(layout: Layout, point: Point) -> Iterator[_Chunk]:
@@ -295,28 +336,43 @@ def _chunks(layout: Layout, point: Point) -> Iterator[_Chunk]:
         for start in range(first_rating[items.start], end, size):
             rows = slice(start, min(start + size, end))
             item, person = layout.item[rows], layout.person[rows]
-            trait, local = layout.item_trait[item], item - items.start
-            style = layout.trait_style[trait]
-            theta, scale = point.theta[trait, person], point.scale[style, person]
-            base = layout.item_key[item] * point.alpha[item] * theta + point.lift[style, person]
-            steps = base[:, None] - scale[:, None] * point.beta[task][local]
-            logits = _from_zero(steps + np.outer(point.gamma[style, person], weights))
-            mass = np.exp(logits - logits.max(axis=1, keepdims=True))
-            mass /= mass.sum(axis=1, keepdims=True)
-            yield _Chunk(task, item, local, trait, person, layout.answer[rows], theta, scale, mass)
+            trait = layout.item_trait[item]
+            theta, own = point.theta[trait, person], (layout.trait_style[trait], person)
+            yield _Chunk(
+                family=layout.model.family,
+                task=task,
+                item=item,
+                local_item=item - items.start,
+                trait=trait,
+                person=person,
+                answer=layout.answer[rows],
+                theta=theta,
+                level=layout.item_key[item] * point.alpha[item] * theta + point.lift[own],
+                beta=point.beta[task].T,
+                scale=point.scale[own],
+                gamma=point.gamma[own],
+                weights=weights,
+            )
 
 
 def _from_zero(steps: Floats) -> Floats:
     return np.cumulative_sum(steps, axis=-1, include_initial=True)
 
 
-def threshold_curvature(layout: Layout, point: Point) -> tuple[list[Floats], list[Floats]]:
-    """Return, for each task, the gradients (item, s) and information (item, s, s) of beta."""
-    gradients = [np.zeros_like(beta) for beta in point.beta]
-    information = [np.zeros((*beta.shape, beta.shape[1])) for beta in point.beta]
-    for chunk in _chunks(layout, point):
-        n_items, steps = point.beta[chunk.task].shape
+def threshold_curvature(layout: Layout, mode: Mode) -> tuple[list[Floats], list[Floats]]:
+    """Return, for each task, the gradients (item, s) and information (item, s, s) of `free`."""
+    gradients = [np.zeros_like(free) for free in mode.free]
+    information = [np.zeros((*free.shape, free.shape[1])) for free in mode.free]
+    for chunk in _chunks(layout, mode.point):
+        n_items, steps = mode.free[chunk.task].shape
         by_item, scale = summer(chunk.local_item, n_items), chunk.scale[:, None]
+        if not chunk.family.tuned:
+            scores = [chunk.by_threshold(mode.free[chunk.task], unit) for unit in np.eye(steps)]
+            gradient, covariance = chunk.moments(np.stack(scores, axis=1))
+            gradients[chunk.task] += by_item @ gradient
+            summed = by_item @ covariance.reshape(-1, steps**2)
+            information[chunk.task] += summed.reshape(-1, steps, steps)
+            continue
         tails = np.cumsum(chunk.probabilities[:, :0:-1], axis=1)[:, ::-1]
         reached = chunk.answer[:, None] > np.arange(steps)
         gradients[chunk.task] += by_item @ (scale * (tails - reached))
@@ -331,11 +387,15 @@ def slope_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
     """Return each item's gradient and information for log alpha."""
     gradient, information = np.zeros((2, layout.n_items))
     for chunk in _chunks(layout, point):
-        categories = np.arange(chunk.probabilities.shape[1])
-        mean = chunk.probabilities @ categories
-        variance = np.maximum(chunk.probabilities @ categories**2 - mean**2, 0)
+        if chunk.family.tuned:
+            categories = np.arange(chunk.probabilities.shape[1])
+            mean = chunk.probabilities @ categories
+            residual = chunk.answer - mean
+            variance = np.maximum(chunk.probabilities @ categories**2 - mean**2, 0)
+        else:
+            residual, variance = map(np.ravel, chunk.moments(chunk.by_level()[:, None]))
         effect = layout.item_key[chunk.item] * point.alpha[chunk.item] * chunk.theta
-        gradient += np.bincount(chunk.item, effect * (chunk.answer - mean), layout.n_items)
+        gradient += np.bincount(chunk.item, effect * residual, layout.n_items)
         information += np.bincount(chunk.item, effect**2 * variance, layout.n_items)
     return gradient, information
 
@@ -347,13 +407,16 @@ def person_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
     for chunk in _chunks(layout, point):
         size, n_categories = chunk.probabilities.shape
         scores = np.empty((size, 4, n_categories))
-        scores[:, LIFT] = np.arange(n_categories)
+        if chunk.family.tuned:
+            scores[:, LIFT] = np.arange(n_categories)
+            scores[:, SCALE] = -_from_zero(point.beta[chunk.task])[chunk.local_item]
+            scores[:, GAMMA] = _from_zero(chunk.weights)
+        else:
+            scores[:, LIFT], scores[:, SCALE] = chunk.by_level(), chunk.by_scale()
+            scores[:, GAMMA] = chunk.by_gamma() if layout.model.has(MIDPOINT) else 0
         scores[:, THETA] = scores[:, LIFT] * (layout.item_key * point.alpha)[chunk.item, None]
-        scores[:, SCALE] = -_from_zero(point.beta[chunk.task])[chunk.local_item]
-        scores[:, GAMMA] = _from_zero(layout.task_weights[chunk.task])
-        scores -= scores @ chunk.probabilities[:, :, None]
-        covariance = (scores * chunk.probabilities[:, None, :]) @ scores.transpose(0, 2, 1)
+        slope, covariance = chunk.moments(scores)
         by_person = summer(chunk.trait * shape[1] + chunk.person, point.theta.size)
-        gradient += by_person @ scores[np.arange(size), :, chunk.answer]
+        gradient += by_person @ slope
         information += by_person @ covariance.reshape(size, 16)
     return gradient.reshape(*shape, 4), information.reshape(*shape, 4, 4)

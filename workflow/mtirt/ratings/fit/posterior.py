@@ -13,10 +13,10 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from mtirt.ratings.model import MODELS, Model
+from mtirt.ratings.model import MODELS, TERMS, Model
 from mtirt.sampling.draws import Draws, all_draws, check_format, open_posterior, spread
 
-EFFECTS = ("beta", "theta", "alpha", "gamma", "gamma_scale", "gamma_shift")
+EFFECTS = ("beta", "theta", "alpha", *(term.name for term in TERMS))
 
 # Draws read at once: few enough to be turned to the last axis within the CPU's cache.
 _SLAB_DRAWS = 64
@@ -40,7 +40,7 @@ class Posterior:
     gamma: Draws | None = None  # person, style column, draw
     gamma_scale: Draws | None = None
     gamma_shift: Draws | None = None
-    item_pull: Draws | None = None  # person, draw; see predict.item_pull
+    item_pull: Draws | None = None  # person, draw; see predict.correction
 
     @property
     def n_draws(self) -> int:

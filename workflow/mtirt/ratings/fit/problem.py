@@ -24,6 +24,7 @@ from mtirt.ratings.fit.mode import (
     slope_curvature,
     threshold_curvature,
 )
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, TERMS
 from mtirt.ratings.settings import PaperPriors, PooledPriors
 from mtirt.sampling.nuts import Part, Problem, join_parts, standard_part
 
@@ -36,7 +37,7 @@ _NEAR_THE_LIMIT = 0.95
 def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem:
     mode = find_mode(layout, priors)
     pooled = priors if isinstance(priors, PooledPriors) else PooledPriors()
-    guide = build_guide(layout, mode.point, pooled.task_threshold)
+    guide = build_guide(layout, mode, pooled.task_threshold)
     coordinates = _effect_coordinates(layout)
     groups = group_data(layout, isinstance(priors, PooledPriors))
     if isinstance(priors, PooledPriors):
@@ -57,7 +58,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "n_sds": len(knee),
         "knee": knee,
         "sd_limit": limit,
-        "shift_tied": layout.shift_tied.astype(int) if layout.model.jonas else [],
+        "shift_tied": layout.shift_tied.astype(int) if layout.model.has(SHIFT) else [],
         "unpooled_sd": mode.sd["unpooled"],
         "pooled": int(isinstance(priors, PooledPriors)),
         "prior_beta": priors.beta if isinstance(priors, PaperPriors) else 0,
@@ -99,7 +100,9 @@ def _structure(layout: Layout) -> dict[str, Any]:
     return {
         **{name: indices + 1 for name, indices in counted_from_one.items()},
         **{name: getattr(layout, name) for name in sizes},
-        **{name: int(getattr(layout.model, name)) for name in ("slopes", "tutz", "jonas")},
+        "family": layout.model.family.number,
+        "slopes": int(layout.model.slopes),
+        **{f"has_{term.role}": int(layout.model.has(term)) for term in TERMS},
         **{f"{name}_member": member for name, member in layout.members().items()},
         "n_ratings": len(layout.answer),
         "n_thresholds": int(first_threshold[-1]),
@@ -127,9 +130,7 @@ def _effect_coordinates(layout: Layout) -> Coordinates:
         "z_beta": standard_part(len(layout.threshold_item)),
         "z_alpha": standard_part(model.slopes * (layout.n_items - layout.n_traits)),
         "z_theta": standard_part(layout.n_traits * free),
-        "z_gamma": standard_part(model.tutz * layout.n_styles * free),
-        "z_scale": standard_part(model.jonas * layout.n_styles * free),
-        "z_shift": standard_part(model.jonas * layout.n_styles * free),
+        "z_style": standard_part(len(model.terms) * layout.n_styles * free),
     }
 
 
@@ -142,7 +143,7 @@ class SdCoordinates:
 
 
 def _pooled_coordinates(layout: Layout, sds: SdCoordinates) -> Coordinates:
-    sizes = np.diff(layout.first_trait) + layout.model.tutz
+    sizes = np.diff(layout.first_trait) + len(layout.model.correlated_terms)
     n_correlations = int((sizes * (sizes - 1) // 2).sum())
     return {
         "z_tau": standard_part(int(layout.task_steps.sum())),
@@ -157,31 +158,32 @@ def _paper_coordinates(layout: Layout, mode: Mode, priors: PaperPriors) -> Coord
     n_thresholds = n_items * layout.task_steps[layout.trait_task]
     stretch = mode.sd["unpooled"][layout.trait_task]
     squared_weights = np.array([weights @ weights for weights in layout.task_weights])
-    gamma_pull = layout.by_style(n_items * squared_weights[layout.trait_task] / stretch**2)
-    shift_pull = layout.by_style(n_thresholds / stretch**2)
-    scale_pull = 2 * layout.by_style(n_thresholds)
-    precisions = {
-        "theta": (True, n_persons / priors.theta**2 + n_thresholds / stretch**2),
-        "alpha": (model.slopes, n_items / priors.alpha**2 + 2 * n_persons),
-        "gamma": (model.tutz, n_persons / priors.gamma**2 + gamma_pull),
-        "scale": (model.jonas, n_persons / priors.gamma_scale**2 + scale_pull),
-        "shift": (model.jonas, n_persons / priors.gamma_shift**2 + shift_pull),
+    # How firmly the thresholds' prior holds the common part of each term.
+    pulls = {
+        MIDPOINT: layout.by_style(n_items * squared_weights[layout.trait_task] / stretch**2),
+        STRETCH: 2 * layout.by_style(n_thresholds),
+        SHIFT: layout.by_style(n_thresholds / stretch**2),
     }
-    log_scale = np.log(stretch[layout.first_trait[:-1]] / priors.beta)
+    precisions = {"theta": n_persons / priors.theta**2 + n_thresholds / stretch**2}
+    if model.slopes:
+        precisions["alpha"] = n_items / priors.alpha**2 + 2 * n_persons
+    for term in model.terms:
+        precisions[term.name] = n_persons / getattr(priors, term.name) ** 2 + pulls[term]
+    centres = {STRETCH.name: np.log(stretch[layout.first_trait[:-1]] / priors.beta)}
     return {
-        f"free_{name}": (log_scale if name == "scale" else np.zeros(len(amount)), amount**-0.5)
-        for name, (present, amount) in precisions.items()
-        if present
+        f"free_{name}": (centres.get(name, np.zeros(len(amount))), amount**-0.5)
+        for name, amount in precisions.items()
     }
 
 
-def build_guide(layout: Layout, point: Point, tau_sd: float) -> dict[str, Floats]:
+def build_guide(layout: Layout, mode: Mode, tau_sd: float) -> dict[str, Floats]:
+    point = mode.point
     gradient, information = slope_curvature(layout, point)
     return {
         "alpha_information": information,
         "alpha_score": gradient + information * np.log(point.alpha),
         **_person_guide(layout, point),
-        **_threshold_guide(layout, point, tau_sd),
+        **_threshold_guide(layout, mode, tau_sd),
     }
 
 
@@ -190,7 +192,7 @@ def _person_guide(layout: Layout, point: Point) -> dict[str, Floats]:
     gradient, information = person_curvature(layout, point)
     style, by_style = layout.trait_style, layout.by_style
     at_mode = {THETA: point.theta, GAMMA: point.gamma[style]}
-    if layout.model.jonas:
+    if layout.model.moves_thresholds:
         at_mode |= {SCALE: point.scale[style], LIFT: point.lift[style]}
 
     def score(effect: int, *given: int) -> Floats:
@@ -234,9 +236,9 @@ def _split_location(information: Floats) -> tuple[Floats, Floats, Floats]:
     return pull / total, vectors.swapaxes(-1, -2) @ contrasts, amounts
 
 
-def _threshold_guide(layout: Layout, point: Point, tau_sd: float) -> dict[str, Floats]:
+def _threshold_guide(layout: Layout, mode: Mode, tau_sd: float) -> dict[str, Floats]:
     tasks = []
-    curvature = zip(point.beta, *threshold_curvature(layout, point), strict=True)
+    curvature = zip(mode.free, *threshold_curvature(layout, mode), strict=True)
     for beta, gradient, information in curvature:
         score = gradient + np.matvec(information, beta)
         location_score = score.sum(axis=1, keepdims=True)
@@ -293,20 +295,20 @@ def sd_coordinates(
     slopes = [guide["alpha_information"][layout.task_items(task)] for task in tasks]
     blur = {
         "location": sd["threshold"] ** 2 / layout.task_steps,
-        "theta": model.jonas * sd["shift"][layout.trait_style] ** 2,
-        "shift": 1 / layout.by_style(sd["theta"] ** -2.0),
+        "theta": model.has(SHIFT) * sd[SHIFT.name][layout.trait_style] ** 2,
+        SHIFT.name: 1 / layout.by_style(sd["theta"] ** -2.0),
     }
     # In the Stan program's order.
-    families: dict[str, tuple[bool, Iterable[Floats], float]] = {
+    effects: dict[str, tuple[bool, Iterable[Floats], float]] = {
         "location": (True, [amounts[:, 0] for amounts in items], priors.item_location),
         "threshold": (True, [amounts[:, 1:] for amounts in items], priors.item_threshold),
         "alpha": (model.slopes, slopes, priors.alpha),
         "theta": (True, guide["theta_information"], priors.theta),
-        "gamma": (model.tutz, guide["gamma_information"], priors.gamma),
-        "scale": (model.jonas, guide["scale_information"], priors.gamma_scale),
-        "shift": (model.jonas, guide["shift_information"], priors.gamma_shift),
+        MIDPOINT.name: (model.has(MIDPOINT), guide["gamma_information"], priors.gamma),
+        STRETCH.name: (model.has(STRETCH), guide["scale_information"], priors.gamma_scale),
+        SHIFT.name: (model.has(SHIFT), guide["shift_information"], priors.gamma_shift),
     }
-    limits = {"alpha": priors.alpha_limit, "scale": priors.gamma_scale_limit}
+    limits = {"alpha": priors.alpha_limit, STRETCH.name: priors.gamma_scale_limit}
     rows = [
         _one_sd(
             sd[name][index],
@@ -315,9 +317,9 @@ def sd_coordinates(
             prior,
             limits.get(name, 0),
         )
-        for name, (present, information, prior) in families.items()
+        for name, (present, information, prior) in effects.items()
         if present
         for index, amounts in enumerate(information)
-        if not (name == "shift" and layout.shift_tied[index])
+        if not (name == SHIFT.name and layout.shift_tied[index])
     ]
     return SdCoordinates(*np.array(rows).T)

@@ -18,15 +18,15 @@ from mtirt.sampling.nuts import Run, finish_nuts, start_nuts
 
 def warm_up(ratings: Path, codebook: Path, state: Path, threads: int, **settings: Any) -> None:
     fitting = Fitting.read(ratings, codebook, **settings)
-    label = fitting.label
-    chains = start_nuts(build_program("ratings"), fitting.problem, fitting.sampler, threads, label)
-    _save((chains.state, label), state)
+    label, program = fitting.label, fitting.model.family.program
+    chains = start_nuts(build_program(program), fitting.problem, fitting.sampler, threads, label)
+    _save((chains.state, label, program), state)
 
 
 def sample_chain(state: Path, chain: int, draws: Path, threads: int) -> None:
     """Chains count from 1."""
-    warm, label = _load(state)
-    chains = Chains(build_program("ratings"), warm, threads, f"{label}, chain {chain}")
+    warm, label, program = _load(state)
+    chains = Chains(build_program(program), warm, threads, f"{label}, chain {chain}")
     chains.active = [chain - 1]
     run = finish_nuts(chains, STAN_VARIABLES)
     _save((run.draws, run.statistics, warm.positions[chain - 1], warm.costs[-1], warm.rng), draws)
@@ -49,7 +49,7 @@ def gather_chains(
 
 def _joined(state: Path, files: dict[str, Path], threads: int) -> Run:
     warm: ChainState
-    warm, label = _load(state)
+    warm, label, program = _load(state)
     draws: dict[str, Any] = {}
     statistics: dict[str, Any] = {}
     for chain in range(warm.sampler.chains):
@@ -61,7 +61,7 @@ def _joined(state: Path, files: dict[str, Path], threads: int) -> Run:
                     joined[name] = np.empty((len(files), *values.shape[1:]), values.dtype)
                 joined[name][chain] = values[0]
     evaluations, seconds = map(sum, zip(*warm.costs, strict=True))
-    stopped = Chains(build_program("ratings"), warm, threads, label)
+    stopped = Chains(build_program(program), warm, threads, label)
     return Run(draws, statistics, evaluations, seconds, stopped)
 
 

@@ -47,12 +47,10 @@ def person_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
     if posterior.model.multitask:
         tasks, column = [""], np.zeros_like(column)
     styles = pd.DataFrame({"task": tasks, "subscale": ""})
-    weighted = np.array(
-        [threshold_weights(t.n_categories, posterior.style_weights).any() for t in dataset.tasks]
-    )[dataset.task_index]
-    for name, informs in (("gamma", weighted), ("gamma_scale", every), ("gamma_shift", every)):
-        if posterior.shape(name):
-            parts.append(rows(name, styles, column, informs))
+    weights = [threshold_weights(t.n_categories, posterior.style_weights) for t in dataset.tasks]
+    for term in posterior.model.terms:
+        informs = np.array([term.acts(each) for each in weights])[dataset.task_index]
+        parts.append(rows(term.name, styles, column, informs))
     return pd.concat(parts, ignore_index=True)
 
 

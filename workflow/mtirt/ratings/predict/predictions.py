@@ -94,8 +94,10 @@ class Averages:
         for answer in np.unique(category).tolist():
             alike = np.flatnonzero(category == answer)
             for places in np.split(alike, range(size, len(alike), size)):
-                unsafe = self._add_batch(tile, places, factors, answer, remove_shift)
-                for chunk in tile.chunks(unsafe):
+                left = places
+                if tile.posterior.model.family.tuned:
+                    left = self._add_batch(tile, places, factors, answer, remove_shift)
+                for chunk in tile.chunks(left):
                     self._in_log_space(chunk, Predictor(chunk, tile.posterior), remove_shift)
 
     def _add_batch(
@@ -137,8 +139,7 @@ class Averages:
             against[np.isnan(sums[0])] = np.nan
         self.style_free[rows] = sums.argmax(axis=0)
         if factors.style_acts and answer >= 0:
-            model = factors.posterior.model
-            if model.keeps_item_pull or (model.jonas and not remove_shift):
+            if not factors.posterior.model.removes_all_style(remove_shift):
                 target = category_weights(odds.target(remove_shift))
                 target_total = target.sum(axis=0)
             # As in `shares_below`, in units of the answer's probability.

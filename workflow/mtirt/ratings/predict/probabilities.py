@@ -1,7 +1,8 @@
 """Category probabilities of the rating models, as arrays of [category, row, draw].
 
-The exponentials of an item's and of a person's terms are taken once. Products can leave the range
-of floating point: callers compute under `within_range`, and turn to `Predictor` if it raises.
+`Predictor` serves every family, in log space. `Odds` is a faster way for the tuned one, which takes
+the exponentials of an item's and of a person's terms once. Its products can leave the range of
+floating point: callers compute under `within_range`, and turn to `Predictor` if it raises.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from mtirt.core.arrays import Floats, Indices
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import threshold_weights
+from mtirt.ratings.model import SHIFT, STRETCH, Family, Term, linear_predictor, threshold_weights
 from mtirt.sampling.draws import Draws
 
 # Values in one [category, row, draw] array, so that the few in use stay in the CPU's cache.
@@ -40,13 +41,10 @@ def accumulate(values: NDArray) -> NDArray:
 
 
 class Distribution:
-    """The distribution with the given log P(s)/P(s-1), shaped [threshold, row, draw]."""
+    """A family's distribution at a predictor shaped [threshold, row, draw]."""
 
-    def __init__(self, log_odds: Floats) -> None:
-        logits = np.empty((len(log_odds) + 1, *log_odds.shape[1:]))
-        logits[0] = 0
-        for index, step in enumerate(log_odds):
-            np.add(logits[index], step, out=logits[index + 1])
+    def __init__(self, family: Family, predictor: Floats) -> None:
+        logits = family.logits(predictor)
         logits -= logits.max(axis=0)
         # Kept because they stay finite where a probability underflows.
         self.logits = logits
@@ -58,12 +56,16 @@ class Distribution:
         """Return the log probability of one category a row, as [row, draw]."""
         return self.logits[category, np.arange(len(category))] - np.log(self._total)
 
+    def simulate(self, uniform: Floats) -> Indices:
+        """Return the categories at these quantiles."""
+        return (accumulate(self.probabilities[:-1].copy()) <= uniform).sum(axis=0)
+
 
 class Predictor:
     """The model's predictor at some rows of one task."""
 
     def __init__(self, chunk: "Chunk", posterior: Posterior) -> None:
-        self._chunk, self._posterior = chunk, posterior
+        self._chunk, self._posterior, self._family = chunk, posterior, posterior.model.family
         self._style = (chunk.person, 0 if posterior.model.multitask else chunk.task_index)
         self._beta = posterior.beta[chunk.thresholds].astype(np.float64)
         self._trait = posterior.theta[chunk.person, chunk.trait] * chunk.key[:, np.newaxis]
@@ -79,37 +81,33 @@ class Predictor:
     def with_style(self) -> Distribution:
         if not self.style_acts:
             return self.without_style
-        scale, gamma = self._posterior.gamma_scale, self._posterior.gamma
-        if scale is None:
-            log_odds = self._trait - self._beta
-        else:
-            log_odds = self._beta * -scale[self._style].astype(np.float64)
-            log_odds += self._shifted_trait
-        if gamma is not None:
-            log_odds += np.multiply.outer(self._weights, gamma[self._style].astype(np.float64))
-        return Distribution(log_odds)
+        scale, gamma = self._own(self._posterior.gamma_scale), self._own(self._posterior.gamma)
+        predictor = linear_predictor(self._shifted_trait, self._beta, scale, gamma, self._weights)
+        return Distribution(self._family, predictor)
 
     @cached_property
     def without_style(self) -> Distribution:
-        return Distribution(self._trait - self._beta)
+        return Distribution(self._family, linear_predictor(self._trait, self._beta))
 
     def target(self, remove_shift: bool) -> Distribution:
         """The distribution that the correction carries an answer into."""
-        scale, keeps_pull = self._posterior.gamma_scale, self._posterior.model.keeps_item_pull
-        if scale is None or (remove_shift and not keeps_pull):
+        if self._posterior.model.removes_all_style(remove_shift):
             return self.without_style
         level = self._trait if remove_shift else self._shifted_trait
-        if keeps_pull:
+        if self._posterior.model.keeps_item_pull:
             assert self._posterior.item_pull is not None
             level = level + self._posterior.item_pull[self._chunk.person] * self._beta.mean(axis=0)
-        return Distribution(level - self._beta)
+        return Distribution(self._family, linear_predictor(level, self._beta))
 
     @cached_property
     def _shifted_trait(self) -> Floats:
-        scale, shift = self._posterior.gamma_scale, self._posterior.gamma_shift
-        if scale is None or shift is None:
+        if (shift := self._own(self._posterior.gamma_shift)) is None:
             return self._trait
-        return self._trait + scale[self._style].astype(np.float64) * shift[self._style]
+        scale = self._own(self._posterior.gamma_scale)
+        return self._trait + (shift if scale is None else scale * shift)
+
+    def _own(self, term: Draws | None) -> Floats | None:
+        return None if term is None else term[self._style].astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,13 +200,18 @@ class Odds:
         self._trait = trait
         self.without_style = factors.thresholds[chunk.thresholds]
         self.without_style *= np.exp(trait)
-        if posterior.gamma_scale is not None and posterior.gamma_shift is not None:
-            self._scale = posterior.gamma_scale[chunk.person, 0].astype(trait.dtype, copy=False)
-            self._lift = self._scale * posterior.gamma_shift[chunk.person, 0]
+        if posterior.model.moves_thresholds:
+            self._scale = self._own(STRETCH).astype(trait.dtype, copy=False)
+            self._lift = self._scale * self._own(SHIFT)
+
+    def _own(self, term: Term) -> Draws:
+        if (values := getattr(self._factors.posterior, term.name)) is None:
+            return np.full_like(self._trait, term.neutral)
+        return values[self._chunk.person, 0]
 
     def with_style(self) -> Draws:
         chunk, factors = self._chunk, self._factors
-        if not factors.posterior.model.jonas:
+        if not factors.posterior.model.moves_thresholds:
             if factors.gamma is None:
                 return self.without_style
             odds = factors.gamma.take(chunk.person, axis=1)
@@ -222,7 +225,7 @@ class Odds:
         return odds
 
     def target(self, remove_shift: bool) -> Draws:
-        """As `Predictor.target`. Only for a model with a scale and a shift."""
+        """As `Predictor.target`. Only for a model that moves the thresholds."""
         posterior = self._factors.posterior
         kept = np.zeros_like(self._lift) if remove_shift else self._lift
         if posterior.item_pull is not None:

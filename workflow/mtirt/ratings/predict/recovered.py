@@ -123,12 +123,13 @@ class RecoveredIcc:
 
 def _cumulative_weights(chunk: Chunk, factors: Factors) -> list[NDArray[np.floating]]:
     """With style and then, if that differs, without it."""
-    with suppress(FloatingPointError), within_range():
-        odds = Odds(chunk, factors)
-        both = [odds.with_style(), odds.without_style][: 2 if factors.style_acts else 1]
-        weights = [accumulate(category_weights(each)) for each in both]
-        if not any(np.isnan(each[-1].max()) for each in weights):
-            return weights
+    if factors.posterior.model.family.tuned:
+        with suppress(FloatingPointError), within_range():
+            odds = Odds(chunk, factors)
+            both = [odds.with_style(), odds.without_style][: 2 if factors.style_acts else 1]
+            weights = [accumulate(category_weights(each)) for each in both]
+            if not any(np.isnan(each[-1].max()) for each in weights):
+                return weights
     predictor = Predictor(chunk, factors.posterior)
     distributions = predictor.with_style, predictor.without_style
     return [each.probabilities.cumsum(axis=0) for each in distributions]

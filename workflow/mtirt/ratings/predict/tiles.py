@@ -10,6 +10,7 @@ import numpy as np
 from mtirt.core.arrays import Indices
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.posterior import AnyPosterior, Posterior
+from mtirt.ratings.model import TERMS
 from mtirt.ratings.predict import probabilities
 from mtirt.ratings.predict.correction import ItemPull
 from mtirt.ratings.predict.probabilities import Chunk
@@ -55,12 +56,12 @@ def tiles(dataset: Dataset, source: AnyPosterior, task: int) -> Iterator[Tile]:
             "beta": source.block("beta", thresholds),
             "alpha": source.block("alpha", some_items),
         }
-        # A person has traits, up to three style parameters, and a factor for each threshold.
-        n_persons = room // (traits.stop - traits.start + 3 + n_steps)
+        # A person has traits, terms of style, and a factor for each threshold.
+        n_persons = room // (traits.stop - traits.start + len(TERMS) + n_steps)
         for persons, rows in _bands(with_items, dataset.person_index, n_persons):
             of_persons: dict[str, Any] = {
-                name: source.block(name, persons, slice(style, style + 1))
-                for name in ("gamma", "gamma_scale", "gamma_shift")
+                term.name: source.block(term.name, persons, slice(style, style + 1))
+                for term in source.model.terms
             }
             of_persons["theta"] = source.block("theta", persons, traits)
             of_persons["item_pull"] = pull.of(persons)

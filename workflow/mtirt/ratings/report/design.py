@@ -6,7 +6,7 @@ import pandas as pd
 from mtirt.core.text import counted
 from mtirt.ratings.data.dataset import trial_number
 from mtirt.ratings.data.design import design_summary
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MODELS, TERMS
 from mtirt.ratings.report.results import Results, interval_columns, table_of
 from mtirt.render.blocks import (
     Block,
@@ -29,14 +29,9 @@ _AGREEMENT = {
     "retest_fleiss_kappa": Column("Fleiss' κ", 2, group="Between repeats"),
     "retest_r": Column("r", 2, group="Between repeats"),
 }
-_SYMBOLS = {"gamma": "Style γ", "gamma_scale": "Stretch λ", "gamma_shift": "Shift δ"}
+_HEADINGS = {term.name: term.heading for term in TERMS}
 _MEANINGS = {
-    "gamma": "γ is the style. A higher value favours the middle of the scale, and a lower one "
-    "its ends.",
-    "gamma_scale": "λ stretches the thresholds. With a higher value, answers keep closer to what "
-    "is usual for each item; near 0, they hardly depend on the item.",
-    "gamma_shift": "δ shifts the thresholds. A higher value means higher answers, however the item "
-    "is worded. Without items keyed both ways, it is whatever a person's traits have in common.",
+    **{term.name: term.meaning for term in TERMS},
     "theta": "θ is the trait. A higher value means higher answers, or lower ones to reverse-worded "
     "items.",
 }
@@ -171,8 +166,12 @@ def persons_section(results: Results) -> Section:
 def _zero(results: Results, parameters: set[str]) -> str:
     if results.study["priors"] == "paper":
         return "Only the priors place their zero, so compare persons, and do not read the signs."
-    stretch = " (for λ, at about 1)" * ("gamma_scale" in parameters)
-    return f"The average person of this sample is at 0{stretch}."
+    others = "".join(
+        f" (for {term.symbol}, at about {term.neutral:g})"
+        for term in TERMS
+        if term.neutral and term.name in parameters
+    )
+    return f"The average person of this sample is at 0{others}."
 
 
 def _estimates(
@@ -195,7 +194,7 @@ def _estimates(
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
     for number, key in enumerate(styles[:_MOST_STYLES]):
-        heading = _SYMBOLS[key[0]] + (f" in {key[1]}" if key[1] else "")
+        heading = _HEADINGS[key[0]] + (f" in {key[1]}" if key[1] else "")
         values |= {f"style{number}{name}": column for name, column in parts[key].items()}
         columns |= interval_columns(f"style{number}mean", "Mean", heading, f"style{number}")
     for number, key in enumerate(traits[:_MOST_TRAITS]):

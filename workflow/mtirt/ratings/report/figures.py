@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.decide.recommendation import HELD_OUT
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MODELS, SHIFT, STRETCH
 from mtirt.render.figures import (
     BLUE,
     DARK_GREY,
@@ -198,7 +198,7 @@ def _notes(models: set[str], n_contrasts: int) -> list[str]:
     ]
     if len(models) > 1:
         notes.append("In some tasks the correction was withheld, and the two are equal.")
-    if model != "none" and MODELS[model].jonas:
+    if model != "none" and MODELS[model].has(STRETCH):
         notes.append("In this model, contrasts depend on the centring.")
     if n_contrasts > MAX_CONTRASTS:
         notes.append(f"The first {MAX_CONTRASTS} of {n_contrasts} rows; see group_contrasts.csv.")
@@ -222,8 +222,8 @@ def curves_figure(curves: pd.DataFrame, tasks: list[Task], simulated: bool) -> F
         reason = (
             "Every task has two categories, so none has extremes or a midpoint."
             if all(task.n_categories == 2 for task in tasks)
-            else "They need a model with a response style, and answers on a scale of three or more "
-            "categories."
+            else "They need a model whose style favours the ends or the middle, and answers on a "
+            "scale of three or more categories."
         )
         flags = pd.DataFrame({"simulated": [simulated], "converged": True})
         return statement_figure(f"There are no category curves. {reason}", flags)
@@ -287,7 +287,7 @@ def _curve_notes(curves: pd.DataFrame, shown: pd.DataFrame, tasks: list[Task]) -
         "(dark) to the highest (light), and are numbered where there is room. Grey: the middle "
         "95% of persons' traits."
         + " The shift δ is held at its mean, so these are no one's own curves."
-        * MODELS[model].jonas
+        * MODELS[model].has(SHIFT)
     ]
     if (shown["n_persons"] < 3).any():
         notes.append("Where fewer than three persons answered, a panel is repeated.")

@@ -19,7 +19,7 @@ from mtirt.ratings.decide.recommendation import (
     Recommendation,
 )
 from mtirt.ratings.decide.transfer import SMALLEST_GAIN
-from mtirt.ratings.model import MODELS, Model, threshold_weights
+from mtirt.ratings.model import MODELS, SHIFT, STRETCH, Model, threshold_weights
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.ratings.report.model_methods import model_text, prior_text
 from mtirt.ratings.scores.versions import INTERNAL_SETS, WRITTEN_SETS
@@ -27,8 +27,9 @@ from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.blocks import Section
 from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import sampled_fits, sampling_text
-from mtirt.render.methods import LOO, RUBIN, assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
 from mtirt.render.provenance import Runs, StudyFiles
+from mtirt.render.references import LOO, RUBIN
 from mtirt.render.wording import definite, fixed, listing, quoted, sentences, was
 from mtirt.sampling.psis import STANDARD_ERRORS
 
@@ -287,8 +288,9 @@ def _cross_validation(scores: pd.DataFrame, n_folds: int) -> str:
 
 def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) -> str:
     style_weights = study["style_weights"]
-    untouched = not model.jonas and any(
-        not threshold_weights(task.n_categories, style_weights).any() for task in dataset.tasks
+    untouched = not all(
+        model.style_acts(threshold_weights(task.n_categories, style_weights))
+        for task in dataset.tasks
     )
     correlations = ", and correlations between corrected scores," * (len(dataset.traits) > 1)
     return sentences(
@@ -301,7 +303,7 @@ def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) ->
         "The effect of λ on the spread of an item's thresholds was removed. Its effect on their "
         "mean may be style or trait, so half of it was kept, relative to the mean of the person's "
         "group or, without groups, of the sample." * model.keeps_item_pull,
-        _shift(model, dataset, study["remove_shift"]) if model.jonas else "",
+        _shift(model, dataset, study["remove_shift"]) if model.has(SHIFT) else "",
         "Ratings with two categories stayed as they were, since γ does not act on them."
         if untouched
         else "",
@@ -346,15 +348,18 @@ def group_text(files: StudyFiles, corrected: bool) -> str:
 
 def _shift(model: Model, dataset: Dataset, remove_shift: RemoveShift) -> str:
     removed, both = shift_is_removed(dataset, model, remove_shift), keyed_both_ways(dataset, model)
+    too, term = " too" * (len(model.terms) > 1), "λδ" if model.has(STRETCH) else "δ"
     if removed.all() and both.all():
-        return "The shift δ was removed too, as items keyed both ways identify it as acquiescence."
+        return (
+            f"The shift δ was removed{too}, as items keyed both ways identify it as acquiescence."
+        )
     if removed.all():
-        return f"The shift δ was removed too, as specified in the settings, although {_UNKEYED}."
+        return f"The shift δ was removed{too}, as specified in the settings, although {_UNKEYED}."
     if removed.any():
         names = (quoted(task.name) for task in compress(dataset.tasks, removed))
         return (
-            f"The shift δ was removed in {listing(names, _MOST_TASKS)}. Elsewhere the term λδ was "
-            f"kept, because {_UNKEYED}."
+            f"The shift δ was removed in {listing(names, _MOST_TASKS)}. Elsewhere the term {term} "
+            f"was kept, because {_UNKEYED}."
         )
     why = "as specified in the settings" if remove_shift is False else f"because {_UNKEYED}"
-    return f"The shift (the term λδ) was not removed, {why}."
+    return f"The shift (the term {term}) was not removed, {why}."

@@ -1,60 +1,68 @@
 """The rating models that were fitted and their priors, for a paper."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.layout import Layout
-from mtirt.ratings.model import Model
+from mtirt.ratings.model import MIDPOINT, SHIFT, TERMS, Model
 from mtirt.ratings.settings import PooledPriors
-from mtirt.render.methods import GPCM, JONAS, LKJ, MULTITASK, PCM, TUTZ
+from mtirt.render.references import JONAS, LKJ, MULTITASK
 from mtirt.render.wording import listing, number, sentences
 
 _MOST_NAMED = 3
+_FAMILY_PART, _STYLE_PART = range(2)  # of a model's name
 _WEIGHTS = {"centred": "K/2 − s", "as_printed": f"(K + 1)/2 − s, as printed ({MULTITASK})"}
 
 
 def model_text(models: list[Model], dataset: Dataset, style_weights: str) -> str:
-    def add(having: list[Model], marks: str, what: str) -> str:
-        return f"{_subject(having, models, marks)} {what}." if having else ""
-
     names = listing(model.name for model in models)
-    unit = "task or subscale" if len(dataset.traits) > len(dataset.tasks) else "task"
-    combined = any(model.tutz and model.jonas for model in models)
     return sentences(
-        f"The analysis used one Bayesian item response model, {names}. It rested"
+        f"The analysis used one Bayesian item response model, {names}."
         if len(models) == 1
-        else f"The analysis used {len(models)} Bayesian item response models: {names}. They rested",
-        f"on the partial credit model ({PCM}), in which the log odds of a category against the one "
-        f"below are the person's trait θ, one for each {unit}, less a threshold β of the item.",
-        add(
-            [model for model in models if model.slopes],
-            "GPCM",
-            f"multiplied the trait by a slope α of the item ({GPCM})",
-        ),
-        add(
-            [model for model in models if model.tutz],
-            "RSt or RStj" if combined else "RSt",
-            "added a response style γ, the person's preference for the middle of the scale over "
-            f"its ends ({TUTZ}), whose weight at threshold s of K categories was "
-            f"{_WEIGHTS[style_weights]}",
-        ),
-        add(
-            [model for model in models if model.jonas],
-            "RSj or RStj" if combined else "RSj",
-            "let each person's response style stretch the thresholds by λ and shift them by δ "
-            f"({JONAS})",
-        ),
+        else f"The analysis used {len(models)} Bayesian item response models: {names}.",
+        *_families(models, dataset),
+        *_terms(models, style_weights),
         _sharing(models),
     )
 
 
-def _subject(having: list[Model], models: list[Model], marks: str) -> str:
+def _families(models: list[Model], dataset: Dataset) -> Iterator[str]:
+    unit = "task or subscale" if len(dataset.traits) > len(dataset.tasks) else "task"
+    for family in dict.fromkeys(model.family for model in models):
+        having = [model for model in models if model.family == family]
+        yield (
+            f"{_subject(having, models, _FAMILY_PART, 'They')} rested on {family.method} the "
+            f"person's trait θ, one for each {unit}, less a threshold β of the item."
+        )
+    if having := [model for model in models if model.slopes]:
+        sources = "; ".join(sorted({str(model.family.slope_source) for model in having}))
+        subject = _subject(having, models, _FAMILY_PART)
+        yield f"{subject} multiplied the trait by a slope α of the item ({sources})."
+
+
+def _terms(models: list[Model], style_weights: str) -> Iterator[str]:
+    if having := [model for model in models if model.has(MIDPOINT)]:
+        method = MIDPOINT.method.format(weight=_WEIGHTS[style_weights])
+        yield f"{_subject(having, models, _STYLE_PART)} {method}."
+    moves = {model: tuple(term for term in model.terms if term != MIDPOINT) for model in models}
+    for terms in filter(None, dict.fromkeys(moves.values())):
+        having = [model for model in models if moves[model] == terms]
+        method = " and ".join(
+            term.method.format(thresholds="them" if place else "the thresholds")
+            for place, term in enumerate(terms)
+        )
+        subject = _subject(having, models, _STYLE_PART)
+        yield f"{subject} let each person's response style {method} ({JONAS})."
+
+
+def _subject(having: list[Model], models: list[Model], part: int, all_: str = "") -> str:
     if len(having) == len(models):
-        return "It" if len(models) == 1 else "Each of them"
+        return "It" if len(models) == 1 else all_ or "Each of them"
     if len(having) <= _MOST_NAMED:
         return listing(model.name for model in having)
-    return f"Those with {marks} in their name"
+    marks = sorted({model.name.removeprefix("mt").split("_")[part] for model in having})
+    return f"Those with {' or '.join(marks)} in their name"
 
 
 def _sharing(models: list[Model]) -> str:
@@ -71,16 +79,17 @@ def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) 
     scales = {key: number(value) for key, value in study["prior_scales"].items()}
     terms = {
         "alpha": any(model.slopes for model in models),
-        "gamma": any(model.tutz for model in models),
-        **dict.fromkeys(("gamma_scale", "gamma_shift"), any(model.jonas for model in models)),
+        **{term.name: any(model.has(term) for model in models) for term in TERMS},
     }
     scales = {key: scale for key, scale in scales.items() if terms.get(key, True)}
     groups = {dataset.groups.get(person, "") for person in dataset.persons}
     grouped = len(groups - {""}) > 1
+    rules = dict.fromkeys(m.family.threshold_priors.get(study["priors"], "") for m in models)
     if study["priors"] == "paper":
-        return sentences(_independent(scales), "They ignored the groups." if grouped else "")
+        return sentences(_independent(scales), "They ignored the groups." * grouped, *rules)
     return sentences(
         _hierarchical(scales),
+        *rules,
         _correlations(models, dataset, scales["lkj"]),
         _unkeyed(models, dataset, PooledPriors(**study["prior_scales"])),
         "Each group had its own mean of each person parameter, with a normal prior of SD "
@@ -101,15 +110,17 @@ def _each(scales: Mapping[str, str], symbols: Mapping[str, str], form: str) -> s
 
 def _independent(scales: Mapping[str, str]) -> str:
     form = "{symbol} (SD {scale})"
-    normal = _each(scales, {"beta": "β", "theta": "θ", "gamma": "γ", "gamma_shift": "δ"}, form)
+    symbols = {term.name: term.symbol for term in TERMS if not term.log_link}
+    normal = _each(scales, {"beta": "β", "theta": "θ"} | symbols, form)
     form = "{symbol} (SD of the logarithm {scale})"
-    positive = _each(scales, {"alpha": "α", "gamma_scale": "λ"}, form)
+    symbols = {term.name: term.symbol for term in TERMS if term.log_link}
+    positive = _each(scales, {"alpha": "α"} | symbols, form)
     lognormal = f", and lognormal with mean 1 for {positive}" if positive else ""
     return f"The priors were independent: normal with mean 0 for {normal}{lognormal}."
 
 
 def _hierarchical(scales: Mapping[str, str]) -> str:
-    persons = {"theta": "θ", "gamma": "γ", "gamma_scale": "log λ", "gamma_shift": "δ"}
+    persons = {"theta": "θ"} | {term.name: term.linked_symbol for term in TERMS}
     items = {"item_location": "locations", "item_threshold": "deviations", "alpha": "log α"}
     bounded = {
         f"{key}_limit": (items | persons)[key] for key in ("alpha", "gamma_scale") if key in scales
@@ -130,7 +141,7 @@ def _hierarchical(scales: Mapping[str, str]) -> str:
 
 
 def _unkeyed(models: list[Model], dataset: Dataset, priors: PooledPriors) -> str:
-    layouts = [Layout.of(dataset, model, "centred") for model in models if model.jonas]
+    layouts = [Layout.of(dataset, model, "centred") for model in models if model.has(SHIFT)]
     tied = any(layout.shift_tied.any() for layout in layouts)
     shared = any(layout.shift_rivals_correlations for layout in layouts)
     return sentences(
@@ -146,11 +157,14 @@ def _correlations(models: list[Model], dataset: Dataset, shape: str) -> str:
     correlated = [
         model
         for model in models
-        if (len(dataset.traits) if model.multitask else most_in_a_task) + model.tutz > 1
+        if (len(dataset.traits) if model.multitask else most_in_a_task)
+        + len(model.correlated_terms)
+        > 1
     ]
     if not correlated:
         return ""
-    among = "traits and γ" if any(model.tutz for model in correlated) else "traits"
+    terms = dict.fromkeys(t.symbol for model in correlated for t in model.correlated_terms)
+    among = listing(["traits", *terms])
     scopes = {
         (True,): "over all tasks in a multitask model",
         (False,): "within each task",

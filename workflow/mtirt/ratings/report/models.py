@@ -201,6 +201,7 @@ def comparison_section(results: Results) -> Section:
             "adds a style that favours the middle or the ends (γ), RSj one that stretches and "
             "shifts the thresholds (λ, δ), and RStj both. With mt, for multitask, a person has "
             "one style for all tasks."
+            + "".join(f" {MODELS[name].legend}".rstrip() for name in results.study["models"])
         ),
         *table3_blocks(results),
         *_differences(results),

@@ -9,7 +9,7 @@ from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import HIGHEST, LOWEST, SAME, constant_answers, unlinked_tasks
 from mtirt.ratings.data.keys import opposed_items
 from mtirt.ratings.fit.posterior import AnyPosterior
-from mtirt.ratings.model import Model, threshold_weights
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Model, threshold_weights
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.render.blocks import Bullets, Code, Span, Strong, Text, joined, marked
 from mtirt.render.markup import markdown
@@ -73,7 +73,7 @@ def model_notes(
                 "group shares."
             )
         )
-    if model.jonas:
+    if model.has(SHIFT):
         notes += _shift_notes(dataset, model, remove_shift)
     notes.append(
         marked(
@@ -85,19 +85,15 @@ def model_notes(
 
 
 def _zero_notes(model: Model, priors: str) -> Iterator[Text]:
-    names = ["`theta`"]
-    if model.tutz:
-        names.append("`gamma`")
-    if model.jonas:
-        names += ["log `gamma_scale`", "`gamma_shift`"]
+    names = ["`theta`", *("log " * term.log_link + f"`{term.name}`" for term in model.terms)]
     listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     source = "only the priors place it" if priors == "paper" else "it is set to zero"
     yield marked(
         f"The data do not identify the mean over persons of {listed}, because the thresholds can "
         f"absorb it: {source}. Interpret differences between persons, not the mean."
     )
-    if model.jonas:
-        affected = "`theta` or `gamma`" if model.tutz else "`theta`"
+    if model.has(STRETCH):
+        affected = "`theta` or `gamma`" if model.has(MIDPOINT) else "`theta`"
         yield marked(
             f"A difference in {affected} between persons who differ in `gamma_scale` depends on "
             "where that mean is placed, so it is not identified by the data alone either."
@@ -143,7 +139,7 @@ def _two_category_notes(dataset: Dataset, model: Model, style_weights: str) -> I
         for task in dataset.tasks
         if not threshold_weights(task.n_categories, style_weights).any()
     ]
-    if model.tutz and silent:
+    if model.has(MIDPOINT) and silent:
         consequence = (
             "A person with no answers in any other task has a `gamma` that rests on the prior."
             if model.multitask

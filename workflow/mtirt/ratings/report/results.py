@@ -11,6 +11,7 @@ import pandas as pd
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.comparison import OVERALL, ranked_models
 from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.model import TERMS
 from mtirt.render.blocks import Column, Notice, Table, Text
 from mtirt.render.provenance import StudyFiles, recorded_cautions
 from mtirt.render.wording import fixed, listing
@@ -19,11 +20,7 @@ _IDS = ("person", "task", "item", "subscale")
 _TEXT = ("scale", "other_scale", "group", "reference", "version", "model", "note", "flags")
 _TEXT_COLUMNS = (*_IDS, *_TEXT, "reason", "of", "versus", "criterion", "other_task")
 ALL_TASKS = "(all tasks)"
-STYLE_NAMES = {
-    "gamma": "γ (midpoint or extreme)",
-    "log_gamma_scale": "log λ (stretch)",
-    "gamma_shift": "δ (shift)",
-}
+STYLE_NAMES = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in TERMS}
 _MOST_PLAIN_ROWS = 24
 _MOST_ROWS = 20_000
 _MOST_NAMED = 4

@@ -12,7 +12,7 @@ from mtirt.ratings.decide.recommendation import (
     TOO_SMALL,
 )
 from mtirt.ratings.decide.transfer import SMALLEST_GAIN, median_raters
-from mtirt.ratings.model import MODELS, style_free_rival
+from mtirt.ratings.model import MODELS, SHIFT, differ_in_style_alone, style_free_rival
 from mtirt.ratings.paper.style import MULTITASK, SINGLE_TASK
 from mtirt.ratings.report.results import STYLE_NAMES, Results, or_all_tasks, quoted_list, table_of
 from mtirt.render.blocks import (
@@ -169,7 +169,7 @@ def _loo_finding(results: Results) -> str:
     """Compare the best model with its twin without style, so that only style differs."""
     best = next(iter(results.ranked))
     twin = style_free_rival(best, results.ranked)
-    if not twin or MODELS[twin].slopes != MODELS[best].slopes or not results.ranked[twin]:
+    if not twin or not differ_in_style_alone(twin, best) or not results.ranked[twin]:
         return ""
     row = results.overall.loc[twin]
     lead, se = -row["elpd_diff"], max(row["se_diff"], row["se_diff_persons"])
@@ -307,8 +307,8 @@ def _absent(figure: str, needs: list[str], results: Results) -> Paragraph:
 def curves_section(results: Results) -> Section:
     curves = results.table("category_curves.csv")
     lacking = "a task with more than two categories"
-    if not any(MODELS[model].has_style for model in results.ranked):
-        lacking = "a model with a style"
+    if not any(MODELS[model].has_extreme_style for model in results.ranked):
+        lacking = "a model with a style that favours the ends of the scale or its middle"
     blocks: list[Block] = [Paragraph(f"There are no category curves: they need {lacking}.")]
     if len(curves):
         model = curves["model"].iloc[0]
@@ -317,7 +317,7 @@ def curves_section(results: Results) -> Section:
             "item. Each curve is the modelled probability of one answer as the trait rises. At the "
             "same trait, the panels differ by style alone, so panels that look alike mean little "
             "style. They are not anyone's actual answers, which also follow their own trait"
-            + " and shift" * MODELS[model].jonas
+            + " and shift" * MODELS[model].has(SHIFT)
             + ": the person behind “Midpoint” may keep to answers off the middle."
         )
         description = "Category curves of an extreme, an average and a midpoint responder"

@@ -12,7 +12,7 @@ from mtirt.core.arrays import Floats, Mask
 from mtirt.core.errors import InputError
 from mtirt.core.text import list_some
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.model import Model
+from mtirt.ratings.model import SHIFT, STRETCH, Model, threshold_weights
 from mtirt.ratings.scores.means import Cells, person_scores
 from mtirt.ratings.scores.versions import Version, scale_ends
 from mtirt.scores.pooling import NO_VARIANCE, pool
@@ -198,10 +198,11 @@ def trait_contrasts(
         for pair in groups.among(dataset.trait_index == index, through_others=True):
             blank = pair.contrast("theta", scale, version, model.name)
             yield _from_draws(blank, pair, draws, {"trait": index}, _caveats(model, "theta"))
-            if model.jonas and len(keys) == 1:
+            if model.has(SHIFT) and len(keys) == 1:
                 blank = replace(blank, measure="theta_with_shift")
                 place = {"trait": index, "task": dataset.traits["task_index"][index]}
-                yield _from_draws(blank, pair, _with_shift(draws, place, keys[0]), {}, _CENTRING)
+                note = _CENTRING * model.has(STRETCH)
+                yield _from_draws(blank, pair, _with_shift(draws, place, keys[0]), {}, note)
 
 
 def _with_shift(draws: xr.Dataset, place: dict[str, int], key: int) -> xr.Dataset:
@@ -220,26 +221,26 @@ def _with_shift(draws: xr.Dataset, place: dict[str, int], key: int) -> xr.Datase
 def style_contrasts(
     dataset: Dataset, groups: GroupPairs, draws: xr.Dataset, model: Model, style_weights: str
 ) -> Iterator[Contrast]:
-    measures = ["gamma"] * model.tutz + ["log_gamma_scale", "gamma_shift"] * model.jonas
     parts = [("", np.ones(len(dataset.ratings), dtype=bool))]
     if not model.multitask:
         parts = [(task.name, dataset.task_index == k) for k, task in enumerate(dataset.tasks)]
-    two_categories = dataset.items["n_categories"].to_numpy()[dataset.item_index] == 2
-    for measure in measures:
-        silent = two_categories & (measure == "gamma" and style_weights == "centred")
+    weights = [threshold_weights(task.n_categories, style_weights) for task in dataset.tasks]
+    for term in model.terms:
+        measure = term.linked_name
+        silent = ~np.array([term.acts(each) for each in weights])[dataset.task_index]
         for index, (scale, rows) in enumerate(parts):
             for pair in groups.among(rows & ~silent, through_others=True):
                 blank = pair.contrast(measure, scale, "", model.name)
                 if silent[rows].all():
-                    yield replace(blank, note="two categories say nothing about gamma")
+                    yield replace(blank, note=f"two categories say nothing about {term.name}")
                 else:
                     yield _from_draws(blank, pair, draws, {"task": index}, _caveats(model, measure))
 
 
 def _caveats(model: Model, measure: str) -> str:
-    if not model.jonas or measure == "log_gamma_scale":
-        return ""
-    return _CENTRING if measure == "gamma" else f"{_CENTRING}; {_SHIFT}"
+    centring = model.has(STRETCH) and measure != STRETCH.linked_name
+    shared = model.has(SHIFT) and measure in ("theta", SHIFT.name)
+    return "; ".join([_CENTRING] * centring + [_SHIFT] * shared)
 
 
 def _from_draws(
