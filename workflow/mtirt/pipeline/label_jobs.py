@@ -117,9 +117,9 @@ def simulate_labels(study: LabelStudy, folder: Path) -> Job:
 
 def compile_labels(study: LabelStudy, folder: Path) -> Job:
     def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_program
+        from mtirt.sampling.compile import compile_programs
 
-        compile_program("labels", files[PROGRAM])
+        compile_programs(["labels"], files[PROGRAM])
 
     return Job("compile_labels", study, folder, work, DATA[:1], [PROGRAM], {"name": "labels"}, FITS)
 

@@ -10,6 +10,7 @@ from mtirt.pipeline import user_files
 from mtirt.pipeline.jobs import PAGES, Files, Job, of_each
 from mtirt.pipeline.studies import as_record, rating_sources, report_inputs
 from mtirt.ratings import outputs as has
+from mtirt.ratings.model import programs_of
 from mtirt.ratings.settings import DEFAULT_FOLDS, RatingsFile, Simulation, Study
 
 DATA = ["data/ratings.csv", "data/codebook.json"]
@@ -177,12 +178,14 @@ def read_criterion(study: Study, folder: Path) -> Job:
 
 
 def compile(study: Study, folder: Path) -> Job:
+    names = programs_of(study.models)
+
     def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_program
+        from mtirt.sampling.compile import compile_programs
 
-        compile_program("ratings", files[PROGRAM])
+        compile_programs(names, files[PROGRAM])
 
-    return Job("compile", study, folder, work, DATA[:1], [PROGRAM], {"name": "ratings"}, FITS)
+    return Job("compile", study, folder, work, DATA[:1], [PROGRAM], {"name": " ".join(names)}, FITS)
 
 
 def fit(study: Study, folder: Path, model: str) -> Job:

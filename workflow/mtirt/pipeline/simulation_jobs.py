@@ -9,6 +9,7 @@ from typing import Any
 from mtirt.core import versions
 from mtirt.pipeline.jobs import Files, Job
 from mtirt.pipeline.settings import Settings
+from mtirt.ratings.model import programs_of
 
 PROGRAM = "stan/simulation.json"
 _FITTED = versions.RATING_MODELS, versions.OUTPUTS
@@ -17,14 +18,25 @@ _REPLICATIONS_IN_A_BATCH = 25
 
 
 def compile_for_simulation(settings: Settings, folder: Path) -> Job:
-    def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_program
+    names = (
+        programs_of(settings.calibration.models) if folder.name == "calibration" else ["ratings"]
+    )
 
-        compile_program("ratings", files[PROGRAM])
+    def work(files: Files) -> None:
+        from mtirt.sampling.compile import compile_programs
+
+        compile_programs(names, files[PROGRAM])
 
     version = [versions.RATING_MODELS]
     return Job(
-        "compile_for_simulation", None, folder, work, [], [PROGRAM], {"name": "ratings"}, version
+        "compile_for_simulation",
+        None,
+        folder,
+        work,
+        [],
+        [PROGRAM],
+        {"name": " ".join(names)},
+        version,
     )
 
 

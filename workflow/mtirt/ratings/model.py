@@ -234,6 +234,11 @@ TABLE3_MODELS = tuple(MODELS)[:8]  # the paper's models come first, so a new one
 DEFAULT_MODELS = (*TABLE3_MODELS, "PCM_RSj", "mtGPCM_RStj")
 
 
+def programs_of(models: Collection[str]) -> list[str]:
+    """Name the Stan programs that these models need, so that no other is compiled."""
+    return sorted({MODELS[name].family.program for name in models})
+
+
 def style_free_rival(examined: str, models: Collection[str]) -> str | None:
     """Choose the study's model without style that is most like the examined one."""
     if not MODELS[examined].has_style:
