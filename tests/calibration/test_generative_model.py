@@ -15,7 +15,9 @@ def draw(rng, name="mtGPCM_RStj"):
     return generative.draw_parameters(rng, MODELS[name], PooledPriors())
 
 
-@pytest.mark.parametrize("name", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RSt", "mtGPCM_RStj"])
+@pytest.mark.parametrize(
+    "name", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RSt", "mtGPCM_RStj", "mtGPCM_RSa"]
+)
 def test_likelihood_is_that_of_the_predictions(name):
     rng, family = np.random.default_rng(1), MODELS[name].family
     draws = [draw(rng, name) for _ in range(3)]

@@ -5,7 +5,7 @@ import numpy as np
 from mtirt.ratings.data.designs import Design, TaskDesign
 from mtirt.ratings.data.simulate import simulate_design
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
 
 
 def three_tasks(shared, specific, persons=60, items=(40, 40, 40), categories=7):
@@ -22,7 +22,7 @@ def true_posterior(simulation, model="mtGPCM_RSt"):
     wide = persons.pivot(index="person", columns=["parameter", "task"], values="value")
     wide = wide.loc[dataset.persons]
     noise = rng.normal(0, 0.05, (3, len(wide), 1, 1))
-    has = MODELS[model].has
+    has, gamma = MODELS[model].has, wide["gamma"].mean(axis=1).to_numpy()[:, None, None]
     return Posterior(
         MODELS[model],
         "pooled",
@@ -31,7 +31,7 @@ def true_posterior(simulation, model="mtGPCM_RSt"):
         beta=items.query("parameter == 'beta'")[["value"]].to_numpy(),
         alpha=items.query("parameter == 'alpha'")[["value"]].to_numpy(),
         theta=wide["theta"][list(dataset.traits["task"])].to_numpy()[..., None],
-        gamma=wide["gamma"].mean(axis=1).to_numpy()[:, None, None] + noise[0],
+        gamma=gamma + noise[0] if has(MIDPOINT) else None,
         gamma_scale=np.exp(noise[1]) if has(STRETCH) else None,
         gamma_shift=noise[2] if has(SHIFT) else None,
     )

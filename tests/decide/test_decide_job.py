@@ -64,7 +64,7 @@ def test_loo_differences_equal_those_of_arviz():
 )
 def test_only_a_shared_style_and_a_converged_multitask_model_correct(converged, verdict):
     ranked = dict(sorted(converged.items(), key=lambda pair: not pair[1]))
-    transfer = pd.DataFrame({"verdict": [verdict], "n_answers_tested": [100]})
+    transfer = pd.DataFrame({"verdict": [verdict], "n_answers": [100], "n_answers_tested": [100]})
     decision = recommend(ranked, transfer, 3, "auto", False)
     eligible = [name for name in ranked if name.startswith("mt") and ranked[name]]
     assert decision.model == (eligible[0] if eligible and verdict == "shared" else None)

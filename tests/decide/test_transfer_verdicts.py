@@ -6,6 +6,7 @@ import pytest
 from decide_cases import known_study, three_tasks
 
 from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.decide.recommendation import recommend
 from mtirt.ratings.decide.transfer import transfer_test
 
 SMALL = {"persons": 40, "items": (20, 20, 20)}
@@ -50,6 +51,16 @@ def test_no_persons_fitted_parameters_leak_into_the_test():
     dataset, posterior = known_study(three_tasks(0.5, 0, 10, (8, 8)))
     shuffled = replace(posterior, gamma=posterior.gamma[::-1], theta=np.roll(posterior.theta, 3, 0))
     assert overall(dataset, shuffled)["gain"] == pytest.approx(overall(dataset, posterior)["gain"])
+
+
+@pytest.mark.parametrize(("remove_shift", "tested"), [(True, True), ("auto", False)])
+def test_a_shift_alone_is_tested_only_if_it_would_be_removed(remove_shift, tested):
+    dataset, posterior = known_study(three_tasks(0.5, 0, 10, (8, 8)), model="mtGPCM_RSa")
+    table = transfer_test(dataset, posterior, remove_shift).table
+    assert (table["n_answers_tested"].iloc[0] > 0) == tested
+    decision = recommend({"mtGPCM_RSa": True}, table, 2, "auto", True)
+    assert ("keyed both ways" in decision.reason) != tested
+    assert tested or (decision.verdict, decision.model) == ("not tested", None)
 
 
 def test_items_with_two_raters_are_not_tested():

@@ -104,7 +104,9 @@ def pooled_prior(v, model, keyed):
     ids=["paper", "pooled and keyed one way", "groups"],
 )
 @pytest.mark.parametrize(
-    "model", [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS], ids=lambda model: model.name
+    "model",
+    [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS, MODELS["mtGPCM_RSa"]],
+    ids=lambda model: model.name,
 )
 def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups, keyed):
     dataset = replace(complete_dataset(persons=3), groups=groups)

@@ -58,6 +58,8 @@ def test_midpoint_style_gives_the_probabilities_of_pcmrs():
         (MODELS["PCM_RSj"], "auto", ["NA"]),
         (COMBINED, "auto", [task.name for task in TASKS]),
         (COMBINED, False, []),
+        (MODELS["mtGPCM_RSa"], "auto", [task.name for task in TASKS]),
+        (MODELS["mtGPCM_RSa"], False, []),
     ],
 )
 def test_corrected_matches_exact_arithmetic(model, remove_shift, removed_in, spread, digits):

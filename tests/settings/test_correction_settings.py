@@ -7,6 +7,8 @@ from mtirt.core.errors import InputError
 from mtirt.pipeline.settings import load_settings
 
 OWN = "ratings: a.csv, tasks: {t: {scale: [1, 3]}}"
+KEYED = "ratings: a.csv, tasks: {t: {scale: [1, 3], reversed: [i]}}"
+ACQUIESCENCE = "models: [mtGPCM_RSa], correct_with: mtGPCM_RSa"
 
 
 @pytest.fixture
@@ -33,12 +35,19 @@ def test_given_values_replace_only_their_own_defaults(config):
     assert (study.correct_with, study.folds, study.reference_group) == ("mtGPCM_RStj", 3, None)
 
 
+@pytest.mark.parametrize("study", [KEYED, f"{OWN}, remove_shift: true"])
+def test_a_shift_that_will_be_removed_can_correct_alone(config, study):
+    assert load(config(f"{study}, {ACQUIESCENCE}")).studies["s"].correct_with == "mtGPCM_RSa"
+
+
 @pytest.mark.parametrize(
     ("study", "top", "message"),
     [
         (f"{OWN}, correct_with: GPCM", "", "GPCM has no style"),
         (f"{OWN}, correct_with: mtgpcm_rstj", "", "Did you mean 'mtGPCM_RStj'"),
         (f"{OWN}, correct_with: mtGPCM_RSt, models: [PCM]", "", "Add it to `models`"),
+        (f"{OWN}, {ACQUIESCENCE}", "", "would change nothing"),
+        (f"{KEYED}, {ACQUIESCENCE}, remove_shift: false", "", "would change nothing"),
         (f"{OWN}, correct_with: false", "", "Give auto, none"),
         (f"{OWN}, folds: 1", "", "from 2 to 100"),
         (f"{OWN}, reference_group: x", "", "Name their column in `group`"),

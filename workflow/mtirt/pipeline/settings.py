@@ -219,6 +219,20 @@ def _correct_with(study: dict[str, Any]) -> Iterator[str]:
         yield f".correct_with: {name} has no style to remove. Choose from {', '.join(valid)}."
     elif name not in fitted:
         yield f".correct_with: {name} is not fitted in this study. Add it to `models`."
+    elif MODELS[name].shift_alone and _keeps_shift(study):
+        yield (
+            f".correct_with: {name} would change nothing. Its only style is the shift, which is "
+            "kept without reverse-worded items, or if `remove_shift` is false. List such items in "
+            "their task's `reversed`, set `remove_shift: true`, or choose another model."
+        )
+
+
+def _keeps_shift(study: dict[str, Any]) -> bool:
+    """As far as the config can tell. The data may show that it is kept in other cases too."""
+    if isinstance(choice := study.get("remove_shift"), bool):
+        return not choice
+    tasks = typed(study, "tasks", dict).values()
+    return bool(tasks) and not any(typed(task, "reversed", list) for task in tasks)
 
 
 def _reference_group(study: dict[str, Any]) -> Iterator[str]:

@@ -195,6 +195,11 @@ class Model:
         return any(term.extreme for term in self.terms)
 
     @property
+    def shift_alone(self) -> bool:
+        """Such a model corrects nothing where the shift is kept; see predict.correction."""
+        return self.terms == (SHIFT,)
+
+    @property
     def moves_thresholds(self) -> bool:
         return self.has(STRETCH) or self.has(SHIFT)
 
@@ -228,6 +233,13 @@ MODELS = {
         Model("PCM_RSj", (STRETCH, SHIFT)),
         Model("GPCM_RSj", (STRETCH, SHIFT), slopes=True),
         Model("mtGPCM_RStj", (MIDPOINT, STRETCH, SHIFT), slopes=True, multitask=True),
+        Model(
+            "mtGPCM_RSa",
+            (SHIFT,),
+            slopes=True,
+            multitask=True,
+            legend="RSa has the shift δ alone, which is acquiescence if items are keyed both ways.",
+        ),
     )
 }
 TABLE3_MODELS = tuple(MODELS)[:8]  # the paper's models come first, so a new one goes last

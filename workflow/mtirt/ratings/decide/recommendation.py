@@ -33,6 +33,10 @@ _FINDINGS = {
 # With fewer raters, an item's fitted thresholds hold so much of their style that it seems shared.
 FEWEST_RATERS = 3
 HELD_OUT = "held-out raters"
+ONLY_A_KEPT_SHIFT = (
+    "{model} has only the shift δ, which counts as a trait where no items are keyed both ways or "
+    "remove_shift is false"
+)
 
 
 @dataclass(frozen=True)
@@ -148,11 +152,13 @@ def _missing(ranked: dict[str, bool], transfer: pd.DataFrame, n_tasks: int) -> s
         lacks.append("a second task answered by the same persons")
     if not multitask:
         lacks.append("a multitask model, such as mtGPCM_RStj, in the study's models")
-    elif not candidate(ranked):
+    elif not (best := candidate(ranked)):
         lacks.append(
             f"a multitask model that converged ({', '.join(multitask)} did not; "
             "raise the sampler's warmup and draws)"
         )
+    elif MODELS[best].shift_alone and transfer["n_answers"].iloc[0] == 0:
+        lacks.append(f"a style to test ({ONLY_A_KEPT_SHIFT.format(model=best)})")
     if not lacks and transfer["n_answers_tested"].iloc[0] == 0:
         lacks.append(
             "persons who answered two tasks that can show style (gamma needs 3 categories), "

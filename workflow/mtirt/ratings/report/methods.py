@@ -217,6 +217,8 @@ def style_test_text(files: StudyFiles, dataset: Dataset, models: list[Model], ve
             lack = "no multitask model was fitted"
         elif overall.empty:
             lack = "no multitask model converged"
+        elif MODELS[overall["model"].iloc[0]].shift_alone and not overall["n_answers"].any():
+            lack = f"δ, the only style of {overall['model'].iloc[0]}, was treated as a trait"
         else:
             lack = "too few persons answered two tasks that can show style, or items had few raters"
         return f"Whether style was shared between tasks could not be tested, because {lack}."
@@ -362,4 +364,5 @@ def _shift(model: Model, dataset: Dataset, remove_shift: RemoveShift) -> str:
             f"was kept, because {_UNKEYED}."
         )
     why = "as specified in the settings" if remove_shift is False else f"because {_UNKEYED}"
-    return f"The shift (the term {term}) was not removed, {why}."
+    nothing = " As the model had no other style, no rating changed." * model.shift_alone
+    return f"The shift (the term {term}) was not removed, {why}.{nothing}"

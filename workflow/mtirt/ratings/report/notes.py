@@ -173,6 +173,8 @@ def _shift_notes(dataset: Dataset, model: Model, remove_shift: RemoveShift) -> I
         if applies.any():
             where = "every task" if applies.all() else _tasks(compress(names, applies))
             yield marked(f"`corrected` {verb} the shift (`gamma_shift`) in {{}}. {reason}", where)
+    if model.shift_alone and not removed.any():
+        yield marked("The shift is this model's only style, so `corrected` equals `rating`.")
     if not removed.all():
         yield marked("`predicted_style_free` and the ICC without style always leave the shift out.")
 

@@ -7,6 +7,7 @@ import pandas as pd
 from mtirt.ratings.decide.recommendation import (
     FEWEST_RATERS,
     NOT_TESTED,
+    ONLY_A_KEPT_SHIFT,
     SHARED,
     TASK_SPECIFIC,
     TOO_SMALL,
@@ -137,6 +138,8 @@ def _obstacle(results: Results) -> str:
     if results.transfer.empty:
         return f"The test needs a converged multitask model: {listing(multitask)} did not converge."
     row = results.transfer.iloc[0]
+    if not row["n_answers"] and MODELS[row["model"]].shift_alone:
+        return f"The test has no style to work on: {ONLY_A_KEPT_SHIFT.format(model=row['model'])}."
     if not row["n_answers"]:
         return f"The style of {row['model']} cannot show in answers with only two categories."
     if pd.isna(row["gain"]):
