@@ -16,7 +16,7 @@ def draw(rng, name="mtGPCM_RStj"):
 
 
 @pytest.mark.parametrize(
-    "name", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RSt", "mtGPCM_RStj", "mtGPCM_RSa"]
+    "name", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RSt", "mtGPCM_RStj", "mtGPCM_RSa", "mtGRM_RSj"]
 )
 def test_likelihood_is_that_of_the_predictions(name):
     rng, family = np.random.default_rng(1), MODELS[name].family

@@ -10,7 +10,7 @@ from mtirt.io.tables import read_own_csv
 from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import GRADED, MODELS
 from mtirt.ratings.study import write_category_curves
 from predict.predict_cases import random_posterior, small_dataset, write_inputs
 
@@ -37,6 +37,9 @@ def textbook(dataset, posterior, task, item, person, theta):
         beta = posterior.beta[first + s - 1]
         logits.append(logits[-1] + key * alpha * theta - scale * (beta - shift) + weight * gamma)
     probabilities = (np.exp(logits) / np.exp(logits).sum(axis=0)).mean(axis=1)
+    if posterior.model.family == GRADED:
+        at_least = (1 / (1 + np.exp(-np.diff(logits, axis=0)))).mean(axis=1)
+        probabilities = -np.diff([1, *at_least, 0])
     return probabilities[::-1] if key < 0 and task.recoded else probabilities
 
 

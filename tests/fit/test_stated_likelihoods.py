@@ -1,8 +1,10 @@
 """Stan's likelihood and the library's probabilities, against each model's formula in NumPy."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
-from scipy.special import log_softmax
+from scipy.special import log_expit, log_softmax, logsumexp
 from stan_points import (
     awkward_dataset,
     density_and_gradient,
@@ -24,7 +26,15 @@ def acquiescence(trait, beta, style):
     return log_softmax(np.append(0, np.cumsum(trait - beta + style["gamma_shift"])))
 
 
-FORMULAS = {"mtGPCM_RSa": acquiescence}
+def graded(trait, beta, style):
+    """Subtract the cumulative probabilities, in whichever tail keeps their digits."""
+    assert (np.diff(beta) > 0).all()
+    at_least = [np.inf, *(trait - style["gamma_scale"] * (beta - style["gamma_shift"])), -np.inf]
+    tails = [(a, b) if a + b < 0 else (-b, -a) for a, b in pairwise(at_least)]
+    return logsumexp(log_expit(tails), axis=1, b=[1, -1])
+
+
+FORMULAS = {"mtGPCM_RSa": acquiescence, "mtGRM_RSj": graded}
 
 
 def log_probabilities(name, values, row):

@@ -17,7 +17,7 @@ from stan_points import (
 )
 
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
 from mtirt.ratings.predict.probabilities import log_likelihood
 
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
@@ -72,7 +72,12 @@ def pooled_prior(v, model, keyed):
         zip(np.split(v["beta"], [4]), np.split(v["tau"], [2]), strict=True)
     ):
         covariance = sd["threshold"][k] ** 2 * np.eye(len(tau)) + sd["location"][k] ** 2
-        add(beta, stats.multivariate_normal(tau, covariance).logpdf(beta.reshape(2, -1)))
+        beta = beta.reshape(2, -1)
+        if model.family == GRADED:  # the prior is on the thresholds before their gaps are bent
+            unbent = np.log(np.expm1(4 * (np.diff(beta) - 0.001))).cumsum(axis=1) / 4
+            unbent = np.pad(unbent, ((0, 0), (1, 0)))
+            beta = unbent + (beta - unbent).mean(axis=1, keepdims=True)
+        add(beta, stats.multivariate_normal(tau, covariance).logpdf(beta))
         if model.slopes:
             add_centred(np.log(v["alpha"][2 * k : 2 * k + 2, None]), sd["alpha"][k] ** 2)
     correlations = list(v.get("correlation", []))
@@ -105,7 +110,7 @@ def pooled_prior(v, model, keyed):
 )
 @pytest.mark.parametrize(
     "model",
-    [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS, MODELS["mtGPCM_RSa"]],
+    [MODELS["PCM_RSt"], MODELS["GPCM_RSj"], ALL_TERMS, MODELS["mtGPCM_RSa"], MODELS["mtGRM_RSj"]],
     ids=lambda model: model.name,
 )
 def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups, keyed):
@@ -115,17 +120,19 @@ def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups,
     rng, step = np.random.default_rng(5), 1e-7
     problem = problem_for(dataset, model, priors)
     data, prior = unwhitened_data(problem), {"paper": paper_prior, "pooled": pooled_prior}[priors]
-    constants = []
+    constants, program = [], model.family.program
     for _ in range(3):
         point = problem.start(rng)
-        values = natural_values(data, [point, *(point + step * np.eye(len(point)))])
+        if model.family == GRADED:  # far out, a bent gap is too flat for finite differences
+            point = problem.centre + 0.4 * (point - problem.centre)
+        values = natural_values(data, [point, *(point + step * np.eye(len(point)))], program)
         rows = [{name: value[n] for name, value in values.items()} for n in range(len(point) + 1)]
         free = np.array([prior(row, model, keyed)[0] for row in rows])
         log_jacobian = np.linalg.slogdet((free[1:] - free[0]) / step).logabsdet
         draws = {name: rows[0][name][..., None] for name in PARAMETERS if name in values}
         likelihood = log_likelihood(dataset, Posterior(model, priors, "centred", 1, **draws)).sum()
         expected = likelihood + prior(rows[0], model, keyed)[1] + log_jacobian
-        constants.append(density_and_gradient("ratings", data, point)[0] - expected)
+        constants.append(density_and_gradient(program, data, point)[0] - expected)
     assert np.ptp(constants) < 1e-4
 
 

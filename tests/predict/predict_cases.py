@@ -1,7 +1,8 @@
 """Small simulated problems, and the models written out one rating and one draw at a time."""
 
 from decimal import Decimal, localcontext
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from operator import mul
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import xarray as xr
 
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
 from mtirt.sampling.draws import write_posterior
 
 COMBINED = MODELS["mtGPCM_RStj"]
@@ -40,12 +41,16 @@ def random_posterior(dataset, model, n_draws=3, spread=1.0, seed=0, weights="cen
         return (sd * values).astype(np.float32)
 
     style = len(dataset.persons), 1 if model.multitask else len(dataset.tasks)
+    beta = normal((dataset.items["n_categories"] - 1).sum())
+    if model.family == GRADED:
+        for item in np.split(beta, dataset.items["first_threshold"][1:]):
+            item.sort(axis=0)
     return Posterior(
         model,
         "paper",
         weights,
         1,
-        beta=normal((dataset.items["n_categories"] - 1).sum()),
+        beta=beta,
         theta=normal(len(dataset.persons), len(dataset.traits)),
         alpha=np.exp(normal(len(dataset.items), sd=0.3)) if model.slopes else None,
         gamma=normal(*style) if model.has(MIDPOINT) else None,
@@ -96,7 +101,7 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
         typical = np.exp(np.log(peers).mean()) if len(set(groups)) > 1 else 1
         pull = float((typical - scale) / 2 * thresholds.mean())
     with localcontext(prec=digits):
-        odds = [Decimal(1)]
+        steps = []
         for s in range(1, item.n_categories):
             beta = value(posterior.beta, item.first_threshold + s - 1, 0)
             weight = item.n_categories / 2 - s + 0.5 * (posterior.style_weights == "as_printed")
@@ -106,7 +111,12 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
                 "target": trait - beta + pull,
                 "none": trait - beta,
             }[terms]
-            odds.append(odds[-1] * Decimal(step).exp())
+            steps.append(Decimal(step).exp())
+        if posterior.model.family == GRADED:
+            # P(y >= s) - P(y > s), over one denominator so that no digits cancel.
+            inner = [(a - b) / ((1 + a) * (1 + b)) for a, b in pairwise(steps)]
+            return [1 / (1 + steps[0]), *inner, steps[-1] / (1 + steps[-1])]
+        odds = list(accumulate(steps, mul, initial=Decimal(1)))
         return [each / sum(odds) for each in odds]
 
 

@@ -60,6 +60,8 @@ def test_midpoint_style_gives_the_probabilities_of_pcmrs():
         (COMBINED, False, []),
         (MODELS["mtGPCM_RSa"], "auto", [task.name for task in TASKS]),
         (MODELS["mtGPCM_RSa"], False, []),
+        (MODELS["mtGRM_RSj"], "auto", [task.name for task in TASKS]),
+        (MODELS["mtGRM_RSj"], False, []),
     ],
 )
 def test_corrected_matches_exact_arithmetic(model, remove_shift, removed_in, spread, digits):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from mtirt.config.settings import Sampler
 from mtirt.ratings.data.dataset import Dataset, Task
@@ -20,8 +20,12 @@ def partial_credit(predictor):
     return softmax(np.append(0, np.cumsum(predictor))).cumsum()[:-1]
 
 
+def graded(predictor):
+    return 1 - expit(predictor)
+
+
 # P(answer <= each category), and the SD of log gamma_scale.
-CASES = {"mtGPCM_RSa": (partial_credit, 0.0)}
+CASES = {"mtGPCM_RSa": (partial_credit, 0.0), "mtGRM_RSj": (graded, 0.4)}
 
 
 def simulate(name, seed=1):

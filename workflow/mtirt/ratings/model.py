@@ -169,6 +169,46 @@ PARTIAL_CREDIT = Family(
 )
 
 
+def _graded_logits(predictor: Floats) -> Floats:
+    """The difference of two cumulative probabilities, as a product that stays exact far out."""
+    logits = np.zeros((len(predictor) + 1, *predictor.shape[1:]))
+    logits[1:] -= np.logaddexp(0, -predictor)
+    logits[:-1] -= np.logaddexp(0, predictor)
+    # Rounding closes a gap if the stretch is near 0.
+    gaps = np.maximum(predictor[:-1] - predictor[1:], np.finfo(np.float64).tiny)
+    logits[1:-1] += np.log(-np.expm1(-gaps))
+    return logits
+
+
+def _graded_start(counts: Floats) -> Floats:
+    below = np.cumsum(counts)[:-1]
+    return np.log(below / (counts.sum() - below))
+
+
+def _rising(free: Floats) -> Floats:
+    """A wide gap stays, a narrow one is bent above 0.001, and the mean stays."""
+    gaps = 0.001 + 0.25 * np.logaddexp(0, np.diff(free, axis=0) / 0.25)
+    rising = np.cumulative_sum(gaps, axis=0, include_initial=True)
+    return rising + (free - rising).mean(axis=0)
+
+
+GRADED = Family(
+    number=2,
+    logits=_graded_logits,
+    start=_graded_start,
+    thresholds=_rising,
+    takes=(STRETCH, SHIFT),  # gamma could put the thresholds out of order
+    method=f"the graded response model ({references.GRM}), in which the log odds of answering in a "
+    "category or above are",
+    threshold_priors={
+        "paper": "In the graded response model, the prior was restricted to rising thresholds.",
+        "pooled": "In the graded response model, an item's thresholds were then made to rise: each "
+        "gap g between them became 0.001 + 0.25 log(1 + exp(4g)), and their mean stayed.",
+    },
+    slope_source=references.GRM,
+)
+
+
 @dataclass(frozen=True)
 class Model:
     name: str
@@ -239,6 +279,15 @@ MODELS = {
             slopes=True,
             multitask=True,
             legend="RSa has the shift δ alone, which is acquiescence if items are keyed both ways.",
+        ),
+        Model(
+            "mtGRM_RSj",
+            (STRETCH, SHIFT),
+            slopes=True,
+            multitask=True,
+            family=GRADED,
+            legend="GRM is the graded response model, which has slopes too. Its thresholds divide "
+            "the answers below from those above, not one answer from the next.",
         ),
     )
 }

@@ -70,6 +70,11 @@ RUBIN = Reference(
     "Rubin, D. B. (1987). Multiple imputation for nonresponse in surveys. Wiley. "
     "https://doi.org/10.1002/9780470316696",
 )
+GRM = Reference(
+    "Samejima, 1969",
+    "Samejima, F. (1969). Estimation of latent ability using a response pattern of graded scores. "
+    "Psychometrika Monograph Supplement, 34(4, Pt. 2).",
+)
 TUTZ = Reference(
     "Tutz et al., 2018",
     "Tutz, G., Schauberger, G., & Berger, M. (2018). Response styles in the partial credit model. "
