@@ -114,6 +114,7 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
         "These data are simulated",
         "The result is from additive" if converged else "additive 50%, dawid_skene 50%",
         "inferred: 39. Of these, 10 have",
+        "; `needs_label.csv` ranks",
         r"| \<b\>\| | 10 | 7.0 |",
         f"| dawid_skene (did not converge) | -39.0 (0.0) | 0 | {0 if converged else 0.5:.2f} |",
         "| majority_vote | – | – | – |",

@@ -28,6 +28,7 @@ from mtirt.render.blocks import (
     Section,
     Table,
     Text,
+    marked,
     text_then_numbers,
 )
 from mtirt.render.markup import markdown
@@ -103,7 +104,7 @@ def _items_section(items: pd.DataFrame, classes: list[str], known: list[str]) ->
         for name, total in zip(classes, expected, strict=True)
     ]
     header = ["Class", "Items with this label", "Expected number of items"]
-    return [Heading("Items"), Paragraph(text), Table("", text_then_numbers(header), rows)]
+    return [Heading("Items"), Paragraph(marked(text)), Table("", text_then_numbers(header), rows)]
 
 
 def _annotators_section(annotators: pd.DataFrame, model: str) -> list[Block]:
