@@ -1,4 +1,8 @@
-"""Run Snakemake, and watch the time and memory of each job that it starts."""
+"""Run Snakemake, and watch the time and memory of each job that it starts.
+
+A job's time includes Python's start. Its memory is the resident memory of all its processes, so
+shared pages count once for each. Snakemake's own benchmarks sample more rarely, and miss peaks.
+"""
 
 import contextlib
 import subprocess

@@ -1,4 +1,8 @@
-"""Run the whole workflow on two large designs, and project from them to ten million ratings."""
+"""Run the whole workflow on two large designs, and project from them to ten million ratings.
+
+The projection assumes as many steps an iteration and as much time a rating. A larger posterior
+usually needs more steps, and fits the CPU's caches less well.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace

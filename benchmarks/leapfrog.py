@@ -4,6 +4,8 @@
 
 Both programs take NUTS transitions of 31 steps from the same point, in alternating rounds, so that
 a busy machine slows both. The time is CmdStan's own, and includes writing the draws.
+A textbook fit takes too long to repeat, so its effective draws a second are derived from our ESS
+and gradients. That credits it with our starts and metric.
 """
 
 import argparse

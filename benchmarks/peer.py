@@ -1,4 +1,9 @@
-"""Time our converged mtPCM_RSt beside TAM's point estimate of the same model."""
+"""Time our converged mtPCM_RSt beside TAM's point estimate of the same model.
+
+Ours is the whole fit job, and TAM's a whole R process on one core. TAM gets quasi-Monte Carlo
+nodes, as its default grid is out of reach in 4 and 10 dimensions, and tolerances ten times looser
+than its own. A TAM that was stopped says nothing of how long it would need.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

@@ -1,8 +1,9 @@
-"""Measure the workflow's speed and memory. docs/benchmarks.md gives the method.
+"""Measure the workflow's speed and memory, on an otherwise idle machine.
 
     ./run python benchmarks/speed.py RESULTS [--only PART]
 
-Each part's tables are printed as it ends, and saved as RESULTS/PART.md.
+Each part's tables are printed as it ends, and saved as RESULTS/PART.md. Each workflow runs in a new
+folder, after compilation, and its jobs.csv lists every job. docs/evidence.md has the figures.
 """
 
 import sys

@@ -7,8 +7,8 @@ from manual.manual_pages import code_words, page_text
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.ratings.model import MODELS
 
-RATING_PAGES = ("outputs", "scores", "recommendation", "corrected", "checks", "cross_validation")
-LABEL_PAGES = ("label_input", "label_outputs", "label_recommendation")
+RATING_PAGES = ("outputs",)
+LABEL_PAGES = ("labels",)
 _LISTED_AS_A_WHOLE = ("logs", "benchmarks", "downloads", ".made_from")
 
 

@@ -12,13 +12,18 @@ def page_text(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
+def prose(text):
+    return FENCED.sub("", text)
+
+
 def code_blocks(text):
     """Return the language and the content of each block."""
     return FENCED.findall(text)
 
 
 def section(text, heading):
-    return re.split(r"^## ", text.split(f"\n## {heading}\n")[1], flags=re.MULTILINE)[0]
+    """Return the text up to the next heading of any level."""
+    return re.split(r"^##+ ", text.split(f"## {heading}\n")[1], flags=re.MULTILINE)[0]
 
 
 def tables(text):
@@ -34,5 +39,5 @@ def tables(text):
 
 def code_words(text):
     """Return every name in backticks; `low, high` holds two."""
-    spans = re.findall(r"`([^`\n]+)`", FENCED.sub("", text))
+    spans = re.findall(r"`([^`\n]+)`", prose(text))
     return {word for span in spans for word in re.split(r",\s*", span)}

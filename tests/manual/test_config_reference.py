@@ -1,14 +1,17 @@
 """config/README.md against the schema and the defaults in the code."""
 
+import re
 from dataclasses import asdict
 
 import pytest
 import yaml
 
-from manual.manual_pages import code_blocks, code_words, page_text, section, tables
+from manual.manual_pages import code_blocks, code_words, page_text, prose, section, tables
 from mtirt.config.settings import Calibration, Planner, Sampler
+from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.settings import LabelPriors
 from mtirt.locations import WORKFLOW
+from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import PaperPriors, PooledPriors
 
 REFERENCE = page_text("config/README.md")
@@ -16,48 +19,55 @@ SCHEMA = yaml.safe_load((WORKFLOW / "schemas/config.schema.yaml").read_text(enco
 PARTS = {"top": SCHEMA, **SCHEMA["$defs"]}
 
 
-def key_tables(heading):
-    return [table for table in tables(section(REFERENCE, heading)) if table[0][0].startswith("Key")]
+def key_lists(heading):
+    """Return each list of "- `key` (default), `key`: meaning" as its keys and their defaults."""
+    found = []
+    for entries in re.findall(r"(?:^(?:- |  ).*\n)+", prose(section(REFERENCE, heading)), re.M):
+        heads = re.findall(r"- ((?:`\w+`(?: \([^)]*\))?(?:, )?)+)[:.]", " ".join(entries.split()))
+        found.append(dict(re.findall(r"`(\w+)`(?: \(([^)]*)\))?", " ".join(heads))))
+    return found
 
 
-def keys(*listed):
-    return {key for table in listed for row in table[1:] for key in code_words(row[0])}
-
-
-def defaults(table, column=1):
-    given = [row for row in table[1:] if row[column]]
-    return {row[0].strip("`"): yaml.safe_load(row[column].strip("`")) for row in given}
+def prior_scales(column):
+    ((_, *rows),) = tables(section(REFERENCE, "Prior scales"))
+    return {row[0].strip("`"): row[column] for row in rows if row[column]}
 
 
 @pytest.mark.parametrize(
     ("part", "listed"),
     [
-        ("top", key_tables("Top level")),
-        ("study", [*key_tables("A study"), key_tables("Sources")[1]]),
-        ("task", key_tables("A task")),
-        ("source", key_tables("Sources")),
-        ("label_study", key_tables("A label study")[:1]),
+        ("top", key_lists("Top level")),
+        ("study", [*key_lists("A study"), key_lists("Sources")[1]]),
+        ("task", key_lists("A task")),
+        ("source", key_lists("Sources")),
+        ("label_study", key_lists("A label study")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_table_lists_the_keys_of_the_schema_and_no_others(part, listed):
+def test_a_list_has_the_keys_of_the_schema_and_no_others(part, listed):
     # A bare `true` only lets the hint for a mistyped key name a key of the other kind of study.
-    assert keys(*listed) == {k for k, rule in PARTS[part]["properties"].items() if rule is not True}
+    known = {key for key, rule in PARTS[part]["properties"].items() if rule is not True}
+    assert set().union(*listed) == known
 
 
 @pytest.mark.parametrize(
-    ("settings", "heading", "position", "column"),
+    ("settings", "listed"),
     [
-        (Sampler, "Sampler", 0, 1),
-        (PaperPriors, "Prior scales", 0, 1),
-        (PooledPriors, "Prior scales", 0, 2),
-        (LabelPriors, "A label study", 1, 1),
-        (Planner, "Simulations", 0, 1),
-        (Calibration, "Simulations", 1, 1),
+        (Sampler, *key_lists("Sampler")),
+        (PaperPriors, prior_scales(1)),
+        (PooledPriors, prior_scales(2)),
+        (LabelPriors, *key_lists("Label priors")),
+        (Planner, *key_lists("Planner")),
+        (Calibration, *key_lists("Calibration")),
     ],
 )
-def test_the_listed_defaults_are_those_in_force(settings, heading, position, column):
-    assert defaults(key_tables(heading)[position], column) == asdict(settings())
+def test_the_listed_defaults_are_those_in_force(settings, listed):
+    assert {key: yaml.safe_load(value) for key, value in listed.items()} == asdict(settings())
+
+
+def test_every_model_is_named():
+    assert set(MODELS) <= code_words(section(REFERENCE, "A study"))
+    assert set(LABEL_MODELS) <= code_words(section(REFERENCE, "A label study"))
 
 
 def test_the_examples_use_only_keys_of_the_schema():

@@ -1,17 +1,22 @@
-"""Follow docs/tutorial.md to the letter."""
+"""Follow docs/tutorial.md and the examples of docs/python.md to the letter."""
 
+import contextlib
+import io
 import re
+import shlex
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 import mtirt
 from manual.documented_outputs import RATING_PAGES, undocumented
-from manual.manual_pages import code_blocks, page_text, tables
+from manual.manual_pages import code_blocks, page_text, section, tables
 from mtirt.locations import ROOT
 
-TUTORIAL = page_text("docs/tutorial.md")
+SURVEY = section(page_text("docs/tutorial.md"), "A survey")
+DATA = ROOT / "docs/tutorial"
 
 
 def edit(file, diff):
@@ -24,54 +29,88 @@ def edit(file, diff):
     file.write_text(text.replace(old, new), encoding="utf-8")
 
 
-@pytest.fixture(scope="module")
-def followed(tmp_path_factory):
-    """Return the study's folder, and all that the commands printed."""
-    folder, printed = tmp_path_factory.mktemp("tutorial"), ""
-    for name in ("run", "docs"):
-        (folder / name).symlink_to(ROOT / name)
-    programs = {"sh": ["bash", "-e"], "python": ["./run", "python"]}
-    for language, code in code_blocks(TUTORIAL):
+def shell(code, folder):
+    installed = f'mtirt() {{ {shlex.quote(str(ROOT / "run"))} mtirt "$@"; }}\n'
+    command = ["bash", "-ec", installed + code]
+    done = subprocess.run(command, cwd=folder, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def follow(text, folder):
+    """Return the variables that the text's Python leaves, and all that was printed."""
+    if not (folder / "docs").exists():
+        (folder / "docs").symlink_to(ROOT / "docs")
+    variables, printed = {}, io.StringIO()
+    for language, code in code_blocks(text):
         if language == "diff":
             edit(folder / "survey.yaml", code)
-            continue
-        command = [*programs[language], "-c", code]
-        done = subprocess.run(command, cwd=folder, text=True, capture_output=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        printed += done.stdout + done.stderr
-    return folder / "results/survey", printed
+        elif language == "sh":
+            printed.write(shell(code, folder))
+        else:
+            with contextlib.chdir(folder), contextlib.redirect_stdout(printed):
+                exec(code, variables)
+    return variables, printed.getvalue()
 
 
-def test_the_export_is_what_its_script_simulates(tmp_path):
-    script = ROOT / "docs/tutorial/simulate_export.py"
-    subprocess.run([sys.executable, script, tmp_path / "export.csv"], check=True)
-    assert (tmp_path / "export.csv").read_bytes() == script.with_name("export.csv").read_bytes()
+def stated_table(text):
+    """Return the text's one table, with the numbers of each cell as a list."""
+    ((header, *rows),) = tables(text)
+    cells = pd.DataFrame(rows, columns=[name.strip("`").lower() for name in header])
+    return cells.set_index(cells.columns[0]).map(
+        lambda cell: [float(n) for n in re.findall(r"-?\d\.\d+", cell.replace("−", "-"))]
+    )
 
 
-def test_the_run_finds_what_the_tutorial_says(followed):
-    folder, printed = followed
-    study = mtirt.open_study(folder)
+def is_sound(study):
+    return study.simulated and all(study.model(name).converged for name in study.models)
+
+
+@pytest.fixture(scope="module")
+def survey(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("survey")
+    _, printed = follow(SURVEY, folder)
+    return mtirt.open_study(folder / "results/survey"), printed
+
+
+def test_the_data_are_what_their_script_simulates(tmp_path):
+    subprocess.run([sys.executable, DATA / "simulate.py", tmp_path], check=True)
+    made, kept = ({f.name: f.read_bytes() for f in d.glob("*.csv")} for d in (tmp_path, DATA))
+    assert made == kept
+
+
+def test_the_survey_finds_what_the_tutorial_says(survey):
+    study, printed = survey
     assert "2,880 answers" in printed
     assert "results/survey/report.html" in printed
-    assert study.simulated
-    assert all(study.model(name).converged for name in study.models)
+    assert is_sound(study)
     assert study.recommendation["verdict"] == "shared"
     assert study.recommendation["model"] == "mtGPCM_RSt"
+    assert "mood_estimate" in study.persons
 
 
-def test_the_tutorials_table_is_the_runs(followed):
-    contrasts = mtirt.open_study(followed[0]).group_contrasts.query("measure == 'scale_score'")
+def test_the_surveys_table_is_the_runs(survey):
+    contrasts = survey[0].group_contrasts.query("measure == 'scale_score'")
     contrasts = contrasts.set_index(["scale", "version"])[["difference", "low", "high"]]
-    ((_, *rows),) = tables(TUTORIAL)
-    assert len(rows) == 3
-    for scale, *cells in rows:
+    stated = stated_table(SURVEY)
+    assert len(stated) == 3
+    for scale, row in stated.iterrows():
+        raw, corrected = (contrasts.loc[scale, version] for version in stated.columns)
         # Raw figures are only rounded; corrected ones have Monte Carlo error too.
-        for version, cell, error in zip(("raw", "corrected"), cells, (0.005, 0.03), strict=True):
-            stated = [float(n) for n in re.findall(r"-?\d\.\d+", cell.replace("−", "-"))]
-            assert contrasts.loc[scale, version].tolist() == pytest.approx(stated, abs=error)
-        assert contrasts.loc[(scale, "corrected"), "low"] < 0
-        assert contrasts.loc[(scale, "corrected"), "high"] > 0
+        assert raw.tolist() == pytest.approx(row["raw"], abs=0.005)
+        assert corrected.tolist() == pytest.approx(row["corrected"], abs=0.03)
+        assert corrected["low"] < 0 < corrected["high"]
 
 
-def test_the_manual_names_every_file_and_column(followed):
-    assert undocumented(followed[0], RATING_PAGES) == []
+def test_the_manual_names_every_file_and_column(survey):
+    assert undocumented(survey[0].path, RATING_PAGES) == []
+
+
+def test_the_python_pages_examples_run_on_the_survey(survey):
+    study = survey[0]
+    left, _ = follow(page_text("docs/python.md"), study.path.parents[1])
+    assert left["draws"].dims == ("chain", "draw", "person")
+    assert len(left["means"]) == 20
+    scores = study.persons["mood_estimate"]
+    assert (left["low"] + left["high"]) / 2 == pytest.approx(scores.mean(), abs=0.02)
+    assert left["high"] - left["low"] > 2 * 1.96 * scores.sem()

@@ -1,4 +1,4 @@
-# For snakemake-executor-plugin-slurm; see docs/clusters.md. The rules estimate their own memory,
+# For snakemake-executor-plugin-slurm; see docs/running.md. The rules estimate their own memory,
 # time and threads. Flags on the command line override this file.
 executor: slurm
 jobs: 100

@@ -6,7 +6,7 @@ For stimulus i, rater j and the vector over tasks, each task standardised:
 
 A rater is careless, with a consistency of 0, or attentive, with one from a normal around 1. The
 prior is on the consistency and not on the slope, or a rater who hardly varies would outweigh all
-the others. The fit is variational EM. docs/scores.md gives the reasons and the intervals.
+the others. The fit is variational EM. docs/methods.md gives the reasons.
 """
 
 from dataclasses import dataclass
