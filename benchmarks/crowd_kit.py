@@ -17,8 +17,9 @@ import pandas as pd
 import yaml
 from peer_environment import install_peer
 
+from mtirt.io.tables import read_own_csv
 from mtirt.labels.data.dataset import positions, read_text_csv
-from mtirt.labels.decide import LabelRecommendation, class_probabilities, read_items
+from mtirt.labels.decide import LabelRecommendation, class_probabilities, in_order
 from mtirt.labels.gold import MEASURES, item_scores, mean_scores, se_of_mean, smoothed_shares
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.locations import ROOT
@@ -82,7 +83,7 @@ def our_methods(study: Path, items: list[str], classes: list[str]) -> dict[str, 
     methods = {}
     for name, (folder, own_jobs) in sources.items():
         if (folder / "items.csv").exists():
-            table = read_items(folder / "items.csv", items)
+            table = in_order(read_own_csv(folder / "items.csv"), items)
             methods[name] = {"p": class_probabilities(table, classes), **cost(own_jobs)}
             if name != MAJORITY_VOTE:
                 methods[name]["converged"] = "yes" if table["converged"].all() else "NO"

@@ -197,7 +197,6 @@ def main(results: Path, data: Path, only: tuple[str, ...], cores: int) -> None:
     studies = [study for part, own in parts.items() if part in only for study in own]
     if studies:
         build_program("ratings")
-        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # as in the workflow
         with ProcessPoolExecutor(cores, mp_context=get_context("spawn")) as pool:
             for folder in pool.map(partial(analyse, results=results), studies):
                 click.echo(f"Finished {folder.name}", err=True)

@@ -1,18 +1,22 @@
 """The studies of validity.py: drawn from public data, and taken through the workflow's stages."""
 
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mtirt.config.settings import Sampler
+from mtirt.config.sources import Source
+from mtirt.core.log import terminal
 from mtirt.io.tables import read_own_csv
-from mtirt.pipeline.rating_jobs import SCORE_TABLES
+from mtirt.pipeline.jobs import needed_for, run
+from mtirt.pipeline.rating_jobs import jobs_of
+from mtirt.pipeline.settings import resolve_settings
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.study import decide, fit_model, ingest_ratings, predict_model, write_scores
+from mtirt.ratings.settings import RatingsFile
+from mtirt.ratings.study import ingest
 
 COMBINED = "mtGPCM_RStj"
 _REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")
@@ -36,12 +40,13 @@ class Study:
     def folder(self, results: Path) -> Path:
         return results / f"{self.kind}_{self.number}"
 
-    def read(self, folder: Path) -> Dataset:
+    def source(self, folder: Path) -> RatingsFile:
         folder.mkdir(parents=True, exist_ok=True)
         self.ratings.to_csv(folder / "input.csv", index=False)
-        data = folder / "ratings.csv", folder / "codebook.json"
-        ingest_ratings(folder / "input.csv", {}, self.tasks, *data)
-        return Dataset.read(*data)
+        return RatingsFile([Source([str(folder / "input.csv")])], self.tasks)
+
+    def read(self, folder: Path) -> Dataset:
+        return ingest(self.source(folder))[0]
 
 
 def _long(file: Path) -> pd.DataFrame:
@@ -116,43 +121,12 @@ def distorted(study: Study) -> Study:
 
 
 def analyse(study: Study, results: Path) -> Path:
-    """Make the workflow's calls with its defaults, without the report. Finished fits are reused."""
-    folder, sampler = study.folder(results), Sampler()
-    study.read(folder)
-    data = folder / "ratings.csv", folder / "codebook.json"
-
-    def each(name: str) -> dict[str, Path]:
-        return {model: folder / model / name for model in study.models}
-
-    fits, records, predictions = each("posterior.nc"), each("diagnostics.json"), each("ratings.csv")
-    pointwise, recovered = each("pointwise.csv"), each("recovered_icc.csv")
-    for model in (model for model in study.models if not recovered[model].exists()):
-        (folder / model).mkdir(exist_ok=True)
-        fit = fits[model], records[model]
-        if not records[model].exists():
-            fit_model(*data, model, "pooled", {}, "centred", asdict(sampler), 1, *fit, model)
-        made = predictions[model], pointwise[model], recovered[model]
-        predict_model(*data, *fit, "auto", sampler.seed, *made)
-    recommendation = folder / "recommendation.json"
-    decide(
-        *data,
-        pointwise=pointwise,
-        diagnostics=records,
-        posterior=fits,
-        correct_with="auto",
-        remove_shift="auto",
-        stimuli="auto",
-        priors="pooled",
-        prior_scales={},
-        style_weights="centred",
-        seed=sampler.seed,
-        label=folder.name,
-        held_out=folder / "held_out.csv",
-        recommendation=recommendation,
-        comparison=folder / "model_comparison.csv",
-        transfer=folder / "transfer.csv",
-        reliability=folder / "style_reliability.csv",
-    )
-    tables = {name: folder / f"{name}.csv" for name in SCORE_TABLES}
-    write_scores(*data, recommendation, fits, predictions, records, "auto", sampler.seed, tables)
+    """Run the workflow's jobs with its defaults, up to the scores. Finished fits are reused."""
+    folder = study.folder(results)
+    # Any study gives the defaults; its data and models are then replaced.
+    config = {"studies": {folder.name: {"simulate": {"design": "quick"}}}}
+    defaults = resolve_settings(config, {"quick": []}).studies[folder.name]
+    settings = replace(defaults, source=study.source(folder), models=list(study.models))
+    for job in needed_for(["scale_scores.csv"], jobs_of(settings, folder)):
+        run(job, 1, terminal())
     return folder

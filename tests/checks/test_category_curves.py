@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from planned_studies import do, rating_study
 
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.model import GRADED, MODELS
-from mtirt.ratings.study import write_category_curves
-from predict.predict_cases import random_posterior, small_dataset, write_inputs
+from predict.predict_cases import random_posterior, small_dataset, write_fit
 
 STYLED = [name for name, model in MODELS.items() if model.has_style]
 RESPONDERS = ["extreme", "average", "midpoint"]
@@ -156,16 +157,13 @@ def test_the_item_is_the_middle_one_of_those_worded_forwards():
     ],
 )
 def test_the_model_is_the_examined_or_the_best_with_a_style(tmp_path, ranked, examined, expected):
-    dataset, posteriors, diagnostics = small_dataset(), {}, {}
-    for name in sorted(ranked):
-        (tmp_path / name).mkdir()
-        *data, posteriors[name], diagnostics[name] = write_inputs(
-            dataset, random_posterior(dataset, MODELS[name]), tmp_path / name, name != expected
-        )
-    choice, comparison, output = (tmp_path / name for name in ("r.json", "c.csv", "curves.csv"))
+    dataset = small_dataset()
+    for name in ranked:
+        write_fit(dataset, random_posterior(dataset, MODELS[name]), tmp_path, name != expected)
+    choice, comparison = tmp_path / "recommendation.json", tmp_path / "model_comparison.csv"
     Recommendation(None, examined, "not tested", False, "", True, True).write(choice)
     pd.DataFrame({"task": "", "model": ranked, "converged": True}).to_csv(comparison, index=False)
-    write_category_curves(*data, choice, posteriors, diagnostics, output, comparison)
+    (output,) = do(jobs.category_curves(rating_study(*sorted(ranked)), tmp_path))
     table = read_own_csv(output)
     found = table[["model", "converged", "simulated"]].drop_duplicates().to_numpy().tolist()
     assert found == ([[expected, False, True]] if expected else [])

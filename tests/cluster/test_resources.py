@@ -4,29 +4,28 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planned_studies import study_of
+from planned_studies import do, study_of
 from snakemake_runs import snakemake
 
 from mtirt.config.settings import Sampler
 from mtirt.labels.model import LABEL_MODELS
-from mtirt.labels.study import write_simulation as write_labels
-from mtirt.pipeline import resources
+from mtirt.pipeline import label_jobs, rating_jobs, resources
 from mtirt.pipeline.resources import Size, label_study_size, rating_study_size
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.study import write_simulation
 
 PAPER = Size(ratings=31_950, persons=50, items=579, categories=4.68, traits=9)
 
 
 def test_a_design_has_the_size_of_its_tidy_files_and_a_guess_serves_until_they_exist(tmp_path):
-    raw, tidy, codebook = (tmp_path / name for name in ("raw.csv", "tidy.csv", "codebook.json"))
+    raw, tidy, codebook = (
+        tmp_path / name for name in ("raw.csv", "data/ratings.csv", "data/codebook.json")
+    )
     raw.write_text("x" * 8000)
     own = study_of({"ratings": str(raw), "tasks": {"t": {"scale": [1, 5]}}})
     assert rating_study_size(own, tidy, codebook).ratings == 1000
 
-    truths = {name: tmp_path / name for name in ("true_persons", "true_items", "true_ratings")}
-    write_simulation(design="quick", seed=1, persons=7, ratings=tidy, codebook=codebook, **truths)
     simulated = study_of({"simulate": {"design": "quick", "persons": 7}})
+    do(rating_jobs.simulate(simulated, tmp_path))
     expected = Size(7 * 48, 7, 40, (16 * 5 + 12 * 7 + 12 * 4) / 40, 3)
     assert rating_study_size(own, tidy, codebook) == expected
     assert rating_study_size(simulated, tmp_path / "none", tmp_path / "none") == expected
@@ -37,12 +36,10 @@ def test_a_design_has_the_size_of_its_tidy_files_and_a_guess_serves_until_they_e
 
 
 def test_a_label_design_has_the_size_of_its_tidy_files(tmp_path):
-    names = ("labels", "codebook", "gold", "true_annotators", "true_items")
-    files = {name: tmp_path / f"{name}.csv" for name in names}
-    write_labels(design="ice_cream", seed=1, **files)
-    for source in ({"labels": str(files["labels"])}, {"simulate": {"design": "ice_cream"}}):
-        study = study_of(source)
-        assert label_study_size(study, files["labels"], files["codebook"]) == Size(750, 8, 150, 3)
+    simulated = study_of({"simulate": {"design": "ice_cream"}})
+    labels, codebook, *_ = do(label_jobs.simulate_labels(simulated, tmp_path))
+    for study in (study_of({"labels": str(labels)}), simulated):
+        assert label_study_size(study, labels, codebook) == Size(750, 8, 150, 3)
 
 
 def test_the_paper_design_gets_more_than_its_heaviest_fit_was_measured_to_use():

@@ -1,23 +1,24 @@
 """The fold jobs from end to end, with a made-up posterior in place of the sampler."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from planned_studies import do, rating_study, write_data
 from scipy import stats
 
 from mtirt.config.settings import Sampler
 from mtirt.core.errors import InputError
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide import cross_validation as held_out
 from mtirt.ratings.decide.cross_validation import compare
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.study import fit_fold, summarise_folds, write_folds
 
 IDS = ["person", "task", "item"]
 TASKS = [Task("NA", 1, 4, ["1"], recoded=True), Task("a|b", 0, 1)]
@@ -66,21 +67,17 @@ def fitted(monkeypatch):
     return seen
 
 
-def run_folds(folder, n_folds=3):
-    data = folder / "ratings.csv", folder / "codebook.json"
-    small_study().write(*data)
-    write_folds(*data, n_folds, 1, folder / "folds.csv")
-    files = {f"PCM.{fold}": folder / f"{fold}.csv" for fold in range(1, n_folds + 1)}
-    settings = "PCM", "paper", {}, "centred", asdict(Sampler()), 1, "fold"
-    for fold, file in enumerate(files.values(), start=1):
-        fit_fold(*data, folder / "folds.csv", fold, *settings, file, file.with_suffix(".json"))
-    return data, files
+def run_folds(folder):
+    study = rating_study("PCM", folds=3, priors="paper", prior_scales={})
+    write_data(small_study(), folder)
+    do(jobs.assign_folds(study, folder))
+    return study, [do(jobs.fit_fold(study, folder, "PCM", fold))[0] for fold in "123"]
 
 
 def test_no_held_out_answer_or_repeat_of_one_reaches_its_fit(tmp_path, fitted):
     _, files = run_folds(tmp_path)
     whole = small_study()
-    for training, file in zip(fitted, files.values(), strict=True):
+    for training, file in zip(fitted, files, strict=True):
         scored = read_own_csv(file)
         given = training.ratings.dropna(subset="rating")
         assert given.merge(scored, on=IDS).empty
@@ -102,14 +99,13 @@ def test_the_fit_gets_the_same_data_whatever_the_held_out_answers_are(fitted):
 
 
 def test_the_tables_match_the_textbook_and_flag_one_bad_fold(tmp_path, fitted):
-    data, files = run_folds(tmp_path)
-    answers = pd.concat(map(read_own_csv, files.values()))
+    study, files = run_folds(tmp_path)
+    answers = pd.concat(map(read_own_csv, files))
     for row in answers.itertuples():
         shares = textbook(row.person, row.task, row.item)
         assert row.log_loss == pytest.approx(-math.log(shares[row.rating]))
         assert row.predicted == max(shares, key=shares.get)
-    outputs = tmp_path / "cv.csv", tmp_path / "cv.md"
-    summarise_folds(*data, files, ["PCM"], 3, *outputs)
+    outputs = do(jobs.summarise_folds(study, tmp_path))
     table = read_own_csv(outputs[0])
     assert table["task"].fillna("").tolist() == ["", "NA", "a|b"]
     assert table["log_loss"][0] == pytest.approx(answers["log_loss"].mean())
@@ -117,7 +113,7 @@ def test_the_tables_match_the_textbook_and_flag_one_bad_fold(tmp_path, fitted):
     for text in ("simulated data", "PCM (not converged)", "1 of 3 folds (2)", r"## a\|b"):
         assert text in outputs[1].read_text(encoding="utf-8")
     with pytest.raises(InputError, match="each answer once"):
-        summarise_folds(*data, files, ["PCM"], 2, *outputs)
+        do(jobs.summarise_folds(replace(study, folds=2), tmp_path))
 
 
 def made_up_predictions(seed, loss=1.0, converged=True):

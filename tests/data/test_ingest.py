@@ -9,7 +9,8 @@ from mtirt.config.sources import Source
 from mtirt.core.errors import InputError
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.ingest import read_sources, with_design
-from mtirt.ratings.study import ingest_ratings
+from mtirt.ratings.settings import RatingsFile
+from mtirt.ratings.study import ingest
 
 HEADER = "person,task,item,rating\n"
 GOOD = HEADER + "p1,a,i1,1\np2,a,i1,5\n"
@@ -135,7 +136,7 @@ def test_ids_and_answers_survive_to_the_next_stage(tmp_path_factory, name, rows)
     with (folder / "in.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([HEADER.strip().split(","), *rows])
     outputs = folder / "ratings.csv", folder / "codebook.json"
-    ingest_ratings(folder / "in.csv", {}, [task(name)], *outputs)
+    ingest(RatingsFile([Source([str(folder / "in.csv")])], [task(name)]))[0].write(*outputs)
     assert Dataset.read(*outputs).ratings.to_numpy(object, na_value=None).tolist() == rows
 
 

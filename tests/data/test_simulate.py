@@ -5,14 +5,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from planned_studies import do, rating_study
 from scipy.stats import chi2
 
 from mtirt.core.errors import InputError
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.designs import Design, TaskDesign
 from mtirt.ratings.data.simulate import simulate, simulate_design
-from mtirt.ratings.study import write_simulation
+from mtirt.ratings.settings import Simulation
 
 
 def person_values(simulation, parameter, task):
@@ -89,8 +91,7 @@ def test_the_seed_decides_the_ratings():
 
 
 def test_the_files_read_back_and_say_simulated(tmp_path):
-    paths = [tmp_path / name for name in ("ratings", "codebook", "persons", "items", "answers")]
-    write_simulation("quick", 3, 7, *paths)
+    paths = do(jobs.simulate(rating_study(source=Simulation("quick", 3, 7)), tmp_path))
     dataset, expected = Dataset.read(*paths[:2]), simulate("quick", 3, 7).dataset
     pd.testing.assert_frame_equal(dataset.ratings, expected.ratings)
     assert (dataset.tasks, len(dataset.persons), dataset.simulated) == (expected.tasks, 7, True)

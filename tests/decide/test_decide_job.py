@@ -8,20 +8,19 @@ from arviz_stats import compare, loo
 from decide_cases import known_study, three_tasks
 from hypothesis import given
 from hypothesis import strategies as st
+from planned_studies import do, rating_study
 
 from mtirt.core.errors import InputError
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.comparison import compare_models
 from mtirt.ratings.decide.recommendation import Recommendation, recommend
 from mtirt.ratings.decide.transfer import transfer_test
-from mtirt.ratings.exhibits import write_recommendation_page
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.report.recommendation import caveats
-from mtirt.ratings.study import decide
 from mtirt.sampling.psis import CRITERIA, pareto_limit, pointwise_criteria
-from predict.predict_cases import TASKS, random_posterior, small_dataset, write_inputs
+from predict.predict_cases import TASKS, random_posterior, small_dataset, write_fit
 
 
 @pytest.mark.filterwarnings("ignore:Estimated shape")
@@ -73,20 +72,12 @@ def test_only_a_shared_style_and_a_converged_multitask_model_correct(converged, 
 
 
 def run(folder, dataset, converged, correct_with="auto", priors="pooled"):
-    files = {"pointwise": {}, "diagnostics": {}, "posterior": {}}
+    study = rating_study(*converged, correct_with=correct_with, priors=priors, prior_scales={})
     for model, flag in converged.items():
-        (own := folder / model).mkdir()
-        posterior = random_posterior(dataset, MODELS[model], n_draws=30)
-        *data, files["posterior"][model], files["diagnostics"][model] = write_inputs(
-            dataset, posterior, own, flag
-        )
-        files["pointwise"][model] = own / "pointwise.csv"
-        predict(dataset, posterior, "auto", 1).pointwise.to_csv(own / "pointwise.csv")
-    comparison, transfer, reliability, decision, page = (folder / name for name in "ctrdp")
-    outputs = comparison, transfer, reliability, folder / "held_out.csv", decision
-    choices = correct_with, "auto", "auto", priors, {}, "centred", 1, "study"
-    decide(*data, *files.values(), *choices, *outputs)
-    write_recommendation_page(*data, decision, comparison, transfer, priors, page)
+        write_fit(dataset, random_posterior(dataset, MODELS[model], n_draws=30), folder, flag)
+        do(jobs.predict(study, folder, model))
+    _, transfer, *_, decision = do(jobs.decide(study, folder))
+    (page,) = do(jobs.explain_decision(study, folder))
     return Recommendation.read(decision), read_own_csv(transfer), page.read_text(encoding="utf-8")
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from planned_studies import do, label_study, write_data
 
-from mtirt.io.tables import write_flagged
+from mtirt.io.tables import flagged, read_own_csv, write_rounded
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide import read_table
-from mtirt.labels.study import decide
+from mtirt.pipeline import label_jobs as jobs
 
 ODD_NAMES = ["007", "NA", "<b>|", "$x^$", "=x", "ねこ", "mean", 'a, very "long" name of a class']
 
@@ -35,8 +35,7 @@ class Study:
     data: LabelData
 
     def __post_init__(self):
-        self.tidy = self.folder / "labels.csv", self.folder / "codebook.json"
-        self.data.write(*self.tidy)
+        write_data(self.data, self.folder)
         self.models = []
         self.rng = np.random.default_rng(2)
         self.add("majority_vote")
@@ -80,22 +79,14 @@ class Study:
             (self.folder / model / "diagnostics.json").write_text(json.dumps(diagnostics))
         for name, table in tables.items():
             path = self.folder / model / f"{name}.csv"
-            write_flagged(pd.DataFrame(table), converged, data.simulated, path)
+            write_rounded(flagged(pd.DataFrame(table), converged, data.simulated), path)
 
-    def each(self, file, *others):
-        return {model: self.folder / model / file for model in [*self.models, *others]}
+    def do(self, rule):
+        return do(rule(label_study(*self.models), self.folder))
 
     def decide(self):
-        outputs = "comparison.csv recommendation.json items.csv annotators.csv needs_label.csv"
-        decide(
-            *self.tidy,
-            self.each("items.csv", "majority_vote"),
-            self.each("annotators.csv", "majority_vote"),
-            self.each("pointwise.csv"),
-            self.each("diagnostics.json"),
-            *(self.folder / name for name in outputs.split()),
-        )
+        self.do(jobs.decide_labels)
         return self.table("comparison").set_index("model")
 
     def table(self, name):
-        return read_table(self.folder / f"{name}.csv")
+        return read_own_csv(self.folder / f"{name}.csv")

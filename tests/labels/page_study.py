@@ -7,11 +7,10 @@ import pandas as pd
 from decide_study import Study, odd_names
 from PIL import Image
 
-from mtirt.io.tables import write_flagged
+from mtirt.io.tables import flagged, read_own_csv, write_rounded
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide import read_table
 from mtirt.labels.report.result import LabelResult
-from mtirt.labels.study import score_against_gold, write_majority_vote
+from mtirt.pipeline import label_jobs as jobs
 from mtirt.render.blocks import Bullets, Details, Picture, Table, plain
 from mtirt.render.provenance import StudyFiles
 
@@ -32,26 +31,15 @@ def made_up(folder, data=None, elpd=None, p=None, gold=None, failed=()):
     data = data or voted([[2, 1]] * 20)
     folder.mkdir(exist_ok=True)
     study = Study(folder, data)
-    vote = [folder / "majority_vote" / name for name in ("items.csv", "annotators.csv")]
-    write_majority_vote(*study.tidy, *vote, folder / "majority_vote/diagnostics.json")
+    study.do(jobs.count_votes)
     for model, own in (elpd or {POOLED: -1.0}).items():
         study.add(model, own, p, converged=model not in failed)
         _add_tables(folder / model, data, model not in failed)
     study.decide()
-    (folder / "data").mkdir()
     if gold is not None:
         path = folder / "data/gold.csv"
         pd.DataFrame({"item": data.items, "truth": gold}).dropna()[::-1].to_csv(path, index=False)
-        score_against_gold(
-            *study.tidy,
-            path,
-            study.each("items.csv", "majority_vote"),
-            folder / "items.csv",
-            study.each("diagnostics.json"),
-            folder / "gold_scores.csv",
-            folder / "gold_calibration.csv",
-        )
-    data.write(folder / "data/labels.csv", folder / "data/label_codebook.json")
+        study.do(jobs.score_against_gold)
     (folder / "figures").mkdir()
     for name in FIGURES:
         Image.new("RGB", (4, 4)).save(folder / f"figures/{name}.png")
@@ -68,12 +56,12 @@ def _add_tables(folder, data, converged):
         "vote_check": pd.DataFrame(
             {"statistic": "agreement", "bin": ["(0.6, 0.8]", "1"], **counts}
         ),
-        "annotators": read_table(folder / "annotators.csv").assign(
+        "annotators": read_own_csv(folder / "annotators.csv").assign(
             balanced_accuracy=0.7, n_checked=20, at_or_below_chance=False
         ),
     }
     for name, table in tables.items():
-        write_flagged(table, converged, data.simulated, folder / f"{name}.csv")
+        write_rounded(flagged(table, converged, data.simulated), folder / f"{name}.csv")
     diagnostics = {
         "converged": converged,
         "rhat_max": 1.001 if converged else 1.2,

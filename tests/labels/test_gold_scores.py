@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from decide_study import Study
+from planned_studies import do, label_study
 from scipy.stats import binomtest, sem
 
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.gold import calibration_bins, item_scores
-from mtirt.labels.study import draw_calibration, score_against_gold
+from mtirt.pipeline import label_jobs as jobs
 
 
 def score(folder, gold):
@@ -24,17 +25,11 @@ def score(folder, gold):
     p = [[0.8, 0, 0.2], [0.5, 0, 0.5], [0.1, 0, 0.9], [1, 0, 0], [1, 0, 0]]
     study.add("dawid_skene", -1.0, p, switching=True)
     study.decide()
-    pd.DataFrame(gold.items(), columns=["item", "truth"]).to_csv(folder / "gold.csv", index=False)
-    score_against_gold(
-        *study.tidy,
-        folder / "gold.csv",
-        study.each("items.csv", "majority_vote"),
-        folder / "items.csv",
-        study.each("diagnostics.json"),
-        folder / "scores.csv",
-        folder / "bins.csv",
+    pd.DataFrame(gold.items(), columns=["item", "truth"]).to_csv(
+        folder / "data/gold.csv", index=False
     )
-    return study.table("scores").set_index("model")
+    study.do(jobs.score_against_gold)
+    return study.table("gold_scores").set_index("model")
 
 
 @pytest.mark.parametrize(("unchosen", "share"), [("unused", 1 / 4), ("undeclared", 1e-6)])
@@ -62,8 +57,8 @@ def test_gold_for_known_items_alone_scores_nothing(tmp_path, caplog):
     scores = score(tmp_path, {"known": "1"})
     assert set(scores["n_items"]) == {0} and scores["accuracy"].isna().all()
     assert "No item is scored" in caplog.text
-    draw_calibration(*(tmp_path / name for name in ("bins.csv", "scores.csv", "c.pdf", "c.png")))
-    assert (tmp_path / "c.pdf").read_bytes().startswith(b"%PDF")
+    pdf, _ = do(jobs.draw_gold_calibration(label_study(), tmp_path))
+    assert pdf.read_bytes().startswith(b"%PDF")
 
 
 def test_true_probabilities_are_calibrated_and_intervals_are_wilsons():

@@ -3,6 +3,7 @@ import pytest
 from label_files import PETS, long_text, read, write
 
 from mtirt.core.errors import InputError
+from mtirt.io.tables import write_rounded
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.item_files import read_gold
 from mtirt.labels.study import ingest_gold
@@ -12,7 +13,8 @@ def gold_of(folder, text, labels=PETS, columns=None, **options):
     data, _ = read(folder, labels, columns=columns or {}, **options)
     tidy = folder / "tidy.csv", folder / "codebook.json"
     data.write(*tidy)
-    ingest_gold(*tidy, write(folder, "truth.csv", text), columns or {}, folder / "gold.csv")
+    gold = ingest_gold(LabelData.read(*tidy), write(folder, "truth.csv", text), columns or {})
+    write_rounded(gold, folder / "gold.csv")
     return read_gold(folder / "gold.csv", LabelData.read(*tidy)).tolist()
 
 

@@ -9,8 +9,9 @@ from page_study import POOLED, changed, made_up, prose, said, voted
 from mtirt.config.settings import Sampler
 from mtirt.labels.report.page import build_page
 from mtirt.labels.settings import resolve_label_study
-from mtirt.labels.study import write_report
 from mtirt.render.blocks import Picture, check_page, plain
+from mtirt.render.html import write_page
+from mtirt.render.markup import write_summary
 
 SAMPLER = Sampler(chains=4, warmup=500, draws=1000, seed=1, adapt_delta=0.8, max_treedepth=10)
 STUDY = asdict(resolve_label_study("birds", {"simulate": {"design": "ice_cream"}}, SAMPLER))
@@ -22,7 +23,8 @@ def test_the_page_keeps_names_as_text_and_says_that_data_are_simulated(tmp_path)
     data = voted([[2, 1, 0], [0, 1, 2]] * 3, simulated=True)
     result = made_up(tmp_path, data, BOTH, gold=["007", "<b>|"] * 3)
     html, summary = tmp_path / "report.html", tmp_path / "summary.txt"
-    write_report(dict(result.files.paths), STUDY, html, summary)
+    write_page(page := build_page(result.files, STUDY), html)
+    write_summary(page, summary)
     text, lines = html.read_text(encoding="utf-8"), summary.read_text(encoding="utf-8").splitlines()
     assert "&lt;b&gt;|" in text
     assert "<b>|" not in text

@@ -1,5 +1,4 @@
 import csv
-from dataclasses import asdict
 
 import pandas as pd
 import pyreadstat
@@ -14,7 +13,7 @@ from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.ingest import check_labels
 from mtirt.labels.data.item_files import check_gold
 from mtirt.labels.settings import LabelsFile
-from mtirt.labels.study import ingest_labels
+from mtirt.labels.study import ingest
 
 EXPECTED = sorted(tuple(line.split(",")) for line in PETS.splitlines()[1:])
 BY_ITEM = "item,ann,bo\n007,cat,dog\nNA,dog,dog\nx,,cat\n"
@@ -44,7 +43,7 @@ def test_odd_names_survive_the_tidy_files(tmp_path_factory, rows):
         csv.writer(file).writerows([("item", "annotator", "label"), *rows])
     tidy = folder / "labels.csv", folder / "codebook.json"
     source = LabelsFile([str(folder / "in.csv")], classes=ODD)
-    ingest_labels(*tidy, folder / "checks.txt", **asdict(source))
+    ingest(source)[0].write(*tidy)
     data = LabelData.read(*tidy)
     assert triples(data) == sorted(rows)
     assert data.all_classes == ODD

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -6,20 +5,22 @@ import pandas as pd
 import pytest
 from decide_study import Study, random_data
 from matplotlib.text import Text
-from page_study import made_up
+from page_study import made_up, read_result
 
-from mtirt.io.tables import write_flagged
-from mtirt.labels import study as figures
+from mtirt.io.tables import flagged, write_rounded
 from mtirt.labels.fit.posterior import LabelPosterior
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.predict.votes import vote_check_table
+from mtirt.labels.report import figures
 from mtirt.labels.report.figures import select_annotators
-from mtirt.labels.study import explain_labels
+from mtirt.pipeline import label_jobs as jobs
+from mtirt.pipeline.figures import LABEL_FIGURES
+from mtirt.pipeline.files import Files
 from mtirt.render.figures import figure_names, print_style
 from report.figure_faults import layout_faults
 
 
-def test_figures_show_the_tables_and_their_flags(tmp_path, monkeypatch):
+def test_figures_show_the_tables_and_their_flags(tmp_path):
     data = random_data(n_classes=4, n_annotators=2, simulated=True)
     study = Study(tmp_path, data)
     study.add("dawid_skene", -1.0, converged=False)
@@ -34,17 +35,10 @@ def test_figures_show_the_tables_and_their_flags(tmp_path, monkeypatch):
         "vote_check": vote_check_table(data, posterior, seed=1),
     }
     for name, table in tables.items():
-        write_flagged(table, False, True, tmp_path / "dawid_skene" / f"{name}.csv")
-    drawn, names = {}, ("confusion", "difficulty", "votes", "model_comparison")
-    monkeypatch.setattr(figures, "save", lambda figure, pdf, png: drawn.update({pdf: figure}))
-    figures.draw_figures(
-        *study.tidy,
-        *(tmp_path / name for name in ("recommendation.json", "items.csv", "annotators.csv")),
-        *map(study.each, ("confusion.csv", "vote_check.csv", "diagnostics.json")),
-        {f"{name}_{kind}": name for name in names for kind in ("pdf", "png")},
-        tmp_path / "comparison.csv",
-    )
-    assert tuple(drawn) == names
+        write_rounded(flagged(table, False, True), tmp_path / "dawid_skene" / f"{name}.csv")
+    files = Files(tmp_path, read_result(tmp_path).files.paths)
+    with print_style():
+        drawn = {name: draw(files) for name, draw in LABEL_FIGURES.items() if name != "calibration"}
 
     for figure in drawn.values():
         texts = {text.get_text() for text in figure.findobj(Text)}
@@ -70,17 +64,7 @@ def test_the_votes_are_drawn_for_the_leading_model_even_if_another_is_heavier(
     assert next(iter(result.decision.weights)) == "dawid_skene_pooled"
     drawn = []
     monkeypatch.setattr(figures, "votes_figure", lambda checks, data: drawn.extend(checks))
-    for name in ("confusion_figure", "difficulty_figure", "save"):
-        monkeypatch.setattr(figures, name, lambda *arguments: None)
-    tables = ("labels.csv", "codebook.json", "recommendation.json", "items.csv", "annotators.csv")
-    figures.draw_figures(
-        *(tmp_path / name for name in tables),
-        *(
-            {model: tmp_path / model / file for model in result.diagnostics}
-            for file in ("confusion.csv", "vote_check.csv", "diagnostics.json")
-        ),
-        defaultdict(str),
-    )
+    LABEL_FIGURES["votes"](Files(tmp_path, result.files.paths))
     assert drawn == ["additive", "dawid_skene"]
 
 
@@ -107,9 +91,7 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
     study.add("additive", -1.0, p, converged, pareto_k=np.where(np.arange(40) < 3, 1, 0))
     study.add("dawid_skene", -2.0, p, switching=True)
     study.decide()
-    inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
-    explain_labels(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
-    page = (tmp_path / "page.md").read_text(encoding="utf-8")
+    page = study.do(jobs.explain_labels)[0].read_text(encoding="utf-8")
     for expected in (
         "These data are simulated",
         "The result is from additive" if converged else "additive 50%, dawid_skene 50%",
@@ -136,7 +118,5 @@ def test_summary_says_when_the_priors_decide(tmp_path, n_annotators, labels, cav
     study = Study(tmp_path, replace(data, **fewer))
     study.add("dawid_skene", -2.0)
     study.decide()
-    inputs = "recommendation.json comparison.csv items.csv annotators.csv codebook.json"
-    explain_labels(*(tmp_path / name for name in inputs.split()), tmp_path / "page.md")
-    page = (tmp_path / "page.md").read_text(encoding="utf-8")
+    page = study.do(jobs.explain_labels)[0].read_text(encoding="utf-8")
     assert caveat in page if caveat else "lean on the priors" not in page

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from planned_studies import do, label_study
 
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.designs import LABEL_DESIGNS
@@ -8,7 +9,8 @@ from mtirt.labels.data.item_files import read_gold
 from mtirt.labels.data.simulate import simulate_design, simulate_labels
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
-from mtirt.labels.study import write_simulation
+from mtirt.labels.settings import LabelSimulation
+from mtirt.pipeline import label_jobs as jobs
 
 CONFUSION = np.array([[[0.8, 0.2], [0.3, 0.7]], [[0.6, 0.4], [0.1, 0.9]]])
 DISCRIMINATION = np.array([[0.5, 1.0], [2.0, 1.5]])
@@ -59,8 +61,8 @@ def test_hard_ice_creams_are_torn_between_the_citrus_flavours():
 
 @pytest.mark.parametrize("design", LABEL_DESIGNS)
 def test_written_designs_are_seeded_flagged_and_true_to_their_labels(tmp_path, design):
-    labels, codebook, gold, annotators, items = paths = [tmp_path / name for name in "abcde"]
-    write_simulation(*paths, design, 3)
+    study = label_study(source=LabelSimulation(design, 3))
+    labels, codebook, _, gold, annotators, items = do(jobs.simulate_labels(study, tmp_path))
     data = LabelData.read(labels, codebook)
     assert data.simulated
     assert all(pd.read_csv(path)["simulated"].all() for path in (labels, gold, annotators, items))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from label_quadrature import grid, log_answers, study
+from planned_studies import do, label_study, write_data
 from scipy.special import softmax
 
 from mtirt.io.tables import read_csv
@@ -12,18 +13,9 @@ from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.predict.annotators import annotator_tables
 from mtirt.labels.predict.items import coefficient_table
 from mtirt.labels.predict.votes import majority_vote, vote_check_table
-from mtirt.labels.study import predict_labels
+from mtirt.pipeline import label_jobs as jobs
 from mtirt.sampling.draws import FORMAT_VERSION
 
-OUTPUTS = (
-    "items",
-    "annotators",
-    "confusion",
-    "prevalence",
-    "pointwise",
-    "vote_check",
-    "coefficients",
-)
 ODD = LabelData(
     items=["007", "NA", "=x", "空"],
     annotators=["<b>", "1.0"],
@@ -51,15 +43,15 @@ def test_the_job_keeps_odd_names_and_flags_every_table(name, tmp_path):
         for key, names in dimensions.items()
         if getattr(posterior, key) is not None
     }
-    inputs = [tmp_path / file for file in ("l.csv", "c.json", "p.nc", "d.json")]
-    ODD.write(*inputs[:2])
+    write_data(ODD, tmp_path)
+    (tmp_path / name).mkdir()
     tree = xr.DataTree.from_dict({"posterior": xr.Dataset(stored)})
     tree.attrs.update(model=name, format_version=FORMAT_VERSION)
-    tree.to_netcdf(inputs[2], engine="h5netcdf")
-    inputs[3].write_text('{"converged": false}')
-    predict_labels(*inputs, **{key: tmp_path / key for key in OUTPUTS}, seed=1)
+    tree.to_netcdf(tmp_path / name / "posterior.nc", engine="h5netcdf")
+    (tmp_path / name / "diagnostics.json").write_text('{"converged": false}')
+    outputs = do(jobs.predict_labels(label_study(name), tmp_path, name))
 
-    tables = {key: read_csv(tmp_path / key, dtype=str, na_filter=False) for key in OUTPUTS}
+    tables = {path.stem: read_csv(path, dtype=str, na_filter=False) for path in outputs}
     for table in tables.values():
         assert list(table.columns[-2:]) == ["converged", "simulated"]
         assert table.iloc[:, -2:].eq(["False", "True"]).all(axis=None)

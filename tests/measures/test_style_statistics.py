@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from mtirt.io.tables import write_csv
 from mtirt.ratings.data.dataset import Dataset, Task
-from mtirt.ratings.paper.statistics import Statistic, read_statistics, write_statistics
+from mtirt.ratings.paper.statistics import Statistic, read_statistics, statistics_table
 from mtirt.ratings.paper.style import (
     PersonEstimates,
     extreme_shares,
@@ -103,7 +104,7 @@ def test_the_table_keeps_text_and_flags_a_row_by_both_its_fits(tmp_path):
         Statistic(statistic="r", model="A", task="NA", other_model="B", other_task="007", value=1),
         Statistic(statistic="r", model="A", value=1),
     ]
-    write_statistics(rows, {"A": True, "B": False}, True, tmp_path / "table.csv")
+    write_csv(statistics_table(rows, {"A": True, "B": False}, True), tmp_path / "table.csv")
     table = read_statistics(tmp_path / "table.csv")
     assert table[["task", "other_task", "converged", "simulated"]].to_numpy().tolist() == [
         ["NA", "007", False, True],

@@ -1,5 +1,7 @@
 """Small simulated problems, and the models written out one rating and one draw at a time."""
 
+import json
+from dataclasses import asdict
 from decimal import Decimal, localcontext
 from itertools import accumulate, pairwise
 from operator import mul
@@ -7,10 +9,12 @@ from operator import mul
 import numpy as np
 import pandas as pd
 import xarray as xr
+from planned_studies import write_data
 
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.settings import PaperPriors
 from mtirt.sampling.draws import write_posterior
 
 COMBINED = MODELS["mtGPCM_RStj"]
@@ -59,9 +63,10 @@ def random_posterior(dataset, model, n_draws=3, spread=1.0, seed=0, weights="cen
     )
 
 
-def write_inputs(dataset, posterior, folder, converged=True):
-    paths = [folder / name for name in ("data.csv", "codebook.json", "fit.nc", "diagnostics.json")]
-    dataset.write(*paths[:2])
+def write_fit(dataset, posterior, folder, converged=True):
+    """Put the data and a model's fit in a study's folder, and return the file of the draws."""
+    write_data(dataset, folder)
+    (own := folder / posterior.model.name).mkdir(exist_ok=True)
     axes = {"beta": ["threshold"], "theta": ["person", "trait"], "alpha": ["item"]}
     draws = {
         name: (
@@ -75,9 +80,10 @@ def write_inputs(dataset, posterior, folder, converged=True):
     tree.attrs.update(
         model=posterior.model.name, priors=posterior.priors, style_weights=posterior.style_weights
     )
-    write_posterior(tree, paths[2])
-    paths[3].write_text(f'{{"converged": {str(converged).lower()}}}')
-    return paths
+    tree.attrs["prior_scales"] = json.dumps(asdict(PaperPriors()))
+    write_posterior(tree, own / "posterior.nc")
+    (own / "diagnostics.json").write_text(json.dumps({"converged": converged}))
+    return own / "posterior.nc"
 
 
 def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30):

@@ -20,7 +20,7 @@ from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.predict.probabilities import Predictor, chunks, log_likelihood
 from mtirt.sampling.psis import CRITERIA, pointwise_criteria, smoothed_loo
-from predict.predict_cases import COMBINED, TASKS, random_posterior, small_dataset, write_inputs
+from predict.predict_cases import COMBINED, TASKS, random_posterior, small_dataset, write_fit
 
 DATA = small_dataset([*TASKS, Task("parts", 0, 20, ["i1"], True, {"s": ["i1", "i2"]})], 5)
 ANSWERED = np.flatnonzero(DATA.category >= 0)
@@ -28,7 +28,7 @@ ANSWERED = np.flatnonzero(DATA.category >= 0)
 
 def stored_in_chains(posterior, folder, n_chains):
     """Return a file with a multitask style stored without its column, as a fit stores it."""
-    with xr.open_datatree(write_inputs(DATA, posterior, folder)[2]) as tree:
+    with xr.open_datatree(write_fit(DATA, posterior, folder)) as tree:
         draws = tree["posterior"].to_dataset().load()
         parts = np.split(np.arange(posterior.n_draws), n_chains)
         draws = xr.concat([draws.isel(draw=part) for part in parts], "chain")
@@ -114,7 +114,7 @@ def test_tables_are_written_as_pandas_writes_them(n_rows, tmp_path, monkeypatch)
     numbers = [np.nan, 1 / 3, -np.inf, 1e-30, 2.0]
     table = pd.DataFrame({"id": ["007", "a,b", 'c"', "気\n分", ""], "x": numbers})[:n_rows]
     monkeypatch.setattr(tables, "_ROWS_AT_ONCE", 2)
-    tables.write_flagged(table, True, False, tmp_path / "ours.csv")
+    tables.write_rounded(tables.flagged(table, True, False), tmp_path / "ours.csv")
     expected = table.assign(converged=True, simulated=False).to_csv(
         index=False, float_format="%.10g"
     )

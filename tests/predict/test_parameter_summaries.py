@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from planned_studies import do, rating_study
 
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.report.notes import notes_markdown
-from mtirt.ratings.study import summarise_parameters
-from predict.predict_cases import COMBINED, random_posterior, small_dataset, write_inputs
+from predict.predict_cases import COMBINED, random_posterior, small_dataset, write_fit
 
 ROWS = [
     ("007", "mood", "a", 2),
@@ -74,8 +75,8 @@ def test_thresholds_are_named_by_scores_and_flagged_beside_unused_categories():
 def test_files_summarise_known_draws(tmp_path):
     posterior = random_posterior(DATA, MODELS["mtPCM_RSt"], 1001)
     posterior.theta[1, 0] = np.arange(1001)
-    outputs = [tmp_path / name for name in ("persons.csv", "items.csv", "notes.md")]
-    summarise_parameters(*write_inputs(DATA, posterior, tmp_path, converged=False), *outputs)
+    write_fit(DATA, posterior, tmp_path, converged=False)
+    outputs = do(jobs.summarise(rating_study("mtPCM_RSt"), tmp_path, "mtPCM_RSt"))
     row = read_own_csv(outputs[0]).query("person == 'NA' and task == 'mood'").iloc[0]
     expected = [500, (1001 * 1002 / 12) ** 0.5, 25, 975]
     assert list(row[["mean", "sd", "low", "high"]]) == pytest.approx(expected)

@@ -4,16 +4,17 @@ import arviz as az
 import numpy as np
 import pandas as pd
 import pytest
+from planned_studies import do, rating_study
 
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Task, first_trials
 from mtirt.ratings.icc import icc21
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict import probabilities
 from mtirt.ratings.predict.predictions import predict
-from mtirt.ratings.study import predict_model
 from mtirt.sampling.psis import pointwise_criteria
-from predict.predict_cases import exact_probabilities, random_posterior, small_dataset, write_inputs
+from predict.predict_cases import exact_probabilities, random_posterior, small_dataset, write_fit
 
 DATA = small_dataset()
 
@@ -74,9 +75,8 @@ def test_results_depend_on_the_seed_and_not_on_the_chunks(monkeypatch):
 
 
 def test_files_keep_the_rows_and_carry_the_flags(tmp_path):
-    inputs = write_inputs(DATA, random_posterior(DATA, MODELS["GPCM"], 50), tmp_path, False)
-    outputs = [tmp_path / f"{name}.csv" for name in ("ratings", "pointwise", "recovered")]
-    predict_model(*inputs, "auto", 1, *outputs)
+    write_fit(DATA, random_posterior(DATA, MODELS["GPCM"], 50), tmp_path, False)
+    outputs = do(jobs.predict(rating_study("GPCM"), tmp_path, "GPCM"))
     ratings, pointwise, recovered = map(read_own_csv, outputs)
     ids = ["person", "task", "item"]
     assert ratings[ids].equals(DATA.ratings[ids])

@@ -4,10 +4,12 @@ import json
 
 import numpy as np
 import pandas as pd
+from planned_studies import do, rating_study, write_data
 
-from mtirt.ratings import study as job
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.model import MODELS
+from mtirt.ratings.settings import RatingsFile
 
 AWKWARD_TASKS = [
     "007",
@@ -23,16 +25,16 @@ AWKWARD_TASKS = [
 def make_study(
     folder, tasks, models, n_persons=20, priors="paper", simulated=True, unconverged=(), binary=()
 ):
-    """Return the paths of each model's measures.csv. `binary` tasks have two categories."""
+    """Return the study's settings. `binary` tasks have two categories."""
     rng = np.random.default_rng(1)
     persons = [f"{number:03}" for number in range(n_persons)]
     cells = pd.MultiIndex.from_product([persons, tasks, list("abc")]).to_frame(index=False)
     cells.columns = ["person", "task", "item"]
     high = np.where(cells["task"].isin(binary), 2, 5)
     ratings = cells.assign(rating=rng.integers(1, high + 1))
-    data = folder / "ratings.csv", folder / "codebook.json"
     codebook = [Task(task, 1, 2 if task in binary else 5) for task in tasks]
-    Dataset(ratings, codebook, simulated).write(*data)
+    write_data(Dataset(ratings, codebook, simulated), folder)
+    study = rating_study(*models, main_tasks=[], priors=priors, source=RatingsFile([], []))
 
     style = rng.normal(0.3, 0.5, n_persons)
     for model in models:
@@ -50,15 +52,9 @@ def make_study(
         _persons(rng, MODELS[model], persons, style, tasks, binary).to_csv(fit / "persons.csv")
         recovered = pd.DataFrame({"task": tasks, "style": "with", "mean": 0.3, "note": ""})
         recovered.assign(low=0.2, high=0.4).to_csv(fit / "recovered_icc.csv", index=False)
-        inputs = (fit / name for name in ("ratings.csv", "pointwise.csv", "diagnostics.json"))
-        job.measure_model(*data, *inputs, model, [], fit / "measures.csv")
-
-    def each(name):
-        return {model: folder / model / name for model in models}
-
-    inputs = each("persons.csv"), each("diagnostics.json"), each("recovered_icc.csv")
-    job.measure_style(*data, *inputs, None, priors, folder / "style_statistics.csv")
-    return each("measures.csv")
+        do(jobs.measure(study, folder, model))
+    do(jobs.measure_style(study, folder))
+    return study
 
 
 def _persons(rng, model, persons, style, tasks, binary):

@@ -5,10 +5,11 @@ from figure_faults import layout_faults, words
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_study import AWKWARD_TASKS
+from planned_studies import do, rating_study, write_data
 
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Task
-from mtirt.ratings.exhibits import draw_evidence
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.report.figures import (
     MOST_ROWS,
@@ -142,10 +143,11 @@ def test_the_validity_figure_draws_each_r_and_fits(n_tasks):
 
 def test_the_job_gives_the_same_bytes_for_the_same_numbers(tmp_path):
     dataset = small_dataset([Task("NA", 1, 3)])
-    codebook, *paths = (
-        tmp_path / name for name in ("book.json", "a.csv", "b.csv", "v.csv", "c.csv")
-    )
-    dataset.write(tmp_path / "ratings.csv", codebook)
+    write_data(dataset, tmp_path)
+    paths = [
+        tmp_path / f"{name}.csv"
+        for name in ("category_curves", "corrected", "validity", "model_comparison")
+    ]
     tables = (
         category_curves(dataset, random_posterior(dataset, MODELS["PCM_RSt"])).assign(**FLAGS),
         dataset.ratings.assign(corrected=dataset.ratings["rating"] / 2, model="PCM_RSt", **FLAGS),
@@ -154,12 +156,8 @@ def test_the_job_gives_the_same_bytes_for_the_same_numbers(tmp_path):
     )
     for table, path in zip(tables, paths, strict=True):
         table.to_csv(path, index=False)
-    names = ("validity", "category_curves", "raw_corrected", "model_comparison")
-    files = {f"{n}_{kind}": tmp_path / f"{n}.{kind}" for n in names for kind in ("pdf", "png")}
-    written = []
-    for _ in range(2):
-        draw_evidence(codebook, *paths, files)
-        written.append([path.read_bytes() for path in files.values()])
+    job = jobs.draw_evidence(rating_study("PCM_RSt"), tmp_path)
+    written = [[path.read_bytes() for path in do(job)] for _ in range(2)]
     assert written[0] == written[1]
     assert [content[:4] for content in written[0]] == [b"%PDF", b"\x89PNG"] * 4
 

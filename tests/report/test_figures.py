@@ -2,9 +2,10 @@ import pandas as pd
 import pytest
 from figure_faults import layout_faults, words
 from made_up_study import AWKWARD_TASKS, make_study
+from planned_studies import do
 
 from mtirt.io.tables import read_own_csv
-from mtirt.ratings import exhibits as job
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.paper.figures import fig2, fig3
 from mtirt.ratings.paper.statistics import read_statistics
 from mtirt.ratings.report.figures import group_figure
@@ -60,14 +61,10 @@ def test_one_task_with_two_categories_still_draws(tmp_path):
 
 
 def test_files_are_reproducible_and_embed_truetype(tmp_path):
-    make_study(tmp_path, ["a", "b", "c"], PAIR)
-    statistics, persons = tmp_path / "style_statistics.csv", tmp_path / PAIR[1] / "persons.csv"
-    pdf, png = tmp_path / "figure.pdf", tmp_path / "figure.png"
-    for write, inputs in ((job.draw_fig2, [statistics]), (job.draw_fig3, [statistics, persons])):
-        write(*inputs, pdf, png)
-        first = pdf.read_bytes(), png.read_bytes()
-        write(*inputs, pdf, png)
-        assert (pdf.read_bytes(), png.read_bytes()) == first
+    study = make_study(tmp_path, ["a", "b", "c"], PAIR)
+    for rule in (jobs.fig2, jobs.fig3):
+        first, again = ([path.read_bytes() for path in do(rule(study, tmp_path))] for _ in "12")
+        assert again == first
         assert b"/FontFile2" in first[0]
         assert b"CreationDate" not in first[0]
 

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from planned_studies import do, rating_study, write_data
 
+from mtirt.config.settings import Sampler
 from mtirt.io.tables import read_csv, read_own_csv
-from mtirt.ratings import exhibits as report
-from mtirt.ratings import study as measures
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.study import fit_model, predict_model, summarise_parameters
+from mtirt.ratings.settings import RatingsFile
 from mtirt.sampling.draws import open_posterior
 
 pytestmark = pytest.mark.filterwarnings("error:Glyph")
@@ -48,39 +49,21 @@ def odd_tasks():
 
 
 def run_study(dataset, models, priors, folder):
-    data = folder / "ratings.csv", folder / "codebook.json"
-    dataset.write(*data)
-
-    def each(name):
-        return {model: folder / f"{model}.{name}" for model in models}
-
-    sampler = {"chains": 2, "warmup": 30, "draws": 20, "max_treedepth": 5}
+    write_data(dataset, folder)
+    study = rating_study(
+        *models,
+        source=RatingsFile([], []),
+        main_tasks=[],
+        priors=priors,
+        prior_scales={},
+        sampler=Sampler(chains=2, warmup=30, draws=20, max_treedepth=5),
+    )
     for model in models:
-        nc, json, ratings, pointwise, icc, persons, items, notes, table = (
-            each(name)[model]
-            for name in [
-                "nc",
-                "json",
-                "ratings",
-                "pointwise",
-                "icc",
-                "persons",
-                "items",
-                "notes",
-                "measures",
-            ]
-        )
-        fit_model(*data, model, priors, {}, "centred", sampler, 1, nc, json, model)
-        predict_model(*data, nc, json, "auto", 1, ratings, pointwise, icc)
-        summarise_parameters(*data, nc, json, persons, items, notes)
-        measures.measure_model(*data, ratings, pointwise, json, model, [], table)
-    style = folder / "style.csv"
-    measures.describe_ratings(*data, folder / "basic.csv")
-    measures.measure_style(*data, each("persons"), each("json"), each("icc"), None, priors, style)
-    report.write_table3(each("measures"), *(folder / f"t.{end}" for end in ("csv", "md", "tex")))
-    report.draw_fig2(style, folder / "fig2.pdf", folder / "fig2.png")
-    report.draw_fig3(style, each("persons")["mtGPCM_RSt"], folder / "fig3.pdf", folder / "fig3.png")
-    return read_csv(folder / "t.csv")
+        for rule in (jobs.fit, jobs.predict, jobs.summarise, jobs.measure):
+            do(rule(study, folder, model))
+    for rule in (jobs.describe, jobs.measure_style, jobs.table3, jobs.fig2, jobs.fig3):
+        do(rule(study, folder))
+    return read_csv(folder / "table3.csv")
 
 
 def test_all_oddities_together_run_and_are_marked(tmp_path, monkeypatch):
@@ -91,7 +74,7 @@ def test_all_oddities_together_run_and_are_marked(tmp_path, monkeypatch):
         axis=None
     )
 
-    items = read_own_csv(tmp_path / "mtGPCM_RSt.items").fillna({"threshold": "slope"})
+    items = read_own_csv(tmp_path / "mtGPCM_RSt/items.csv").fillna({"threshold": "slope"})
     informed = items[(items["task"] == GAPS) & ~items["prior_only"]]
     assert informed[["item", "subscale", "threshold"]].values.tolist() == [
         ["007", "01", "slope"],
@@ -99,12 +82,12 @@ def test_all_oddities_together_run_and_are_marked(tmp_path, monkeypatch):
         ["高", "01", "slope"],
         ["高", "01", "4|5"],
     ]
-    persons = read_own_csv(tmp_path / "mtGPCM_RSt.persons")
+    persons = read_own_csv(tmp_path / "mtGPCM_RSt/persons.csv")
     style = persons[persons["parameter"] == "gamma"].set_index("person")
     assert style["constant_answer"].dropna().to_dict() == {"007": "lowest"}
     assert list(style.index[style["prior_only"]]) == ["mute"]
-    assert "lowest answer: `007`" in (tmp_path / "mtGPCM_RSt.notes").read_text(encoding="utf-8")
-    with open_posterior(tmp_path / "mtGPCM_RSt.nc") as tree:
+    assert "lowest answer: `007`" in (tmp_path / "mtGPCM_RSt/notes.md").read_text(encoding="utf-8")
+    with open_posterior(tmp_path / "mtGPCM_RSt/posterior.nc") as tree:
         assert set(tree["posterior"]["person"].values) == {*PERSONS, "mute"}
         assert list(tree["posterior"]["trait"].values) == [GAPS, f"{GAPS}: 01", APART, LONE, BINARY]
 

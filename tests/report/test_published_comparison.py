@@ -1,16 +1,15 @@
 import pandas as pd
 from made_up_study import make_study
+from planned_studies import do
 
-from mtirt.ratings.exhibits import compare_published
-from mtirt.ratings.study import describe_ratings
+from mtirt.pipeline import rating_jobs as jobs
 
 
 def test_every_published_value_gets_ours_or_a_reason(tmp_path):
     models = ["GPCM", "GPCM_RSt", "mtGPCM_RSt"]
-    measures = make_study(tmp_path, ["valence", "arousal"], models, unconverged=["GPCM"])
-    basic, csv, markdown = (tmp_path / name for name in ("basic.csv", "out.csv", "out.md"))
-    describe_ratings(tmp_path / "ratings.csv", tmp_path / "codebook.json", basic)
-    compare_published(basic, tmp_path / "style_statistics.csv", measures, csv, markdown)
+    study = make_study(tmp_path, ["valence", "arousal"], models, unconverged=["GPCM"])
+    do(jobs.describe(study, tmp_path))
+    csv, markdown = do(jobs.compare_published(study, tmp_path))
 
     table = pd.read_csv(csv).fillna({"model": "", "task": "", "note": ""})
     assert table["section"].value_counts().to_dict() == {

@@ -1,11 +1,12 @@
 """Cross-validation on the page, from the files that its own stage writes."""
 
 import pytest
+from planned_studies import do, rating_study, write_data
 
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.report.models import cross_validation
 from mtirt.ratings.report.results import Results
-from mtirt.ratings.study import summarise_folds
 from mtirt.render.blocks import Code, Notice, Table, plain
 from mtirt.render.provenance import StudyFiles
 from predict.predict_cases import small_dataset
@@ -17,19 +18,18 @@ LOSSES = {"PCM": 1.5, "GPCM": 1.25, "mtPCM_RSt": 1.0}
 def blocks(folder, failed):
     """Every answer has its model's loss and is predicted as 1. `failed` fails in fold 2."""
     dataset = small_dataset([Task(NAME, 1, 5), Task("NA", 1, 5)])
-    files = {name: folder / name for name in ("data/ratings.csv", "data/codebook.json")}
-    (folder / "data").mkdir()
-    dataset.write(*files.values())
+    write_data(dataset, folder)
     answers = dataset.ratings.dropna().assign(row=lambda table: table.index + 1, predicted=1)
-    held_out = {}
     for model, loss in LOSSES.items():
+        (own := folder / "cross_validation" / model).mkdir(parents=True)
         for fold in (1, 2):
-            path = held_out[f"{model}.{fold}"] = folder / f"{model}.{fold}.csv"
+            path = own / f"fold{fold}.csv"
             converged = (model, fold) != (failed, 2)
             answers[fold - 1 :: 2].assign(log_loss=loss, converged=converged).to_csv(path)
-    outputs = {name: folder / name for name in ("cross_validation.csv", "cross_validation.md")}
-    summarise_folds(*files.values(), held_out, list(LOSSES), 2, *outputs.values())
-    return cross_validation(Results(StudyFiles(files | outputs), {"folds": 2}))
+    job = jobs.summarise_folds(rating_study(*LOSSES, folds=2), folder)
+    do(job)
+    files = {name: folder / name for name in (*job.inputs, *job.outputs)}
+    return cross_validation(Results(StudyFiles(files), {"folds": 2}))
 
 
 def test_losses_are_set_against_the_best_and_tasks_stay_as_typed(tmp_path):

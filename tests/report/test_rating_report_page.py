@@ -10,9 +10,10 @@ import pytest
 from mtirt.io.findings import with_cautions
 from mtirt.io.tables import read_own_csv
 from mtirt.ratings.data.dataset import Task
-from mtirt.ratings.exhibits import write_report
 from mtirt.ratings.report.page import build_page
 from mtirt.render.blocks import Bullets, Code, Notice, Table, plain
+from mtirt.render.html import write_page
+from mtirt.render.markup import write_summary
 from mtirt.render.provenance import StudyFiles
 from predict.predict_cases import small_dataset
 from report.rating_report_cases import whole_study
@@ -61,7 +62,10 @@ def grouped(studies):
 def test_an_awkward_study_has_a_report(name, studies, tmp_path):
     html, summary = tmp_path / "report.html", tmp_path / "summary.txt"
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
-        write_report(*studies[name], html, summary)
+        files, study = studies[name]
+        built = build_page(StudyFiles(files), study)
+    write_page(built, html)
+    write_summary(built, summary)
     page = html.read_text(encoding="utf-8")
     assert "<b>x</b>" not in page
     assert not re.search(r"[ >(]nan\b", page)
@@ -141,7 +145,7 @@ def test_warnings_about_the_data_name_no_folder(studies, tmp_path):
 
 def test_different_reasons_for_no_contrast_are_not_run_together(studies, tmp_path):
     files, study = studies["grouped"]
-    table = read_own_csv(files["group_contrasts.csv"], text=("scale", "group", "reference"))
+    table = read_own_csv(files["group_contrasts.csv"])
     reasons = table["group"].map({"alone": "one person"}).fillna("`nobody`")
     table = table.assign(difference=None, low=None, high=None, note=reasons)
     table.to_csv(path := tmp_path / "c.csv", index=False)

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up_study import AWKWARD_TASKS, make_study
+from planned_studies import do
 
 from mtirt.core.errors import InputError
 from mtirt.io.tables import read_csv
-from mtirt.ratings.exhibits import write_table3
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.model import MODELS
 from mtirt.render.markup import escape_latex, escape_markdown
 
@@ -18,8 +19,7 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex 
 
 
 def tabulate(folder, tasks, models, **options):
-    measures = make_study(folder, tasks, models, **options)
-    write_table3(measures, *(folder / f"table3.{suffix}" for suffix in ("csv", "md", "tex")))
+    do(jobs.table3(make_study(folder, tasks, models, **options), folder))
     return folder
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 import xarray as xr
+from planned_studies import do, rating_study
 
 from mtirt.io.tables import read_csv
-from mtirt.pipeline.rating_jobs import SCORE_TABLES
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.study import predict_model, write_group_contrasts, write_scores
 from mtirt.sampling.draws import open_posterior, write_posterior
-from predict.predict_cases import random_posterior, write_inputs
+from predict.predict_cases import random_posterior, write_fit
 
 TEXT = ("person", "task", "item", "subscale", "scale", "other_scale", "group", "reference")
 
@@ -39,21 +39,14 @@ def add_group_means(path, dataset, model):
 def run_jobs(dataset, folder, model, models=("mtGPCM_RStj",), reference=None, **options):
     """Return the files by table. The last of `models` is the examined one."""
     converged = options.get("converged", True)
-    files = {"posteriors": {}, "predictions": {}, "diagnostics": {}}
+    study = rating_study(*models, reference_group=reference)
     for name in models:
-        (own := folder / name).mkdir(parents=True)
         posterior = random_posterior(dataset, MODELS[name], n_draws=30, spread=0.5)
-        inputs = write_inputs(dataset, posterior, own, converged)
-        outputs = [own / file for file in ("ratings.csv", "pointwise.csv", "icc.csv")]
-        predict_model(*inputs, "auto", 1, *outputs)
+        draws = write_fit(dataset, posterior, folder, converged)
+        do(jobs.predict(study, folder, name))
         if options.get("group_means"):
-            add_group_means(inputs[2], dataset, MODELS[name])
-        for kind, path in zip(files, (inputs[2], outputs[0], inputs[3]), strict=True):
-            files[kind][name] = path
+            add_group_means(draws, dataset, MODELS[name])
     advice = folder / "recommendation.json"
     Recommendation(model, models[-1], "shared", False, "=Because.", converged, True).write(advice)
-    tables = {name: folder / f"{name}.csv" for name in (*SCORE_TABLES, "group_contrasts")}
-    arguments = (*inputs[:2], advice, *files.values(), "auto", 1)
-    write_scores(*arguments, tables)
-    write_group_contrasts(*arguments, reference, tables["group_contrasts"])
-    return tables
+    tables = do(jobs.score(study, folder)) + do(jobs.contrast_groups(study, folder))
+    return {path.stem: path for path in tables}

@@ -17,7 +17,7 @@ from predict.predict_cases import (
     exact_probabilities,
     random_posterior,
     small_dataset,
-    write_inputs,
+    write_fit,
 )
 
 RECODED = [Task("NA", 1, 5, ["i1"], recoded=True), Task("yes|no", 0, 1), Task("気分", -3, 3)]
@@ -76,6 +76,6 @@ def test_few_draws_come_from_every_chain():
 def test_reading_few_draws_equals_thinning_all(tmp_path):
     dataset = small_dataset()
     posterior = random_posterior(dataset, COMBINED, n_draws=23)
-    read = read_thinned(write_inputs(dataset, posterior, tmp_path)[2], 5)
+    read = read_thinned(write_fit(dataset, posterior, tmp_path), 5)
     for name in ("beta", "theta", "alpha", "gamma", "gamma_scale", "gamma_shift"):
         np.testing.assert_array_equal(getattr(read, name), getattr(thin(posterior, 5), name))

@@ -1,6 +1,7 @@
 """The workbook, read back by two independent readers."""
 
 import time
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -8,8 +9,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 from score_cases import TEXT, read, run_jobs
 
+from mtirt.io.tables import read_own_csv
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.exhibits import write_workbook
 from mtirt.ratings.scores import workbook
 from predict.predict_cases import small_dataset
 
@@ -25,7 +26,9 @@ def written(path, **columns):
 
 def test_every_sheet_equals_its_csv(tmp_path):
     tables = run_jobs(small_dataset(), tmp_path, "mtGPCM_RStj", converged=False)
-    write_workbook(tmp_path / "recommendation.json", tables, book := tmp_path / "book.xlsx")
+    readers = {name: partial(read_own_csv, path) for name, path in tables.items()}
+    advice = Recommendation.read(tmp_path / "recommendation.json")
+    workbook.write_xlsx(advice, readers, book := tmp_path / "book.xlsx")
     text = dict.fromkeys(TEXT, str)
     sheets = pd.read_excel(
         book, None, engine="openpyxl", dtype=text, keep_default_na=False, na_values=[""]

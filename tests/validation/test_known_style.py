@@ -3,20 +3,20 @@
 import multiprocessing
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 import pytest
+from planned_studies import do, rating_study, write_data
 
 from decide.decide_cases import known_study, three_tasks
 from mtirt.config.settings import Sampler
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.data.simulate import simulate_design
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.decide.transfer import transfer_test
 from mtirt.ratings.scores.versions import z_scores
-from mtirt.ratings.study import decide, fit_model, predict_model
 from mtirt.sampling.compile import build_program
 
 pytestmark = pytest.mark.long
@@ -31,23 +31,13 @@ def workers():
 
 
 def fit_and_predict(folder, model):
-    data = folder / "ratings.csv", folder / "codebook.json"
-    (own := folder / model).mkdir()
-    fitted = own / "posterior.nc", own / "diagnostics.json"
-    label = f"{folder.name}/{model}"
-    fit_model(*data, model, "pooled", {}, "centred", asdict(SAMPLER), 1, *fitted, label)
-    outputs = (own / f"{name}.csv" for name in ("ratings", "pointwise", "recovered"))
-    predict_model(*data, *fitted, "auto", 1, *outputs)
+    study = rating_study(model, name=folder.name, sampler=SAMPLER)
+    do(jobs.fit(study, folder, model))
+    do(jobs.predict(study, folder, model))
 
 
 def recommendation(folder, models):
-    data = folder / "ratings.csv", folder / "codebook.json"
-    files = ("pointwise.csv", "diagnostics.json", "posterior.nc")
-    inputs = ({model: folder / model / file for model in models} for file in files)
-    outputs = [folder / name for name in ("loo", "transfer", "reliability", "held_out", "advice")]
-    decide(
-        *data, *inputs, "auto", "auto", "auto", "pooled", {}, "centred", 1, folder.name, *outputs
-    )
+    outputs = do(jobs.decide(rating_study(*models, name=folder.name), folder))
     print(f"\n{folder.name}", read_own_csv(outputs[0]).head(len(models)).to_string(), sep="\n")
     print(read_own_csv(outputs[1]).to_string())
     print(read_own_csv(outputs[3]).to_string())
@@ -60,11 +50,11 @@ def studies(tmp_path_factory):
     made = {}
     for name, sds in STYLE_SDS.items():
         folder, simulation = tmp_path_factory.mktemp(name), simulate_design(three_tasks(*sds))
-        simulation.dataset.write(folder / "ratings.csv", folder / "codebook.json")
+        write_data(simulation.dataset, folder)
         made[name] = folder, simulation
     with workers() as pool:
-        jobs = [(folder, model) for model in reversed(MODELS) for folder, _ in made.values()]
-        list(pool.map(fit_and_predict, *zip(*jobs, strict=True)))
+        fits = [(folder, model) for model in reversed(MODELS) for folder, _ in made.values()]
+        list(pool.map(fit_and_predict, *zip(*fits, strict=True)))
     return {name: (*each, recommendation(each[0], MODELS)) for name, each in made.items()}
 
 

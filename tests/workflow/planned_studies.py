@@ -1,6 +1,10 @@
-"""Studies whose jobs are planned, and never run."""
+"""Studies whose jobs are planned, or done one by one without the workflow."""
+
+from dataclasses import replace
+from functools import cache
 
 from mtirt.labels.data.designs import LABEL_DESIGNS
+from mtirt.pipeline.files import LABELS, RATINGS, Files
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import every_study
 from mtirt.ratings.data.designs import DESIGNS
@@ -31,3 +35,31 @@ def own_ratings(folder, **more):
 
 def own_labels(folder, **more):
     return study_of({"labels": str(write(folder / "l.csv", "item,annotator,label\n"))} | more)
+
+
+@cache
+def _default(design):
+    return study_of({"simulate": {"design": design}})
+
+
+def rating_study(*models, **fields):
+    return replace(_default("quick"), models=list(models), **fields)
+
+
+def label_study(*models, **fields):
+    return replace(_default("ice_cream"), models=list(models), **fields)
+
+
+def do(job, threads=1):
+    """Do a job's work, without a log or a record, and return its outputs."""
+    paths = {name: job.folder / name for name in (*job.inputs, *job.outputs)}
+    for name in job.outputs:
+        paths[name].parent.mkdir(parents=True, exist_ok=True)
+    job.work(Files(job.folder, paths, threads))
+    return [paths[name] for name in job.outputs]
+
+
+def write_data(data, folder):
+    """Put ratings or labels where a study's jobs look for them."""
+    (folder / "data").mkdir(parents=True, exist_ok=True)
+    data.write(*(folder / name for name in (RATINGS if hasattr(data, "ratings") else LABELS)))

@@ -133,7 +133,8 @@ def test_planning_imports_no_tables_plots_or_workflow_engine():
     code = """
 import importlib, pkgutil, sys, mtirt.pipeline
 for module in pkgutil.iter_modules(mtirt.pipeline.__path__, "mtirt.pipeline."):
-    importlib.import_module(module.name)
+    if module.name != "mtirt.pipeline.figures":  # only a job's work imports it
+        importlib.import_module(module.name)
 print(*{"pandas", "scipy", "matplotlib", "xarray", "snakemake"} & set(sys.modules))
 """
     environment = os.environ | {"PYTHONPATH": str(WORKFLOW)}

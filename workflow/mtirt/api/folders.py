@@ -14,29 +14,9 @@ from mtirt.core.errors import InputError
 from mtirt.core.text import suggest
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import Request, why_not_current
-from mtirt.io.tables import read_csv
+from mtirt.io.tables import read_own_csv
 from mtirt.sampling.draws import open_posterior
 
-# Columns that hold the user's own names, which may look like numbers or like NA.
-_TEXT_COLUMNS = (
-    "person",
-    "group",
-    "task",
-    "other_task",
-    "subscale",
-    "other_subscale",
-    "trait",
-    "item",
-    "threshold",
-    "answer_in_file",
-    "scale",
-    "other_scale",
-    "reference",
-    "of",
-    "versus",
-    "run_task",
-    "criterion",
-)
 _FOLDERS = (".", "data", "checks", "cross_validation")
 _PLAIN_RUN = "`mtirt run` writes it."
 _RUN_AGAIN = (
@@ -58,8 +38,6 @@ def warn_unreliable(message: str) -> None:
 
 
 class ResultFolder:
-    _text_columns: tuple[str, ...] = _TEXT_COLUMNS
-
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -114,12 +92,8 @@ class ResultFolder:
         return []
 
     def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
-        table = read_csv(
-            self._file(name, advice),
-            dtype=dict.fromkeys(self._text_columns, str)
-            | dict.fromkeys(("rating", "trial"), "Int64"),
-            low_memory=False,
-        )
+        table = read_own_csv(self._file(name, advice))
+        table = table.astype({column: "Int64" for column in ("rating", "trial") if column in table})
         if "converged" in table and table["converged"].eq(False).any():
             warn_unreliable(
                 f"{self.path / name}: rows with converged = False come from a fit that did not "

@@ -71,17 +71,6 @@ class StudyResults(StudyFolder[ModelResults]):
 
 
 class LabelTables(ResultFolder):
-    _text_columns = (
-        "item",
-        "annotator",
-        "predictor",
-        "bin",
-        "label",
-        "class",
-        "true_class",
-        "truth",
-    )
-
     items = Table("items.csv", "Each item's most probable class, and the probability of each.")
     annotators = Table("annotators.csv", "Each annotator's accuracy.")
 

@@ -28,7 +28,6 @@ class Output:
     possible: Callable[[Any], bool] = always  # whether this study can have the file
     wanted: Callable[[Any], bool] = always  # whether a plain run then asks for it
     advice: str = "`mtirt run` writes it."  # for one who misses the file
-    exact: bool = False  # whether numbers keep all their digits, and not only ten
 
     def files(self, models: Iterable[str]) -> list[str]:
         return [self.name.format(model=m) for m in models] if MODEL in self.name else [self.name]

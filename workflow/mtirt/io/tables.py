@@ -1,6 +1,5 @@
 """The CSV files that mtirt writes, in which no text can run as a spreadsheet's formula."""
 
-import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +13,13 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 # A number, or a threshold such as -2|-1.
 _NUMERIC = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?|-\d+\|-?\d+")
 _ROWS_AT_ONCE = 50_000
+# In every table of either kind of study these hold text, which may look like a number or like NA.
+TEXT_COLUMNS = (
+    *("person", "annotator", "group", "reference", "item", "threshold", "answer_in_file"),
+    *("task", "other_task", "run_task", "subscale", "other_subscale", "scale", "other_scale"),
+    *("trait", "of", "versus", "criterion", "predictor", "bin", "label", "class", "true_class"),
+    *("truth", "model", "other_model", "statistic", "version", "flags", "note", "reason"),
+)
 
 
 def guarded(text: str) -> str:
@@ -49,28 +55,24 @@ def _with_texts(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
     return table
 
 
-def read_own_csv(
-    path: Path, text: tuple[str, ...] = (), columns: list[str] | None = None
-) -> pd.DataFrame:
-    """Read a table that mtirt wrote, keeping ids such as 007 and NA, and `text`, as text."""
-    ids = dict.fromkeys(("person", "task", "item", "subscale", "answer_in_file", *text), str)
-    return read_csv(path, usecols=columns, dtype=ids)
+def read_own_csv(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """Read a table that mtirt wrote, keeping names such as 007 and NA as text."""
+    return read_csv(path, usecols=columns, dtype=dict.fromkeys(TEXT_COLUMNS, str))
 
 
-def read_converged(diagnostics: Path) -> bool:
-    return bool(json.loads(diagnostics.read_text(encoding="utf-8"))["converged"])
-
-
-def write_flagged(
-    table: pd.DataFrame, converged: bool | pd.Series, simulated: bool, path: Path
-) -> None:
+def flagged(table: pd.DataFrame, converged: bool | pd.Series, simulated: bool) -> pd.DataFrame:
     """`converged` is one flag for the table, or one for each row."""
-    flagged = guard(table).assign(converged=converged, simulated=simulated)
+    return table.assign(converged=converged, simulated=simulated)
+
+
+def write_rounded(table: pd.DataFrame, path: Path) -> None:
+    """Give numbers ten digits."""
+    table = guard(table)
     # Formatting here gives the same text as pandas' float_format, in much less time.
-    floats = [name for name, dtype in flagged.dtypes.items() if dtype == np.float64]
+    floats = [name for name, dtype in table.dtypes.items() if dtype == np.float64]
     with path.open("w", encoding="utf-8", newline="") as file:
-        for start in range(0, max(len(flagged), 1), _ROWS_AT_ONCE):
-            part = flagged.iloc[start : start + _ROWS_AT_ONCE]
+        for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+            part = table.iloc[start : start + _ROWS_AT_ONCE]
             part = part.assign(**{name: _as_text(part[name]) for name in floats})
             part.to_csv(file, index=False, header=not start, float_format="%.10g")
 

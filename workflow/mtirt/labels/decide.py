@@ -11,7 +11,6 @@ from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.special import logsumexp
 
 from mtirt.core.errors import MtirtError
-from mtirt.io.tables import read_own_csv
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.sampling.psis import se_of_sum
 
@@ -19,7 +18,6 @@ STACKED = "stacked"
 SMALLEST_WEIGHT = 0.01
 _SMALLEST_DENSITY = 1e-12  # keeps the gradient finite where a weight reaches zero
 _OPTIMALITY_GAP = 1e-4  # in elpd an item
-_USERS_TEXT = ("annotator", "label", "true_class", "class", "bin")
 TIE = 1e-9  # tables hold ten digits
 
 
@@ -241,17 +239,9 @@ def rank_for_labelling(open_items: pd.DataFrame, classes: list[str]) -> pd.DataF
     return ranked.assign(rank=np.arange(len(ranked)) + 1)[columns]
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    return read_own_csv(path, text=_USERS_TEXT)
-
-
-def read_items(path: Path, items: list[str]) -> pd.DataFrame:
+def in_order(table: pd.DataFrame, items: list[str]) -> pd.DataFrame:
     """Return one row for each of `items`, in their order."""
-    return read_table(path).set_index("item").loc[items].reset_index()
-
-
-def read_diagnostics(paths: dict[str, Path]) -> dict[str, dict]:
-    return {model: json.loads(path.read_text(encoding="utf-8")) for model, path in paths.items()}
+    return table.set_index("item").loc[items].reset_index()
 
 
 def class_columns(classes: list[str]) -> list[str]:

@@ -3,8 +3,6 @@
 from mtirt.core.outputs import PAGES, RECOMMENDATION, Output, figure, never
 from mtirt.labels.settings import LabelsFile, LabelStudy
 
-# In any table these hold names, which may look like numbers or like NA.
-TEXT_COLUMNS = ("item", "annotator", "predictor", "bin", "label", "class", "true_class", "truth")
 _NEEDS_GOLD = "`mtirt run` writes it for a study that sets `gold`."
 
 
@@ -22,8 +20,8 @@ OUTPUTS = [
     Output("data/applicable_models.json", "The models that suit the classes.", wanted=never),
     Output("data/checks.txt", "The design, and cautions about the data.", possible=has_own_data),
     Output("data/gold.csv", "The gold labels as they were read.", possible=has_gold),
-    Output("data/true_annotators.csv", "A simulation's annotators.", wanted=never, exact=True),
-    Output("data/true_items.csv", "A simulation's true items.", wanted=never, exact=True),
+    Output("data/true_annotators.csv", "A simulation's annotators.", wanted=never),
+    Output("data/true_items.csv", "A simulation's true items.", wanted=never),
     # Each model
     Output("{model}/posterior.nc", "The draws, with named dimensions."),
     Output("{model}/diagnostics.json", "R-hat, ESS, divergences and the sampler's settings."),

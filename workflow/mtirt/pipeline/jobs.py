@@ -18,6 +18,7 @@ from mtirt.core.log import job_log
 from mtirt.core.scratch import as_temporary_folder, scratch_folder
 from mtirt.io.provenance import leave_receipt
 from mtirt.io.records import Recipe, Request, digest, is_means
+from mtirt.pipeline.files import Files
 from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.studies import AnyStudy
 
@@ -41,24 +42,6 @@ FITTING_RULES = ("fit", "gather_chains", "fit_labels", "fit_fold", "prior_refit"
 
 def stage_of(rule: str) -> str:
     return next((stage for stage, rules in _STAGES.items() if rule in rules.split()), "")
-
-
-@dataclass(frozen=True)
-class Files:
-    """What a job's work may touch: its inputs, and the drafts of its outputs, by their names."""
-
-    folder: Path
-    paths: Mapping[str, Path]
-    threads: int = 1
-
-    def __getitem__(self, name: str) -> Path:
-        return self.paths[name]
-
-    def at(self, *names: str) -> list[Path]:
-        return [self[name] for name in names]
-
-    def each(self, models: Iterable[str], name: str) -> dict[str, Path]:
-        return {model: self[f"{model}/{name}"] for model in models}
 
 
 @dataclass(frozen=True)

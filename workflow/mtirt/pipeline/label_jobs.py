@@ -1,4 +1,4 @@
-"""The jobs of a label study. Each function has the name of its rule in rules/labels/.
+"""The jobs of a label study. Each function has the name of its rule in rules/labels.smk.
 
 Whether a model suits the classes is known only once the labels are read. One that does not has its
 jobs all the same, and their files say why it is left out.
@@ -13,16 +13,19 @@ from mtirt.core.log import progress
 from mtirt.core.outputs import RECOMMENDATION, REPORT, SUMMARY, figure_files
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, applicable_models, why_left_out
 from mtirt.labels.outputs import has_own_data
-from mtirt.labels.settings import LabelsFile, LabelSimulation, LabelStudy
+from mtirt.labels.settings import LabelPriors, LabelsFile, LabelSimulation, LabelStudy
 from mtirt.pipeline import user_files
-from mtirt.pipeline.jobs import PAGES, Files, Job, of_each
+from mtirt.pipeline.files import FIT, LABELS, Files
+from mtirt.pipeline.jobs import PAGES, Job, of_each
 from mtirt.pipeline.studies import as_record, report_inputs
 
-DATA = ["data/labels.csv", "data/label_codebook.json"]
 APPLICABLE = "data/applicable_models.json"
 GOLD = "data/gold.csv"
 PROGRAM = "stan/labels.json"
-FIT = ["posterior.nc", "diagnostics.json"]
+_PREDICTED = (
+    *("items", "annotators", "confusion", "prevalence"),
+    *("pointwise", "vote_check", "coefficients"),
+)
 FITS = (versions.LABEL_MODELS,)
 
 
@@ -51,17 +54,17 @@ def jobs_of(study: LabelStudy, folder: Path) -> list[Job]:
 
 
 def _fitted(study: LabelStudy, files: Files) -> list[str]:
-    return applicable_models(study.models, files[DATA[1]])
+    return applicable_models(study.models, files[LABELS[1]])
 
 
 def _list_applicable(files: Files) -> None:
     """List every model that applies, so that a study's choice among them reruns nothing."""
-    models = applicable_models(LABEL_MODELS, files[DATA[1]])
-    files[APPLICABLE].write_text(json.dumps(models) + "\n", encoding="utf-8")
+    models = applicable_models(LABEL_MODELS, files[LABELS[1]])
+    files.write(APPLICABLE, json.dumps(models) + "\n")
 
 
 def _left_out(model: str, files: Files) -> str | None:
-    n_classes = len(json.loads(files[DATA[1]].read_bytes())["classes"])
+    n_classes = len(files.record(LABELS[1])["classes"])
     return None if LABEL_MODELS[model].applies_to(n_classes) else why_left_out(model, n_classes)
 
 
@@ -73,12 +76,14 @@ def ingest_labels(study: LabelStudy, folder: Path) -> Job:
     assert isinstance(source, LabelsFile)
 
     def work(files: Files) -> None:
-        from mtirt.labels.study import ingest_labels
+        from mtirt.labels.study import ingest
 
-        ingest_labels(*files.at(*DATA, checks), **asdict(source))
+        data, text = ingest(source)
+        data.write(*files.at(*LABELS))
+        files.write(checks, text)
         _list_applicable(files)
 
-    own, outputs = user_files.data_files(study), [*DATA, APPLICABLE, checks]
+    own, outputs = user_files.data_files(study), [*LABELS, APPLICABLE, checks]
     settings = asdict(source) | {"content": user_files.joint_checksum(own)}
     return Job("ingest_labels", study, folder, work, [], outputs, settings, user_files=own)
 
@@ -90,10 +95,10 @@ def ingest_gold(study: LabelStudy, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.labels.study import ingest_gold
 
-        ingest_gold(files[DATA[0]], files[DATA[1]], file, columns, files[GOLD])
+        files.write(GOLD, ingest_gold(files.labels(), file, columns))
 
     settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
-    return Job("ingest_gold", study, folder, work, DATA, [GOLD], settings, user_files=[file])
+    return Job("ingest_gold", study, folder, work, LABELS, [GOLD], settings, user_files=[file])
 
 
 def simulate_labels(study: LabelStudy, folder: Path) -> Job:
@@ -101,14 +106,15 @@ def simulate_labels(study: LabelStudy, folder: Path) -> Job:
     assert isinstance(source, LabelSimulation)
 
     def work(files: Files) -> None:
-        from mtirt.labels.study import write_simulation
+        from mtirt.labels.study import simulate
 
-        a, b, c, d, e = files.at(*DATA, *truths)
-        write_simulation(a, b, c, d, e, source.design, source.seed)
+        data, tables = simulate(source.design, source.seed)
+        data.write(*files.at(*LABELS))
+        files.write_all(truths, tables, exact=True)
         _list_applicable(files)
 
     return Job(
-        "simulate_labels", study, folder, work, [], [*DATA, APPLICABLE, *truths], asdict(source)
+        "simulate_labels", study, folder, work, [], [*LABELS, APPLICABLE, *truths], asdict(source)
     )
 
 
@@ -121,65 +127,52 @@ def compile_labels(study: LabelStudy, folder: Path) -> Job:
 
         compile_programs(["labels"], files[PROGRAM])
 
-    return Job("compile_labels", study, folder, work, DATA[:1], [PROGRAM], {"name": "labels"}, FITS)
+    return Job(
+        "compile_labels", study, folder, work, LABELS[:1], [PROGRAM], {"name": "labels"}, FITS
+    )
 
 
 def fit_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
-    posterior, diagnostics = outputs = of_each([label_model], *FIT)
+    outputs = of_each([label_model], *FIT)
     sampler = asdict(study.sampler)
 
     def work(files: Files) -> None:
+        from mtirt.labels.fit.fitting import fit
+
         if reason := _left_out(label_model, files):
             progress.info("%s: %s", study.name, reason)
-            files[posterior].touch()
-            verdict = {"applicable": False, "reason": reason, "converged": None}
-            files[diagnostics].write_text(json.dumps(verdict, indent=2) + "\n", encoding="utf-8")
+            files.write_all(
+                outputs, ["", {"applicable": False, "reason": reason, "converged": None}]
+            )
             return
-        from mtirt.labels.study import fit_labels
-
-        fit_labels(
-            files[DATA[0]],
-            files[DATA[1]],
-            label_model,
-            study.prior_scales,
-            sampler,
-            files.threads,
-            files[posterior],
-            files[diagnostics],
-            f"{study.name}/{label_model}",
-        )
+        model, priors = LABEL_MODELS[label_model], LabelPriors(**study.prior_scales)
+        label = f"{study.name}/{label_model}"
+        result = fit(files.labels(), model, study.sampler, priors, files.threads, label)
+        result.write(*files.at(*outputs))
 
     settings = {"model": label_model, "prior_scales": study.prior_scales, "sampler": sampler}
     wildcards = {"label_model": label_model}
     return Job(
-        "fit_labels", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, wildcards
+        "fit_labels", study, folder, work, [*LABELS, PROGRAM], outputs, settings, FITS, wildcards
     )
 
 
 def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
-    tables = [
-        "items",
-        "annotators",
-        "confusion",
-        "prevalence",
-        "pointwise",
-        "vote_check",
-        "coefficients",
-    ]
-    inputs = [*DATA, *of_each([label_model], *FIT)]
-    outputs, seed = [f"{label_model}/{name}.csv" for name in tables], study.sampler.seed
+    posterior, diagnostics = of_each([label_model], *FIT)
+    outputs, seed = [f"{label_model}/{name}.csv" for name in _PREDICTED], study.sampler.seed
 
     def work(files: Files) -> None:
+        from mtirt.labels.fit.posterior import read_label_posterior
+        from mtirt.labels.study import predict
+
         if reason := _left_out(label_model, files):
-            for name in outputs:
-                files[name].write_text(f'model\n"{reason}"\n', encoding="utf-8")
+            files.write_all(outputs, [f'model\n"{reason}"\n'] * len(outputs))
             return
-        from mtirt.labels.study import predict_labels
+        draws = read_label_posterior(files[posterior])
+        tables = predict(files.labels(), draws, files.record(diagnostics)["converged"], seed)
+        files.write_all(outputs, (tables[name] for name in _PREDICTED))
 
-        a, b, c, d, e, f, g, h, i, j, k = files.at(*inputs, *outputs)
-        predict_labels(a, b, c, d, e, f, g, h, i, j, k, seed)
-
-    wildcards = {"label_model": label_model}
+    inputs, wildcards = [*LABELS, posterior, diagnostics], {"label_model": label_model}
     return Job(
         "predict_labels", study, folder, work, inputs, outputs, {"seed": seed}, wildcards=wildcards
     )
@@ -189,62 +182,51 @@ def count_votes(study: LabelStudy, folder: Path) -> Job:
     outputs = of_each([MAJORITY_VOTE], "items.csv", "annotators.csv", "diagnostics.json")
 
     def work(files: Files) -> None:
-        from mtirt.labels.study import write_majority_vote
+        from mtirt.labels.study import count_votes
 
-        write_majority_vote(*files.at(*DATA, *outputs))
+        files.write_all(outputs, count_votes(files.labels()))
 
-    return Job("count_votes", study, folder, work, DATA, outputs)
+    return Job("count_votes", study, folder, work, LABELS, outputs)
 
 
 # The result
 
 
 def decide_labels(study: LabelStudy, folder: Path) -> Job:
-    outputs = ["comparison.csv", RECOMMENDATION, "items.csv", "annotators.csv", "needs_label.csv"]
+    own, pointwise = ["items.csv", "annotators.csv"], "pointwise.csv"
+    tables = ["comparison.csv", *own, "needs_label.csv"]
 
     def work(files: Files) -> None:
         from mtirt.labels.study import decide
 
         models = _fitted(study, files)
-        a, b, c, d, e = files.at(*outputs)
-        decide(
-            files[DATA[0]],
-            files[DATA[1]],
-            files.each([MAJORITY_VOTE, *models], "items.csv"),
-            files.each([MAJORITY_VOTE, *models], "annotators.csv"),
-            files.each(models, "pointwise.csv"),
-            files.each(models, FIT[1]),
-            a,
-            b,
-            c,
-            d,
-            e,
-            study.name,
+        items, annotators = (files.tables([MAJORITY_VOTE, *models], name) for name in own)
+        fits = files.tables(models, pointwise), {m: files.diagnostics(m) for m in models}
+        found = decide(files.labels(), items, annotators, *fits, study.name)
+        found.recommendation.write(files[RECOMMENDATION])
+        files.write_all(
+            tables, (found.comparison, found.items, found.annotators, found.needs_label)
         )
 
-    inputs = [*DATA, *of_each([MAJORITY_VOTE, *study.models], "items.csv", "annotators.csv")]
-    inputs += of_each(study.models, "pointwise.csv", "diagnostics.json")
-    return Job("decide_labels", study, folder, work, inputs, outputs)
+    inputs = [*LABELS, *of_each([MAJORITY_VOTE, *study.models], *own)]
+    inputs += of_each(study.models, pointwise, FIT[1])
+    return Job("decide_labels", study, folder, work, inputs, [*tables, RECOMMENDATION])
 
 
 def score_against_gold(study: LabelStudy, folder: Path) -> Job:
     outputs = ["gold_scores.csv", "gold_calibration.csv"]
 
     def work(files: Files) -> None:
+        from mtirt.labels.data.item_files import read_gold
         from mtirt.labels.study import score_against_gold
 
-        models = _fitted(study, files)
-        score_against_gold(
-            files[DATA[0]],
-            files[DATA[1]],
-            files[GOLD],
-            files.each([MAJORITY_VOTE, *models], "items.csv"),
-            files["items.csv"],
-            files.each(models, FIT[1]),
-            *files.at(*outputs),
-        )
+        data, models = files.labels(), _fitted(study, files)
+        gold, chosen = read_gold(files[GOLD], data), files.table("items.csv")
+        items = files.tables([MAJORITY_VOTE, *models], "items.csv")
+        diagnostics = {model: files.diagnostics(model) for model in models}
+        files.write_all(outputs, score_against_gold(data, gold, chosen, items, diagnostics))
 
-    inputs = [*DATA, GOLD, "items.csv", *of_each([MAJORITY_VOTE, *study.models], "items.csv")]
+    inputs = [*LABELS, GOLD, "items.csv", *of_each([MAJORITY_VOTE, *study.models], "items.csv")]
     inputs += of_each(study.models, "diagnostics.json")
     return Job("score_against_gold", study, folder, work, inputs, outputs)
 
@@ -252,44 +234,39 @@ def score_against_gold(study: LabelStudy, folder: Path) -> Job:
 # The report
 
 
-def draw_labels(study: LabelStudy, folder: Path) -> Job:
-    result = [RECOMMENDATION, "items.csv", "annotators.csv", "comparison.csv"]
-    own = ["confusion.csv", "vote_check.csv", "diagnostics.json"]
-    outputs = figure_files("confusion", "difficulty", "votes", "model_comparison")
-
+def _drawing(rule: str, study: LabelStudy, folder: Path, inputs: list[str], *names: str) -> Job:
     def work(files: Files) -> None:
-        from mtirt.labels.study import draw_figures
+        from mtirt.pipeline.figures import LABEL_FIGURES, save_figures
 
-        a, b, c, d, e, f = files.at(*DATA, *result)
-        g, h, i = (files.each(_fitted(study, files), name) for name in own)
-        draw_figures(
-            a, b, c, d, e, g, h, i, {Path(n).name.replace(".", "_"): files[n] for n in outputs}, f
-        )
+        save_figures(LABEL_FIGURES, names, files)
 
-    inputs = [*DATA, *result, *of_each(study.models, *own)]
-    return Job("draw_labels", study, folder, work, inputs, outputs, versions=PAGES)
+    return Job(rule, study, folder, work, inputs, figure_files(*names), versions=PAGES)
+
+
+def draw_labels(study: LabelStudy, folder: Path) -> Job:
+    inputs = [*LABELS, RECOMMENDATION, "items.csv", "annotators.csv", "comparison.csv"]
+    inputs += of_each(study.models, "confusion.csv", "vote_check.csv", FIT[1])
+    figures = "confusion", "difficulty", "votes", "model_comparison"
+    return _drawing("draw_labels", study, folder, inputs, *figures)
 
 
 def draw_gold_calibration(study: LabelStudy, folder: Path) -> Job:
-    inputs, outputs = ["gold_calibration.csv", "gold_scores.csv"], figure_files("calibration")
-
-    def work(files: Files) -> None:
-        from mtirt.labels.study import draw_calibration
-
-        draw_calibration(*files.at(*inputs, *outputs))
-
-    return Job("draw_gold_calibration", study, folder, work, inputs, outputs, versions=PAGES)
+    inputs = ["gold_calibration.csv", "gold_scores.csv"]
+    return _drawing("draw_gold_calibration", study, folder, inputs, "calibration")
 
 
 def explain_labels(study: LabelStudy, folder: Path) -> Job:
-    inputs = [RECOMMENDATION, "comparison.csv", "items.csv", "annotators.csv", DATA[1]]
-    output = "recommendation.md"
+    tables, output = ["comparison.csv", "items.csv", "annotators.csv"], "recommendation.md"
 
     def work(files: Files) -> None:
-        from mtirt.labels.study import explain_labels
+        from mtirt.labels.report.recommendation import recommendation_markdown
 
-        explain_labels(*files.at(*inputs, output))
+        advice, codebook = files.label_recommendation(), files.record(LABELS[1])
+        compared, items, annotators = map(files.table, tables)
+        names = codebook["all_classes"], list(codebook["known"])
+        files.write(output, recommendation_markdown(advice, compared, items, annotators, *names))
 
+    inputs = [LABELS[1], RECOMMENDATION, *tables]
     return Job("explain_labels", study, folder, work, inputs, [output], versions=PAGES)
 
 
@@ -297,11 +274,16 @@ def write_label_report(study: LabelStudy, folder: Path) -> Job:
     inputs, record = report_inputs(study), as_record(study)
 
     def work(files: Files) -> None:
-        from mtirt.labels.study import write_report
+        from mtirt.labels.report.page import build_page
+        from mtirt.render.html import write_page
+        from mtirt.render.markup import write_summary
+        from mtirt.render.provenance import StudyFiles
 
         left_out = set(study.models).difference(_fitted(study, files))
         used = {name: files[name] for name in inputs if name.partition("/")[0] not in left_out}
-        write_report(used, record, files[REPORT], files[SUMMARY])
+        page = build_page(StudyFiles(used), record)
+        write_page(page, files[REPORT])
+        write_summary(page, files[SUMMARY])
 
     outputs = [REPORT, SUMMARY]
     return Job("write_label_report", study, folder, work, inputs, outputs, {"study": record}, PAGES)

@@ -1,21 +1,31 @@
-"""The jobs of a rating study. Each function has the name of its rule in rules/ratings/."""
+"""The jobs of a rating study. Each function has the name of its rule in rules/ratings.smk.
 
-from dataclasses import asdict
+A job's work loads its inputs, calls a stage, and writes what that returns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mtirt.core import versions
 from mtirt.core.outputs import RECOMMENDATION, REPORT, SUMMARY, figure_files
 from mtirt.pipeline import user_files
-from mtirt.pipeline.jobs import PAGES, Files, Job, of_each
+from mtirt.pipeline.files import FIT, RATINGS, Files
+from mtirt.pipeline.jobs import PAGES, Job, of_each
 from mtirt.pipeline.studies import as_record, rating_sources, report_inputs
 from mtirt.ratings import outputs as has
-from mtirt.ratings.model import programs_of
+from mtirt.ratings.model import MODELS, programs_of
 from mtirt.ratings.settings import DEFAULT_FOLDS, RatingsFile, Simulation, Study
 
-DATA = ["data/ratings.csv", "data/codebook.json"]
+if TYPE_CHECKING:
+    from mtirt.ratings.fit.fitting import Fitting
+    from mtirt.ratings.scores.versions import Applied
+
 PROGRAM = "stan/ratings.json"
-FIT = ["posterior.nc", "diagnostics.json"]
 FITS = (versions.RATING_MODELS,)
 FOLDS = "cross_validation/folds.csv"
 HELD_OUT = "checks/held_out_raters.csv"
@@ -90,6 +100,15 @@ def _headlines(study: Study) -> dict[str, Any]:
     return {"remove_shift": study.remove_shift, "reference_group": study.reference_group}
 
 
+def _drawing(rule: str, study: Study, folder: Path, inputs: Sequence[str], *names: str) -> Job:
+    def work(files: Files) -> None:
+        from mtirt.pipeline.figures import RATING_FIGURES, save_figures
+
+        save_figures(RATING_FIGURES, names, files)
+
+    return Job(rule, study, folder, work, inputs, figure_files(*names), versions=PAGES)
+
+
 def _chains(study: Study) -> list[str]:
     return [str(chain + 1) for chain in range(study.sampler.chains)]
 
@@ -116,44 +135,47 @@ def download(study: Study, folder: Path, file: str) -> Job:
 
 
 def ingest(study: Study, folder: Path) -> Job:
-    source, outputs = study.source, [*DATA, "data/checks.txt"]
+    source, checks = study.source, "data/checks.txt"
     assert isinstance(source, RatingsFile)
-    sources = [asdict(each) for each in source.sources]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import ingest_study
+        from mtirt.ratings.study import ingest
 
-        ratings, codebook, report = files.at(*outputs)
-        downloads = str(files.folder / user_files.DOWNLOADS)
-        ingest_study(sources, source.tasks, source.exclude, ratings, codebook, report, downloads)
+        dataset, text = ingest(source, files.folder / user_files.DOWNLOADS)
+        dataset.write(*files.at(*RATINGS))
+        files.write(checks, text)
 
-    own = user_files.data_files(study)
+    own, outputs = user_files.data_files(study), [*RATINGS, checks]
     inputs = [f"{user_files.DOWNLOADS}/{each.download_name}" for each in source.sources if each.url]
-    settings = {"sources": sources, "tasks": source.tasks, "excluded": source.exclude}
-    content = {"content": user_files.joint_checksum(own)}
-    return Job("ingest", study, folder, work, inputs, outputs, settings | content, user_files=own)
+    settings = asdict(source) | {"content": user_files.joint_checksum(own)}
+    return Job("ingest", study, folder, work, inputs, outputs, settings, user_files=own)
 
 
 def simulate(study: Study, folder: Path) -> Job:
     source = study.source
     assert isinstance(source, Simulation)
-    outputs = [*DATA, "data/true_persons.csv", "data/true_items.csv", "data/true_ratings.csv"]
+    truths = ["data/true_persons.csv", "data/true_items.csv", "data/true_ratings.csv"]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_simulation
+        from mtirt.ratings.data.simulate import simulate
 
-        write_simulation(source.design, source.seed, source.persons, *files.at(*outputs))
+        drawn = simulate(source.design, source.seed, source.persons)
+        drawn.dataset.write(*files.at(*RATINGS))
+        tables = drawn.true_persons, drawn.true_items, drawn.true_ratings
+        files.write_all(truths, (table.assign(simulated=True) for table in tables), exact=True)
 
-    return Job("simulate", study, folder, work, [], outputs, asdict(source))
+    return Job("simulate", study, folder, work, [], [*RATINGS, *truths], asdict(source))
 
 
 def check_reference_group(study: Study, folder: Path) -> Job:
-    codebook, passed = DATA[1], "data/.reference_group_checked"
+    codebook, passed = RATINGS[1], "data/.reference_group_checked"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import check_codebook
+        from mtirt.ratings.data.persons import check_reference_group
 
-        check_codebook(files[codebook], str(study.reference_group), study.name, files[passed])
+        groups = files.record(codebook).get("groups", {})
+        check_reference_group(groups, str(study.reference_group), study.name)
+        files.write(passed, "")
 
     settings = {"reference_group": study.reference_group}
     return Job("check_reference_group", study, folder, work, [codebook], [passed], settings)
@@ -164,13 +186,13 @@ def read_criterion(study: Study, folder: Path) -> Job:
     file, columns = study.criterion, study.source.columns
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_criterion
+        from mtirt.ratings.study import ingest_criterion
 
-        write_criterion(files[DATA[0]], files[DATA[1]], file, columns, files[CRITERION])
+        files.write(CRITERION, ingest_criterion(files.ratings(), file, columns), exact=True)
 
     settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
     return Job(
-        "read_criterion", study, folder, work, DATA, [CRITERION], settings, user_files=[file]
+        "read_criterion", study, folder, work, RATINGS, [CRITERION], settings, user_files=[file]
     )
 
 
@@ -185,28 +207,24 @@ def compile(study: Study, folder: Path) -> Job:
 
         compile_programs(names, files[PROGRAM])
 
-    return Job("compile", study, folder, work, DATA[:1], [PROGRAM], {"name": " ".join(names)}, FITS)
+    return Job("compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": " ".join(names)}, FITS)
+
+
+def _fitting(study: Study, files: Files, model: str) -> Fitting:
+    from mtirt.ratings.fit.fitting import Fitting
+
+    settings = study.sampler, study.priors, study.prior_scales, study.style_weights
+    return Fitting(files.ratings(), MODELS[model], *settings, f"{study.name}/{model}")
 
 
 def fit(study: Study, folder: Path, model: str) -> Job:
     outputs, settings = of_each([model], *FIT), {"model": model, **_sampling(study)}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import fit_model
-
-        posterior, diagnostics = files.at(*outputs)
-        fit_model(
-            files[DATA[0]],
-            files[DATA[1]],
-            threads=files.threads,
-            posterior=posterior,
-            diagnostics=diagnostics,
-            label=f"{study.name}/{model}",
-            **settings,
-        )
+        _fitting(study, files, model).run(files.threads).write(*files.at(*outputs))
 
     return Job(
-        "fit", study, folder, work, [*DATA, PROGRAM], outputs, settings, FITS, {"model": model}
+        "fit", study, folder, work, [*RATINGS, PROGRAM], outputs, settings, FITS, {"model": model}
     )
 
 
@@ -216,17 +234,18 @@ def warm_up(study: Study, folder: Path, model: str) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.fit.separate import warm_up
 
-        warm_up(
-            files[DATA[0]],
-            files[DATA[1]],
-            files[state],
-            files.threads,
-            label=f"{study.name}/{model}",
-            **settings,
-        )
+        warm_up(_fitting(study, files, model), files[state], files.threads)
 
     return Job(
-        "warm_up", study, folder, work, [*DATA, PROGRAM], [state], settings, FITS, {"model": model}
+        "warm_up",
+        study,
+        folder,
+        work,
+        [*RATINGS, PROGRAM],
+        [state],
+        settings,
+        FITS,
+        {"model": model},
     )
 
 
@@ -250,34 +269,25 @@ def gather_chains(study: Study, folder: Path, model: str) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.fit.separate import gather_chains
 
-        own = dict(zip(_chains(study), files.at(*chains), strict=True))
-        gather_chains(
-            files[DATA[0]],
-            files[DATA[1]],
-            files[state],
-            own,
-            files[outputs[0]],
-            files[outputs[1]],
-            files.threads,
-            label=f"{study.name}/{model}",
-            **settings,
-        )
+        fitting = _fitting(study, files, model)
+        fit = gather_chains(fitting, files[state], files.at(*chains), files.threads)
+        fit.write(*files.at(*outputs))
 
-    inputs = [*DATA, PROGRAM, state, *chains]
+    inputs = [*RATINGS, PROGRAM, state, *chains]
     return Job(
         "gather_chains", study, folder, work, inputs, outputs, settings, FITS, {"model": model}
     )
 
 
 def predict(study: Study, folder: Path, model: str) -> Job:
-    inputs = [*DATA, *of_each([model], *FIT)]
+    inputs = [*RATINGS, *of_each([model], *FIT)]
     outputs = of_each([model], "ratings.csv", "pointwise.csv", "recovered_icc.csv")
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import predict_model
+        from mtirt.ratings.study import predict_ratings
 
-        a, b, c, d = files.at(*inputs)
-        predict_model(a, b, c, d, study.remove_shift, study.sampler.seed, *files.at(*outputs))
+        fit, seed = files.fits([model])[model], study.sampler.seed
+        files.write_all(outputs, predict_ratings(files.ratings(), fit, study.remove_shift, seed))
 
     wildcards = {"model": model}
     return Job(
@@ -286,14 +296,14 @@ def predict(study: Study, folder: Path, model: str) -> Job:
 
 
 def summarise(study: Study, folder: Path, model: str) -> Job:
-    inputs = [*DATA, *of_each([model], *FIT)]
+    inputs = [*RATINGS, *of_each([model], *FIT)]
     outputs = of_each([model], "persons.csv", "items.csv", "notes.md")
 
     def work(files: Files) -> None:
         from mtirt.ratings.study import summarise_parameters
 
-        a, b, c, d, e, f, g = files.at(*inputs, *outputs)
-        summarise_parameters(a, b, c, d, e, f, g, study.remove_shift)
+        fit = files.fits([model])[model]
+        files.write_all(outputs, summarise_parameters(files.ratings(), fit, study.remove_shift))
 
     settings = {"remove_shift": study.remove_shift}
     return Job(
@@ -308,105 +318,87 @@ def describe(study: Study, folder: Path) -> Job:
     output = "basic_statistics.csv"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import describe_ratings
+        from mtirt.ratings.study import describe
 
-        describe_ratings(*files.at(*DATA, output))
+        files.write(output, describe(files.ratings()), exact=True)
 
-    return Job("describe", study, folder, work, DATA, [output])
+    return Job("describe", study, folder, work, RATINGS, [output])
 
 
 def measure(study: Study, folder: Path, model: str) -> Job:
-    inputs = [*DATA, *of_each([model], "ratings.csv", "pointwise.csv", "diagnostics.json")]
-    output = f"{model}/measures.csv"
+    ratings, pointwise, diagnostics = own = of_each([model], "ratings.csv", "pointwise.csv", FIT[1])
+    output, settings = f"{model}/measures.csv", {"model": model, "main_tasks": study.main_tasks}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import measure_model
+        from mtirt.ratings.study import measure
+        from mtirt.sampling.psis import CRITERIA
 
-        a, b, c, d, e = files.at(*inputs)
-        measure_model(a, b, c, d, e, model, study.main_tasks, files[output])
+        predicted = files.table(ratings, ["task", "rating", "predicted"])
+        criteria = files.table(pointwise, [*CRITERIA, "pareto_k_limit"])
+        converged = files.record(diagnostics)["converged"]
+        row = measure(files.ratings(), model, converged, predicted, criteria, study.main_tasks)
+        files.write(output, row, exact=True)
 
-    settings = {"model": model, "main_tasks": study.main_tasks}
-    return Job(
-        "measure", study, folder, work, inputs, [output], settings, wildcards={"model": model}
-    )
+    inputs, wildcards = [*RATINGS, *own], {"model": model}
+    return Job("measure", study, folder, work, inputs, [output], settings, wildcards=wildcards)
 
 
 def measure_style(study: Study, folder: Path) -> Job:
-    own, output = ["persons.csv", "diagnostics.json", "recovered_icc.csv"], "style_statistics.csv"
-    truth = [] if has.has_own_data(study) else ["data/true_persons.csv"]
+    own, output = ["persons.csv", "recovered_icc.csv"], "style_statistics.csv"
+    truths = [] if has.has_own_data(study) else ["data/true_persons.csv"]
 
     def work(files: Files) -> None:
         from mtirt.ratings.study import measure_style
 
-        a, b, c = (files.each(study.models, name) for name in own)
-        measure_style(
-            files[DATA[0]],
-            files[DATA[1]],
-            a,
-            b,
-            c,
-            files[truth[0]] if truth else None,
-            study.priors,
-            files[output],
-        )
+        converged = {model: files.diagnostics(model)["converged"] for model in study.models}
+        persons, recovered = (files.tables(study.models, name) for name in own)
+        truth = next(map(files.table, truths), None)
+        table = measure_style(files.ratings(), converged, persons, recovered, truth, study.priors)
+        files.write(output, table, exact=True)
 
     # Inputs are compared as a set, which would miss a new order of rows.
     settings = {"priors": study.priors, "order": study.models}
-    inputs = [*DATA, *of_each(study.models, *own), *truth]
+    inputs = [*RATINGS, *of_each(study.models, *own, FIT[1]), *truths]
     return Job("measure_style", study, folder, work, inputs, [output], settings)
 
 
 def table3(study: Study, folder: Path) -> Job:
+    inputs = of_each(study.models, "measures.csv")
     outputs = ["table3.csv", "table3.md", "table3.tex"]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import write_table3
+        from mtirt.ratings.paper.statistics import read_statistics
+        from mtirt.ratings.paper.table3 import Table3, table3_latex, table3_markdown
 
-        write_table3(files.each(study.models, "measures.csv"), *files.at(*outputs))
+        table = Table3(
+            dict(zip(study.models, map(read_statistics, files.at(*inputs)), strict=True))
+        )
+        forms = table.wide(), table3_markdown(table), table3_latex(table)
+        files.write_all(outputs, forms, exact=True)
 
-    inputs = of_each(study.models, "measures.csv")
     return Job("table3", study, folder, work, inputs, outputs, {"order": study.models}, PAGES)
 
 
 def fig2(study: Study, folder: Path) -> Job:
-    inputs, outputs = ["style_statistics.csv"], figure_files("fig2")
-
-    def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import draw_fig2
-
-        draw_fig2(*files.at(*inputs, *outputs))
-
-    return Job("fig2", study, folder, work, inputs, outputs, versions=PAGES)
+    return _drawing("fig2", study, folder, ["style_statistics.csv"], "fig2")
 
 
 def fig3(study: Study, folder: Path) -> Job:
-    inputs, outputs = ["style_statistics.csv", "mtGPCM_RSt/persons.csv"], figure_files("fig3")
-
-    def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import draw_fig3
-
-        draw_fig3(*files.at(*inputs, *outputs))
-
-    return Job("fig3", study, folder, work, inputs, outputs, versions=PAGES)
+    inputs = ["style_statistics.csv", "mtGPCM_RSt/persons.csv"]
+    return _drawing("fig3", study, folder, inputs, "fig3")
 
 
 def compare_published(study: Study, folder: Path) -> Job:
-    inputs = [
-        "basic_statistics.csv",
-        "style_statistics.csv",
-        *of_each(study.models, "measures.csv"),
-    ]
+    inputs = ["basic_statistics.csv", "style_statistics.csv"]
+    inputs += of_each(study.models, "measures.csv")
     outputs = ["published_comparison.csv", "published_comparison.md"]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import compare_published
+        from mtirt.ratings.paper.published import compare, comparison_markdown
+        from mtirt.ratings.paper.statistics import read_statistics
 
-        compare_published(
-            files[inputs[0]],
-            files[inputs[1]],
-            files.each(study.models, "measures.csv"),
-            *files.at(*outputs),
-        )
+        table = compare([read_statistics(path) for path in files.at(*inputs)])
+        files.write_all(outputs, (table, comparison_markdown(table)), exact=True)
 
     return Job("compare_published", study, folder, work, inputs, outputs, versions=PAGES)
 
@@ -417,63 +409,55 @@ _EVIDENCE = ["model_comparison.csv", "transfer.csv", "style_reliability.csv"]
 
 
 def decide(study: Study, folder: Path) -> Job:
-    own, outputs = (
-        ["pointwise.csv", "diagnostics.json", "posterior.nc"],
-        [*_EVIDENCE, HELD_OUT, RECOMMENDATION],
+    pointwise, tables = (
+        {model: f"{model}/pointwise.csv" for model in study.models},
+        [*_EVIDENCE, HELD_OUT],
     )
-    settings = _correction(study) | _priors(study)
-    settings |= {"correct_with": study.correct_with, "stimuli": study.stimuli}
 
     def work(files: Files) -> None:
         from mtirt.ratings.study import decide
 
-        a, b, c = (files.each(study.models, name) for name in own)
-        decide(
-            files[DATA[0]],
-            files[DATA[1]],
-            a,
-            b,
-            c,
-            study.correct_with,
-            study.remove_shift,
-            study.stimuli,
-            study.priors,
-            study.prior_scales,
-            study.style_weights,
-            study.sampler.seed,
-            study.name,
-            *files.at(*outputs),
+        # Every model's table is held at once, so the ids are kept as codes.
+        ids = {"person": "category", "task": "category"}
+        columns = [*ids, "elpd_loo", "pareto_k", "pareto_k_limit"]
+        left_out = {m: files.table(name, columns).astype(ids) for m, name in pointwise.items()}
+        found = decide(files.ratings(), files.fits(study.models), left_out, study)
+        found.recommendation.write(files[RECOMMENDATION])
+        files.write_all(
+            tables, (found.comparison, found.transfer, found.reliability, found.held_out)
         )
 
-    return Job(
-        "decide", study, folder, work, [*DATA, *of_each(study.models, *own)], outputs, settings
-    )
+    settings = _correction(study) | _priors(study)
+    settings |= {"correct_with": study.correct_with, "stimuli": study.stimuli}
+    inputs = [*RATINGS, *of_each(study.models, *FIT), *pointwise.values()]
+    return Job("decide", study, folder, work, inputs, [*tables, RECOMMENDATION], settings)
 
 
 def explain_decision(study: Study, folder: Path) -> Job:
-    inputs, output = [*DATA, RECOMMENDATION, *_EVIDENCE], "recommendation.md"
+    output, settings = "recommendation.md", {"priors": study.priors}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import write_recommendation_page
+        from mtirt.ratings.decide.comparison import OVERALL
+        from mtirt.ratings.report.recommendation import recommendation_markdown
 
-        a, b, c, d, e, f = files.at(*inputs)
-        write_recommendation_page(a, b, c, d, e, study.priors, files[output], f)
+        compared, tested, measured = (files.table(n).fillna({"task": OVERALL}) for n in _EVIDENCE)
+        given = files.ratings(), files.recommendation(), compared, tested, measured
+        files.write(output, recommendation_markdown(*given, study.priors))
 
-    return Job(
-        "explain_decision", study, folder, work, inputs, [output], {"priors": study.priors}, PAGES
-    )
+    inputs = [*RATINGS, RECOMMENDATION, *_EVIDENCE]
+    return Job("explain_decision", study, folder, work, inputs, [output], settings, PAGES)
 
 
 def assign_folds(study: Study, folder: Path) -> Job:
     n_folds, seed = len(_folds(study)), study.sampler.seed
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_folds
+        from mtirt.ratings.study import fold_table
 
-        write_folds(files[DATA[0]], files[DATA[1]], n_folds, seed, files[FOLDS])
+        files.write(FOLDS, fold_table(files.ratings(), n_folds, seed))
 
     return Job(
-        "assign_folds", study, folder, work, DATA, [FOLDS], {"n_folds": n_folds, "seed": seed}
+        "assign_folds", study, folder, work, RATINGS, [FOLDS], {"n_folds": n_folds, "seed": seed}
     )
 
 
@@ -484,46 +468,27 @@ def fit_fold(study: Study, folder: Path, model: str, fold: str) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import fit_fold
 
-        fit_fold(
-            files[DATA[0]],
-            files[DATA[1]],
-            files[FOLDS],
-            threads=files.threads,
-            label=f"{study.name}/{model}, fold {fold}",
-            predictions=files[outputs[0]],
-            diagnostics=files[outputs[1]],
-            **settings,
-        )
+        dataset, folds = files.ratings(), files.table(FOLDS, ["fold"])["fold"]
+        files.write_all(outputs, fit_fold(dataset, folds, int(fold), model, study, files.threads))
 
-    inputs, wildcards = [*DATA, FOLDS, PROGRAM], {"model": model, "fold": fold}
+    inputs, wildcards = [*RATINGS, FOLDS, PROGRAM], {"model": model, "fold": fold}
     version = versions.RATING_MODELS, versions.OUTPUTS
     return Job("fit_fold", study, folder, work, inputs, outputs, settings, version, wildcards)
 
 
 def summarise_folds(study: Study, folder: Path) -> Job:
     folds, outputs = _folds(study), ["cross_validation.csv", "cross_validation.md"]
-    held_out = {
-        f"{m}.{fold}": f"cross_validation/{m}/fold{fold}.csv"
-        for m in study.models
-        for fold in folds
-    }
+    held_out = {m: [f"cross_validation/{m}/fold{fold}.csv" for fold in folds] for m in study.models}
 
     def work(files: Files) -> None:
         from mtirt.ratings.study import summarise_folds
 
-        summarise_folds(
-            files[DATA[0]],
-            files[DATA[1]],
-            {k: files[v] for k, v in held_out.items()},
-            study.models,
-            len(folds),
-            *files.at(*outputs),
-        )
+        predictions = {model: list(map(files.table, names)) for model, names in held_out.items()}
+        files.write_all(outputs, summarise_folds(files.ratings(), predictions))
 
     settings = {"models": study.models, "n_folds": len(folds), "asked_for": study.folds}
-    return Job(
-        "summarise_folds", study, folder, work, [*DATA, *held_out.values()], outputs, settings
-    )
+    inputs = [*RATINGS, *(name for names in held_out.values() for name in names)]
+    return Job("summarise_folds", study, folder, work, inputs, outputs, settings)
 
 
 # The scores
@@ -531,27 +496,27 @@ def summarise_folds(study: Study, folder: Path) -> Job:
 
 def _decided(study: Study, *more: str) -> list[str]:
     """Name the data, the recommendation and every fit, since it is not yet known which counts."""
-    return [*DATA, RECOMMENDATION, *of_each(study.models, *FIT, *more)]
+    return [*RATINGS, RECOMMENDATION, *of_each(study.models, *FIT, *more)]
 
 
-def _given(files: Files, study: Study) -> tuple[Path, Path, Path, dict[str, Path]]:
-    return files[DATA[0]], files[DATA[1]], files[RECOMMENDATION], files.each(study.models, FIT[0])
+def _applied(study: Study, files: Files) -> Applied:
+    from mtirt.ratings.study import apply_correction
+
+    advice, fits, corrected = files.recommendation(), files.fits(study.models), None
+    if advice.model:
+        corrected = files.table(f"{advice.model}/ratings.csv", ["corrected"])["corrected"]
+    settings = study.remove_shift, study.sampler.seed
+    return apply_correction(files.ratings(), advice, fits, corrected, *settings)
 
 
 def score(study: Study, folder: Path) -> Job:
     outputs = [f"{name}.csv" for name in SCORE_TABLES]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_scores
+        from mtirt.ratings.study import score
 
-        write_scores(
-            *_given(files, study),
-            files.each(study.models, "ratings.csv"),
-            files.each(study.models, FIT[1]),
-            study.remove_shift,
-            study.sampler.seed,
-            {name: files[f"{name}.csv"] for name in SCORE_TABLES},
-        )
+        for name, table in score(_applied(study, files)):
+            files.write(f"{name}.csv", table)
 
     return Job(
         "score", study, folder, work, _decided(study, "ratings.csv"), outputs, _correction(study)
@@ -559,54 +524,40 @@ def score(study: Study, folder: Path) -> Job:
 
 
 def judge_scores(study: Study, folder: Path) -> Job:
-    inputs, output = (
-        [RECOMMENDATION, HELD_OUT, "item_means.csv", "scale_scores.csv"],
-        "validity.csv",
-    )
-    criterion = [CRITERION] * has.has_criterion(study)
+    tables, output = [HELD_OUT, "item_means.csv", "scale_scores.csv"], "validity.csv"
+    tables += [CRITERION] * has.has_criterion(study)
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_validity
+        from mtirt.ratings.study import judge_scores
 
-        write_validity(*files.at(*inputs, output, *criterion))
+        files.write(output, judge_scores(files.recommendation(), *map(files.table, tables)))
 
-    return Job("judge_scores", study, folder, work, [*inputs, *criterion], [output])
+    return Job("judge_scores", study, folder, work, [RECOMMENDATION, *tables], [output])
 
 
 def tabulate_persons(study: Study, folder: Path) -> Job:
-    inputs, output = [*DATA, RECOMMENDATION, "scale_scores.csv", FIT_FLAGS[0]], "persons.csv"
+    parameters = {model: f"{model}/persons.csv" for model in study.models}
+    tables, output = ["scale_scores.csv", FIT_FLAGS[0]], "persons.csv"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_persons
+        from mtirt.ratings.study import tabulate_persons
 
-        a, b, c, d, e = files.at(*inputs)
-        write_persons(a, b, c, d, e, files.each(study.models, "persons.csv"), files[output])
+        advice = files.recommendation()
+        given = map(files.table, (parameters[advice.examined], *tables))
+        files.write(output, tabulate_persons(files.ratings(), advice, *given))
 
-    return Job(
-        "tabulate_persons",
-        study,
-        folder,
-        work,
-        [*inputs, *of_each(study.models, "persons.csv")],
-        [output],
-    )
+    inputs = [*RATINGS, RECOMMENDATION, *tables, *parameters.values()]
+    return Job("tabulate_persons", study, folder, work, inputs, [output])
 
 
 def contrast_groups(study: Study, folder: Path) -> Job:
     output = "group_contrasts.csv"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_group_contrasts
+        from mtirt.ratings.study import contrast_groups
 
-        write_group_contrasts(
-            *_given(files, study),
-            files.each(study.models, "ratings.csv"),
-            files.each(study.models, FIT[1]),
-            study.remove_shift,
-            study.sampler.seed,
-            study.reference_group,
-            files[output],
-        )
+        applied, fits = _applied(study, files), files.fits(study.models)
+        files.write(output, contrast_groups(applied, fits, study.reference_group))
 
     settings = _correction(study) | {"reference_group": study.reference_group}
     return Job(
@@ -615,14 +566,7 @@ def contrast_groups(study: Study, folder: Path) -> Job:
 
 
 def group_figure(study: Study, folder: Path) -> Job:
-    inputs, outputs = ["group_contrasts.csv", DATA[1]], figure_files("groups")
-
-    def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import draw_groups
-
-        draw_groups(*files.at(*inputs, *outputs))
-
-    return Job("group_figure", study, folder, work, inputs, outputs, versions=PAGES)
+    return _drawing("group_figure", study, folder, ["group_contrasts.csv", RATINGS[1]], "groups")
 
 
 def workbook(study: Study, folder: Path) -> Job:
@@ -630,10 +574,10 @@ def workbook(study: Study, folder: Path) -> Job:
     tables, output = {name: f"{name}.csv" for name in names}, "corrected.xlsx"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import write_workbook
+        from mtirt.ratings.scores.workbook import write_xlsx
 
-        sheets = {name: files[file] for name, file in tables.items()}
-        write_workbook(files[RECOMMENDATION], sheets, files[output])
+        sheets = {name: partial(files.table, file) for name, file in tables.items()}
+        write_xlsx(files.recommendation(), sheets, files[output])
 
     return Job("workbook", study, folder, work, [RECOMMENDATION, *tables.values()], [output])
 
@@ -647,9 +591,8 @@ def check_fit(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import check_fit
 
-        check_fit(
-            *_given(files, study), files.each(study.models, FIT[1]), seed, *files.at(*outputs)
-        )
+        model, fits = files.recommendation().examined, files.fits(study.models)
+        files.write_all(outputs, check_fit(files.ratings(), model, fits, seed))
 
     return Job("check_fit", study, folder, work, _decided(study), outputs, {"seed": seed})
 
@@ -660,13 +603,9 @@ def check_priors(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import check_priors
 
-        check_priors(
-            *_given(files, study),
-            files.each(study.models, FIT[1]),
-            study.remove_shift,
-            study.reference_group,
-            files[output],
-        )
+        model = files.recommendation().examined
+        fit, settings = files.fits([model])[model], (study.remove_shift, study.reference_group)
+        files.write(output, check_priors(files.ratings(), model, fit, *settings))
 
     return Job("check_priors", study, folder, work, _decided(study), [output], _headlines(study))
 
@@ -676,20 +615,14 @@ def prior_refit(study: Study, folder: Path, change: str) -> Job:
     settings = {"change": change, **_sampling(study)}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import refit
+        from mtirt.ratings.checks.priors import FACTORS, multiplied_scales
 
-        refit(
-            files[DATA[0]],
-            files[DATA[1]],
-            files[RECOMMENDATION],
-            threads=files.threads,
-            posterior=files[outputs[0]],
-            diagnostics=files[outputs[1]],
-            label=study.name,
-            **settings,
-        )
+        first = _fitting(study, files, files.recommendation().examined)
+        scales = multiplied_scales(study.priors, study.prior_scales, FACTORS[change])
+        again = replace(first, prior_scales=scales, label=f"{first.label} with {change} priors")
+        again.run(files.threads).write(*files.at(*outputs))
 
-    inputs = [*DATA, RECOMMENDATION, PROGRAM]
+    inputs = [*RATINGS, RECOMMENDATION, PROGRAM]
     return Job(
         "prior_refit", study, folder, work, inputs, outputs, settings, FITS, {"change": change}
     )
@@ -702,30 +635,19 @@ def compare_prior_refits(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import compare_refits
 
-        a, b = ({k: files[f"{v}/{name}"] for k, v in refits.items()} for name in FIT)
-        compare_refits(
-            *_given(files, study),
-            files.each(study.models, FIT[1]),
-            a,
-            b,
-            study.remove_shift,
-            study.reference_group,
-            files[output],
-        )
+        model = files.recommendation().examined
+        fits = files.fits([model, *refits.values()])
+        again = {change: fits[name] for change, name in refits.items()}
+        settings = study.remove_shift, study.reference_group
+        files.write(output, compare_refits(files.ratings(), model, fits[model], again, *settings))
 
     inputs = [*_decided(study), *of_each(refits.values(), *FIT)]
     return Job("compare_prior_refits", study, folder, work, inputs, [output], _headlines(study))
 
 
 def draw_checks(study: Study, folder: Path) -> Job:
-    outputs = figure_files("category_shares", "person_rates")
-
-    def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import draw_checks
-
-        draw_checks(*files.at(*PREDICTIVE_CHECKS, *outputs))
-
-    return Job("draw_checks", study, folder, work, PREDICTIVE_CHECKS, outputs, versions=PAGES)
+    figures = "category_shares", "person_rates"
+    return _drawing("draw_checks", study, folder, PREDICTIVE_CHECKS, *figures)
 
 
 def summarise_checks(study: Study, folder: Path) -> Job:
@@ -733,9 +655,9 @@ def summarise_checks(study: Study, folder: Path) -> Job:
     output = "checks/summary.md"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import summarise_checks
+        from mtirt.ratings.report.checks import check_summary
 
-        summarise_checks(*files.at(*inputs, output))
+        files.write(output, check_summary(*map(files.table, inputs)))
 
     return Job("summarise_checks", study, folder, work, inputs, [output], versions=PAGES)
 
@@ -747,31 +669,18 @@ def category_curves(study: Study, folder: Path) -> Job:
     comparison, output = "model_comparison.csv", "category_curves.csv"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import write_category_curves
+        from mtirt.ratings.study import style_curves
 
-        write_category_curves(
-            *_given(files, study),
-            files.each(study.models, FIT[1]),
-            files[output],
-            files[comparison],
-        )
+        model, fits = files.recommendation().examined, files.fits(study.models)
+        files.write(output, style_curves(files.ratings(), model, fits, files.table(comparison)))
 
     return Job("category_curves", study, folder, work, [*_decided(study), comparison], [output])
 
 
 def draw_evidence(study: Study, folder: Path) -> Job:
-    tables = ["category_curves.csv", "corrected.csv", "validity.csv", "model_comparison.csv"]
-    outputs = figure_files("validity", "category_curves", "raw_corrected", "model_comparison")
-
-    def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import draw_evidence
-
-        a, b, c, d = files.at(*tables)
-        draw_evidence(
-            files[DATA[1]], a, b, c, d, {Path(n).name.replace(".", "_"): files[n] for n in outputs}
-        )
-
-    return Job("draw_evidence", study, folder, work, [DATA[1], *tables], outputs, versions=PAGES)
+    tables = ["validity.csv", "category_curves.csv", "corrected.csv", "model_comparison.csv"]
+    figures = "validity", "category_curves", "raw_corrected", "model_comparison"
+    return _drawing("draw_evidence", study, folder, [RATINGS[1], *tables], *figures)
 
 
 def write_report(study: Study, folder: Path) -> Job:
@@ -779,9 +688,14 @@ def write_report(study: Study, folder: Path) -> Job:
     inputs, record = report_inputs(study), as_record(study)
 
     def work(files: Files) -> None:
-        from mtirt.ratings.exhibits import write_report
+        from mtirt.ratings.report.page import build_page
+        from mtirt.render.html import write_page
+        from mtirt.render.markup import write_summary
+        from mtirt.render.provenance import StudyFiles
 
-        write_report({name: files[name] for name in inputs}, record, files[REPORT], files[SUMMARY])
+        page = build_page(StudyFiles({name: files[name] for name in inputs}), record)
+        write_page(page, files[REPORT])
+        write_summary(page, files[SUMMARY])
 
     # The report states every setting, so any change writes it again.
     return Job(

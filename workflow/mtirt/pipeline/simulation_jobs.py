@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from mtirt.core import versions
-from mtirt.pipeline.jobs import Files, Job
+from mtirt.pipeline.files import Files
+from mtirt.pipeline.jobs import Job
 from mtirt.pipeline.settings import Settings
 from mtirt.ratings.model import programs_of
 

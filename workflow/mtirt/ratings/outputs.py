@@ -4,12 +4,6 @@ from mtirt.core.outputs import PAGES, RECOMMENDATION, Output, figure, never
 from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.settings import RatingsFile, Simulation, Study
 
-# In any table these hold names, which may look like numbers or like NA.
-TEXT_COLUMNS = (
-    *("person", "group", "reference", "item", "threshold", "answer_in_file", "criterion"),
-    *("task", "other_task", "run_task", "subscale", "other_subscale", "scale", "other_scale"),
-    *("trait", "of", "versus", "flags", "model"),
-)
 _COMPARISON = (
     "Leave-one-out log predictive density (elpd) of each model, less that of the "
     "best, converged models coming first. Higher is better. A difference within two standard "
@@ -62,11 +56,11 @@ OUTPUTS = [
     Output("data/ratings.csv", "The ratings as they were read or simulated."),
     Output("data/codebook.json", "The tasks with their scales, as the fits used them."),
     Output("data/checks.txt", "The design, and cautions about the data.", possible=has_own_data),
-    Output("data/criterion.csv", "The criterion as it was read.", "", has_criterion, exact=True),
+    Output("data/criterion.csv", "The criterion as it was read.", "", has_criterion),
     Output("data/.reference_group_checked", wanted=has_reference_group),
-    Output("data/true_persons.csv", "A simulation's true persons.", wanted=never, exact=True),
-    Output("data/true_items.csv", "A simulation's true items.", wanted=never, exact=True),
-    Output("data/true_ratings.csv", "A simulation's true answers.", wanted=never, exact=True),
+    Output("data/true_persons.csv", "A simulation's true persons.", wanted=never),
+    Output("data/true_items.csv", "A simulation's true items.", wanted=never),
+    Output("data/true_ratings.csv", "A simulation's true answers.", wanted=never),
     # Each model
     Output("{model}/posterior.nc", "The draws, with named dimensions."),
     Output("{model}/diagnostics.json", "R-hat, ESS, divergences and the sampler's settings."),
@@ -82,7 +76,6 @@ OUTPUTS = [
         "WAIC and LOO of each model, on the deviance scale, where lower is better. The measures of "
         "agreement for each main task are in-sample, and so favour models with more parameters.",
         "Table III",
-        exact=True,
     ),
     Output("table3.md"),
     Output("table3.tex"),
@@ -110,7 +103,6 @@ OUTPUTS = [
         "Their data are not public, so this is no replication.",
         "Published values beside simulated ones",
         has_paper_design,
-        exact=True,
     ),
     Output("published_comparison.md", possible=has_paper_design),
     # The decision

@@ -1,43 +1,39 @@
-"""The stages of a rating study.
+"""The stages of a rating study, from the data to the scores and the checks.
 
-Everywhere, `ratings` is data/ratings.csv and `codebook` is data/codebook.json.
+Each takes and returns objects, and its tables say whether their fit converged and whether the data
+are simulated. The fit itself is `ratings.fit.fitting.fit`; pipeline/rating_jobs.py joins them all.
 """
 
-import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mtirt.config.settings import Sampler
-from mtirt.config.sources import Source
 from mtirt.core.errors import InputError
 from mtirt.core.log import progress
 from mtirt.io.findings import name_files, with_cautions
-from mtirt.io.tables import read_converged, read_own_csv, write_csv, write_flagged
+from mtirt.io.tables import flagged
 from mtirt.ratings.checks.curves import CURVE_COLUMNS, CURVE_DRAWS, category_curves
 from mtirt.ratings.checks.flags import fit_flags
-from mtirt.ratings.checks.predictive import category_shares, person_rates, read_thinned, replicate
+from mtirt.ratings.checks.predictive import category_shares, person_rates, replicate
+from mtirt.ratings.checks.predictive import read_thinned as read_thinned_fit
 from mtirt.ratings.checks.priors import (
     FACTORS,
     LABELS,
     Headlines,
     comparison,
     headlines,
-    multiplied_scales,
     read_fit,
     reweighted,
 )
 from mtirt.ratings.data.criterion import read_criterion
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import design_summary
-from mtirt.ratings.data.ingest import Excluded, Tasks, read_sources, with_design
-from mtirt.ratings.data.persons import check_reference_group
-from mtirt.ratings.data.simulate import simulate
+from mtirt.ratings.data.ingest import read_sources, with_design
 from mtirt.ratings.decide.comparison import OVERALL, compare_models, ranked_models
 from mtirt.ratings.decide.cross_validation import assign_folds, compare, fit_held_out
 from mtirt.ratings.decide.laplace import read_for_transfer
@@ -49,14 +45,13 @@ from mtirt.ratings.decide.recommendation import (
     withhold,
 )
 from mtirt.ratings.decide.transfer import Transfer, transfer_test
-from mtirt.ratings.fit.fitting import fit
-from mtirt.ratings.fit.posterior import open_stored
+from mtirt.ratings.fit.posterior import open_stored, read_thinned
 from mtirt.ratings.model import MODELS, style_free_rival
 from mtirt.ratings.paper.statistics import (
     basic_statistics,
     in_sample_measures,
     information_criteria,
-    write_statistics,
+    statistics_table,
 )
 from mtirt.ratings.paper.style import recovered_iccs, style_statistics
 from mtirt.ratings.predict.correction import RemoveShift
@@ -84,7 +79,7 @@ from mtirt.ratings.scores.means import (
     with_item_estimates,
     with_person_estimates,
 )
-from mtirt.ratings.scores.norms import Stimuli, estimate_norms, stimulus_tasks
+from mtirt.ratings.scores.norms import estimate_norms, stimulus_tasks
 from mtirt.ratings.scores.validity import (
     COLUMNS,
     VERSIONS,
@@ -93,164 +88,255 @@ from mtirt.ratings.scores.validity import (
     judge,
     without_correction,
 )
-from mtirt.ratings.scores.versions import Applied
-from mtirt.ratings.settings import PRIOR_PRESETS
+from mtirt.ratings.scores.versions import (
+    INTERNAL_SETS,
+    WRITTEN_SETS,
+    Applied,
+    StyleFree,
+    all_versions,
+    as_ratings,
+    style_free_answers,
+)
+from mtirt.ratings.settings import PRIOR_PRESETS, RatingsFile, Study
 from mtirt.sampling.draws import open_posterior
-from mtirt.sampling.psis import CRITERIA
 
-N_DRAWS = 200
 _SCORES = ("estimate", "estimate_low", "estimate_high", "raw", "corrected")
-logger = logging.getLogger(__name__)
 _SHRUNK = "the fit has no group means, so part of a difference in style can remain"
 _WITHHELD = "the correction was withheld in this task, so any difference in style remains"
-_TEXT = ("scale", "criterion")
+N_DRAWS = 200
+Tables = Mapping[str, pd.DataFrame]
+logger = logging.getLogger(__name__)
 
 
-def decide(
-    ratings: Path,
-    codebook: Path,
-    pointwise: dict[str, Path],
-    diagnostics: dict[str, Path],
-    posterior: dict[str, Path],
-    correct_with: str,
-    remove_shift: RemoveShift,
-    stimuli: Stimuli,
+@dataclass(frozen=True)
+class StoredFit:
+    """The draws can be larger than memory, so they stay in their file until a stage wants some."""
+
+    draws: Path
+    converged: bool
+
+
+Fits = Mapping[str, StoredFit]
+
+
+# The data
+
+
+def ingest(source: RatingsFile, downloads: Path | None = None) -> tuple[Dataset, str]:
+    """Return the tidy data, and a text with the summary of the design and one line a caution."""
+    reading = with_design(read_sources(source.sources, source.tasks, source.exclude, downloads))
+    dataset = reading.dataset
+    for caution in reading.cautions:
+        logger.warning("%s", caution)
+    files = name_files(
+        file for each in source.sources for file in each.files or [each.download_name]
+    )
+    progress.info(
+        f"{files}: read {len(dataset.ratings):,} {'simulated ' * dataset.simulated}rows, "
+        f"{dataset.ratings['rating'].isna().sum():,} without an answer; persons: "
+        f"{len(dataset.persons):,}, items: {len(dataset.items):,}, tasks: {len(dataset.tasks)}"
+    )
+    return dataset, with_cautions(design_summary(dataset), reading.cautions)
+
+
+def ingest_criterion(dataset: Dataset, file: str, columns: dict[str, str]) -> pd.DataFrame:
+    table, cautions = read_criterion(file, dataset, columns)
+    for caution in cautions:
+        logger.warning("%s", caution)
+    return table
+
+
+# Each model
+
+
+def predict_ratings(
+    dataset: Dataset, fit: StoredFit, remove_shift: RemoveShift, seed: int
+) -> list[pd.DataFrame]:
+    """Return the predicted and corrected ratings, the pointwise criteria and the recovered ICCs."""
+    with open_stored(fit.draws) as stored:
+        found = predict(dataset, stored, remove_shift, seed)
+    tables = found.ratings, found.pointwise, found.recovered
+    return [flagged(table, fit.converged, dataset.simulated) for table in tables]
+
+
+def summarise_parameters(
+    dataset: Dataset, fit: StoredFit, remove_shift: RemoveShift
+) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    """Return the persons, the items and the notes, which describe the correction too."""
+    with open_stored(fit.draws) as draws:
+        return (
+            flagged(person_table(dataset, draws), fit.converged, dataset.simulated),
+            flagged(item_table(dataset, draws), fit.converged, dataset.simulated),
+            notes_markdown(dataset, draws, fit.converged, remove_shift),
+        )
+
+
+# The paper's analyses
+
+
+def describe(dataset: Dataset) -> pd.DataFrame:
+    """Return the statistics of every task that need no model."""
+    return statistics_table(basic_statistics(dataset), None, dataset.simulated)
+
+
+def measure(
+    dataset: Dataset,
+    model: str,
+    converged: bool,
+    predicted: pd.DataFrame,
+    pointwise: pd.DataFrame,
+    main_tasks: list[str],
+) -> pd.DataFrame:
+    """Return one model's row of Table III, in long form. No `main_tasks` means every task."""
+    tasks = main_tasks or [task.name for task in dataset.tasks]
+    statistics = information_criteria(pointwise, model)
+    statistics += in_sample_measures(predicted, tasks, model)
+    return statistics_table(statistics, {model: converged}, dataset.simulated)
+
+
+def measure_style(
+    dataset: Dataset,
+    converged: dict[str, bool],
+    persons: dict[str, pd.DataFrame],
+    recovered: Tables,
+    true_persons: pd.DataFrame | None,
     priors: str,
-    prior_scales: dict[str, float],
-    style_weights: str,
-    seed: int,
-    label: str,
-    comparison: Path,
-    transfer: Path,
-    reliability: Path,
-    held_out: Path,
-    recommendation: Path,
-) -> None:
+) -> pd.DataFrame:
+    """Return the numbers behind Fig. 2, Fig. 3 and section V-D, for any set of models."""
+    statistics = style_statistics(dataset, persons, true_persons, priors)
+    for model, table in recovered.items():
+        statistics += recovered_iccs(table, model, priors)
+    return statistics_table(statistics, converged, dataset.simulated)
+
+
+# The decision
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    recommendation: Recommendation
+    comparison: pd.DataFrame
+    transfer: pd.DataFrame
+    reliability: pd.DataFrame
+    held_out: pd.DataFrame
+
+
+def decide(dataset: Dataset, fits: Fits, pointwise: Tables, study: Study) -> Decision:
     """Compare the models, test the best multitask one, and try it on held-out raters."""
-    dataset = Dataset.read(ratings, codebook)
     compared = compare_models(
-        {model: _read_pointwise(pointwise[model]) for model in sorted(pointwise)},
-        {model: read_converged(path) for model, path in diagnostics.items()},
+        {model: pointwise[model] for model in sorted(pointwise)},
+        {model: fit.converged for model, fit in fits.items()},
         [task.name for task in dataset.tasks],
     )
     ranked = ranked_models(compared)
     tested = Transfer.untested()
     if best := candidate(ranked):
-        fitted = read_for_transfer(posterior[best], len(dataset.persons))
-        tested = transfer_test(dataset, fitted, remove_shift)
+        fitted = read_for_transfer(fits[best].draws, len(dataset.persons))
+        tested = transfer_test(dataset, fitted, study.remove_shift)
     n_tasks = len(set(dataset.task_index[dataset.category >= 0]))
-    decision = recommend(ranked, tested.table, n_tasks, correct_with, dataset.simulated)
+    advice = recommend(ranked, tested.table, n_tasks, study.correct_with, dataset.simulated)
 
-    decision, correction = replace(decision, stimuli=stimulus_tasks(dataset, stimuli)), None
-    if decision.model:
-        scales = PRIOR_PRESETS[priors](**prior_scales)
-        correction = Correction(MODELS[decision.model], scales, style_weights, remove_shift)
-    validity = held_out_validity(dataset, decision.stimuli, correction, seed)
-    decision = withhold(decision, harmed_tasks(validity), n_tasks)
+    advice, correction = replace(advice, stimuli=stimulus_tasks(dataset, study.stimuli)), None
+    if advice.model:
+        scales = PRIOR_PRESETS[study.priors](**study.prior_scales)
+        correction = Correction(
+            MODELS[advice.model], scales, study.style_weights, study.remove_shift
+        )
+    validity = held_out_validity(dataset, advice.stimuli, correction, study.sampler.seed)
+    advice = withhold(advice, harmed_tasks(validity), n_tasks)
 
-    write_flagged(
-        without_correction(validity, decision.withheld), True, dataset.simulated, held_out
-    )
-    write_csv(compared.assign(simulated=dataset.simulated), comparison, float_format="%.10g")
+    say = progress.warning if advice.model and not advice.converged else progress.info
+    say("%s%s: %s", study.name, " (simulated)" * dataset.simulated, advice.reason)
     # Only a converged model is ever tested.
-    write_flagged(tested.table, True, dataset.simulated, transfer)
-    write_flagged(tested.reliability, True, dataset.simulated, reliability)
-    decision.write(recommendation)
-    say = progress.warning if decision.model and not decision.converged else progress.info
-    say("%s%s: %s", label, " (simulated)" * dataset.simulated, decision.reason)
-
-
-def _read_pointwise(path: Path) -> pd.DataFrame:
-    """Every model's table is held at once, so the ids are kept as codes."""
-    table = read_own_csv(path, columns=["person", "task", "elpd_loo", "pareto_k", "pareto_k_limit"])
-    return table.astype({"person": "category", "task": "category"})
-
-
-def measure_model(
-    ratings: Path,
-    codebook: Path,
-    predictions: Path,
-    pointwise: Path,
-    diagnostics: Path,
-    model: str,
-    main_tasks: list[str],
-    output: Path,
-) -> None:
-    """Write one model's row of Table III, in long form.
-
-    Reads: predictions <model>/ratings.csv, pointwise <model>/pointwise.csv,
-        diagnostics <model>/diagnostics.json. An empty `main_tasks` means every task.
-    Writes: output <model>/measures.csv.
-    """
-    dataset = Dataset.read(ratings, codebook)
-    tasks = main_tasks or [task.name for task in dataset.tasks]
-    statistics = information_criteria(
-        read_own_csv(pointwise, columns=[*CRITERIA, "pareto_k_limit"]), model
+    evidence = tested.table, tested.reliability, without_correction(validity, advice.withheld)
+    return Decision(
+        advice,
+        compared.assign(simulated=dataset.simulated),
+        *(flagged(table, True, dataset.simulated) for table in evidence),
     )
-    predicted = read_own_csv(predictions, columns=["task", "rating", "predicted"])
-    statistics += in_sample_measures(predicted, tasks, model)
-    write_statistics(statistics, _convergence({model: diagnostics}), dataset.simulated, output)
 
 
-def describe_ratings(ratings: Path, codebook: Path, output: Path) -> None:
-    """Write the statistics of every task that need no model.
-
-    Writes: output basic_statistics.csv.
-    """
-    dataset = Dataset.read(ratings, codebook)
-    write_statistics(basic_statistics(dataset), None, dataset.simulated, output)
+def fold_table(dataset: Dataset, n_folds: int, seed: int) -> pd.DataFrame:
+    """Return one row for each row of the data; `fold` is empty where there is no answer."""
+    folds = pd.Series(assign_folds(dataset, n_folds, seed), dtype="Int64")
+    table = dataset.ratings[["person", "task", "item"]]
+    return table.assign(fold=folds.mask(folds == 0), simulated=dataset.simulated)
 
 
-def measure_style(
-    ratings: Path,
-    codebook: Path,
-    persons: dict[str, Path],
-    diagnostics: dict[str, Path],
-    recovered_icc: dict[str, Path],
-    true_persons: Path | None,
-    priors: str,
-    output: Path,
-) -> None:
-    """Write the numbers behind Fig. 2, Fig. 3 and section V-D, for any set of models.
-
-    Reads, for every model of the study: persons <model>/persons.csv,
-        diagnostics <model>/diagnostics.json, recovered_icc <model>/recovered_icc.csv;
-        and true_persons data/true_persons.csv, or None for real data.
-    Writes: output style_statistics.csv.
-    """
-    dataset = Dataset.read(ratings, codebook)
-    estimates = {model: read_own_csv(path) for model, path in persons.items()}
-    truth = read_own_csv(true_persons) if true_persons else None
-    statistics = style_statistics(dataset, estimates, truth, priors)
-    for model, path in recovered_icc.items():
-        statistics += recovered_iccs(read_own_csv(path), model, priors)
-    write_statistics(statistics, _convergence(diagnostics), dataset.simulated, output)
+def fit_fold(
+    dataset: Dataset, folds: pd.Series, fold: int, model: str, study: Study, threads: int
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Return the predictions of one fold's answers from a fit to the rest, and its diagnostics."""
+    held_out = (folds == fold).to_numpy()
+    if not held_out.any():
+        raise InputError(f"{study.name} has no fold {fold}. Ask for a lower one, or raise `folds`.")
+    settings = study.sampler, study.priors, study.prior_scales, study.style_weights
+    label = f"{study.name}/{model}, fold {fold}"
+    result = fit_held_out(dataset, held_out, MODELS[model], *settings, threads, label)
+    likeliest = np.zeros(len(held_out), dtype=np.int64)
+    likeliest[result.rows] = result.probabilities.argmax(axis=1)
+    table = dataset.ratings.iloc[result.rows][["person", "task", "item", "rating"]].assign(
+        row=result.rows + 1,
+        predicted=dataset.to_rating(likeliest)[result.rows],
+        log_loss=result.log_loss,
+    )
+    return flagged(table, result.diagnostics["converged"], dataset.simulated), result.diagnostics
 
 
-def _convergence(diagnostics: dict[str, Path]) -> dict[str, bool]:
-    return {model: read_converged(path) for model, path in diagnostics.items()}
+def summarise_folds(
+    dataset: Dataset, predictions: Mapping[str, list[pd.DataFrame]]
+) -> tuple[pd.DataFrame, str]:
+    """Compare the models on their folds' predictions, in a table and in Markdown."""
+    gathered = {model: _gather(dataset, model, folds) for model, folds in predictions.items()}
+    table = compare(gathered, [task.name for task in dataset.tasks])
+    failed = {m: sorted(set(rows["fold"][~rows["converged"]])) for m, rows in gathered.items()}
+    n_folds = max(map(len, predictions.values()))
+    page = folds_markdown(table, failed, n_folds, dataset.simulated)
+    return table.assign(simulated=dataset.simulated), page
 
 
-def write_scores(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posteriors: dict[str, Path],
-    predictions: dict[str, Path],
-    diagnostics: dict[str, Path],
+def _gather(dataset: Dataset, model: str, folds: list[pd.DataFrame]) -> pd.DataFrame:
+    parts = [table.assign(fold=fold) for fold, table in enumerate(folds, start=1)]
+    table = pd.concat(parts).sort_values("row", ignore_index=True)
+    if (table["row"] - 1).tolist() != (dataset.category >= 0).nonzero()[0].tolist():
+        raise InputError(
+            f"The folds of {model} do not hold each answer once, so they are from other data or "
+            "another number of folds. Delete the study's folder cross_validation, and run again."
+        )
+    return table
+
+
+# The scores
+
+
+def apply_correction(
+    dataset: Dataset,
+    advice: Recommendation,
+    fits: Fits,
+    corrected: pd.Series | None,
     remove_shift: RemoveShift,
     seed: int,
-    tables: dict[str, Path],
-) -> None:
-    """`tables` maps each table's name to its file."""
-    dataset = Dataset.read(ratings, codebook)
-    advice = Recommendation.read(recommendation)
-    applied = Applied.read(
-        dataset, advice, posteriors, predictions, diagnostics, remove_shift, seed
-    )
-    versions, flags = applied.versions, (applied.converged, dataset.simulated)
-    write_flagged(applied.corrected_table(), *flags, tables["corrected"])
-    write_flagged(applied.plausible_table(), *flags, tables["plausible"])
+) -> Applied:
+    """`corrected` is from the predictions of the recommended model, if there is one."""
+    raw = as_ratings(dataset, dataset.category)
+    if advice.model is None or corrected is None:
+        style_free = StyleFree.unchanged(dataset, WRITTEN_SETS)
+        versions = all_versions(dataset, raw, None)
+        return Applied(dataset, advice, advice.converged, style_free, versions)
+    fit, withheld = fits[advice.model], advice.withheld
+    posterior = read_thinned(fit.draws, INTERNAL_SETS)
+    style_free = style_free_answers(dataset, posterior, remove_shift, INTERNAL_SETS, seed, withheld)
+    ratings = np.where(dataset.ratings["task"].isin(withheld), raw, corrected)
+    versions = all_versions(dataset, ratings, style_free.sets)
+    return Applied(dataset, advice, advice.converged and fit.converged, style_free, versions)
+
+
+def score(applied: Applied) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield the score tables by name, so that the long ones are never held together."""
+    dataset, advice, versions = applied.dataset, applied.recommendation, applied.versions
+    flags = applied.converged, dataset.simulated
+    yield "corrected", flagged(applied.corrected_table(), *flags)
+    yield "plausible", flagged(applied.plausible_table(), *flags)
 
     scores = {version.name: person_scores(dataset, version) for version in versions}
     norms = estimate_norms(dataset, advice.stimuli)
@@ -262,135 +348,62 @@ def write_scores(
         "correction_summary": correction_summary(dataset, versions, applied.written_sets()),
     }
     for name, table in by_task.items():
-        write_flagged(table.assign(model=applied.models(table["task"])), *flags, tables[name])
+        yield name, flagged(table.assign(model=applied.models(table["task"])), *flags)
     correlations = scale_correlations(dataset, scores).assign(model=advice.model or "none")
-    write_flagged(correlations, *flags, tables["scale_correlations"])
-    write_flagged(norm_correlations(means, norms), True, flags[1], tables["norm_correlations"])
+    yield "scale_correlations", flagged(correlations, *flags)
+    yield "norm_correlations", flagged(norm_correlations(means, norms), True, dataset.simulated)
 
 
-def check_fit(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posteriors: dict[str, Path],
-    diagnostics: dict[str, Path],
-    seed: int,
-    shares: Path,
-    rates: Path,
-    person_fit: Path,
-    item_fit: Path,
-) -> None:
-    """Write the predictive checks, with the examined model's rows first, and the flags."""
-    dataset = Dataset.read(ratings, codebook)
-    examined = Recommendation.read(recommendation).examined
-    parts: dict[Path, list[pd.DataFrame]] = {shares: [], rates: [], person_fit: [], item_fit: []}
-    for model in filter(None, (examined, style_free_rival(examined, posteriors))):
-        posterior = read_thinned(posteriors[model], N_DRAWS).posterior
-        answers = replicate(dataset, posterior, seed)
-        tables = {shares: category_shares(dataset, answers), rates: person_rates(dataset, answers)}
-        if model == examined:
-            tables[person_fit], tables[item_fit] = fit_flags(dataset, posterior, answers, seed)
-        converged = read_converged(diagnostics[model])
-        for path, table in tables.items():
-            parts[path].append(table.assign(model=model, converged=converged))
-    for path, pieces in parts.items():
-        table = pd.concat(pieces, ignore_index=True)
-        write_flagged(table, table["converged"], dataset.simulated, path)
+def judge_scores(
+    advice: Recommendation,
+    held_out: pd.DataFrame,
+    means: pd.DataFrame,
+    scores: pd.DataFrame,
+    criterion: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Set the item means and the scale scores against held-out raters and the criterion."""
+    tables = [held_out[COLUMNS]]
+    if criterion is not None and criterion["person"].notna().any():
+        tables += _judged("person", scores.assign(task=scores["scale"]), criterion, ["person"])
+    elif criterion is not None:
+        tables += _judged("item", means, criterion, ["task", "item"])
+    table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
+    # Only a correction that was applied rests on the sampler.
+    return flagged(table, advice.converged or not advice.model, advice.simulated)
 
 
-def write_folds(ratings: Path, codebook: Path, n_folds: int, seed: int, output: Path) -> None:
-    """Write one row for each row of the data; `fold` is empty where there is no answer."""
-    dataset = Dataset.read(ratings, codebook)
-    folds = pd.Series(assign_folds(dataset, n_folds, seed), dtype="Int64")
-    table = dataset.ratings[["person", "task", "item"]]
-    table = table.assign(fold=folds.mask(folds == 0), simulated=dataset.simulated)
-    write_csv(table, output)
+def _judged(
+    level: str, scores: pd.DataFrame, values: pd.DataFrame, keys: list[str]
+) -> Iterator[pd.DataFrame]:
+    for name, criterion in values.groupby("criterion", sort=False):
+        both = scores[[*dict.fromkeys([*keys, "task"]), *VERSIONS]].merge(
+            criterion[[*keys, "value"]]
+        )
+        for task, own in both.groupby("task", sort=False):
+            versions = {version: own[[version]].to_numpy() for version in VERSIONS}
+            found = judge(versions, own[["value"]].to_numpy(), signed=False)
+            yield found.assign(level=level, task=task, criterion=name)[COLUMNS]
 
 
-def fit_fold(
-    ratings: Path,
-    codebook: Path,
-    folds: Path,
-    fold: int,
-    model: str,
-    priors: str,
-    prior_scales: dict[str, float],
-    style_weights: str,
-    sampler: dict[str, Any],
-    threads: int,
-    label: str,
-    predictions: Path,
-    diagnostics: Path,
-) -> None:
-    dataset = Dataset.read(ratings, codebook)
-    held_out = (pd.read_csv(folds, usecols=["fold"])["fold"] == fold).to_numpy()
-    if not held_out.any():
-        raise InputError(f"{folds} has no fold {fold}. Ask for a lower one, or raise `folds`.")
-    result = fit_held_out(
-        dataset,
-        held_out,
-        MODELS[model],
-        Sampler(**sampler),
-        priors,
-        prior_scales,
-        style_weights,
-        threads,
-        label,
-    )
-    likeliest = np.zeros(len(held_out), dtype=np.int64)
-    likeliest[result.rows] = result.probabilities.argmax(axis=1)
-    table = dataset.ratings.iloc[result.rows][["person", "task", "item", "rating"]].assign(
-        row=result.rows + 1,
-        predicted=dataset.to_rating(likeliest)[result.rows],
-        log_loss=result.log_loss,
-    )
-    write_flagged(table, result.diagnostics["converged"], dataset.simulated, predictions)
-    diagnostics.write_text(json.dumps(result.diagnostics, indent=2) + "\n", encoding="utf-8")
-
-
-def write_category_curves(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posterior: dict[str, Path],
-    diagnostics: dict[str, Path],
-    output: Path,
-    comparison: Path,
-) -> None:
-    dataset = Dataset.read(ratings, codebook)
-    ranked = ranked_models(read_own_csv(comparison).fillna({"task": OVERALL}))
-    # The model that the checks examine is the one behind corrected.csv, if there is one.
-    preferred = (Recommendation.read(recommendation).examined, *ranked)
-    table, converged = pd.DataFrame(columns=CURVE_COLUMNS), True
-    if model := next((name for name in preferred if MODELS[name].has_extreme_style), None):
-        table = category_curves(dataset, read_thinned(posterior[model], CURVE_DRAWS).posterior)
-        converged = read_converged(diagnostics[model])
-    write_flagged(table, converged, dataset.simulated, output)
-
-
-def write_persons(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    scale_scores: Path,
-    person_fit: Path,
-    parameters: dict[str, Path],
-    output: Path,
-) -> None:
+def tabulate_persons(
+    dataset: Dataset,
+    advice: Recommendation,
+    parameters: pd.DataFrame,
+    scores: pd.DataFrame,
+    person_fit: pd.DataFrame,
+) -> pd.DataFrame:
     """A scale's columns all carry a suffix, so no name that a user gives it can clash."""
-    dataset, advice = Dataset.read(ratings, codebook), Recommendation.read(recommendation)
     persons = pd.Index(dataset.persons, name="person")
     columns = {"group": persons.to_series().map(dataset.groups)} if dataset.groups else {}
-    scores = read_own_csv(scale_scores, ("scale",)).set_index("person")
-    for scale, own in scores.groupby("scale", sort=False):
+    for scale, own in scores.set_index("person").groupby("scale", sort=False):
         columns |= {f"{scale}_{name}": own[name] for name in _SCORES}
-    columns |= _rates(dataset) | _styles(read_own_csv(parameters[advice.examined]))
+    columns |= _rates(dataset) | _styles(parameters)
     if advice.stimuli:
         columns["weight"] = pd.Series(estimate_norms(dataset, advice.stimuli).weight, persons)
-    fit = read_own_csv(person_fit).set_index("person")
+    fit = person_fit.set_index("person")
     columns |= {name: fit[name] for name in ("n_ratings", "flagged", "flags")}
     table = pd.DataFrame(columns, index=persons).assign(model=advice.examined).reset_index()
-    write_flagged(table, advice.converged, dataset.simulated, output)
+    return flagged(table, advice.converged, dataset.simulated)
 
 
 def _rates(dataset: Dataset) -> dict[str, pd.Series]:
@@ -418,268 +431,9 @@ def _styles(parameters: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def refit(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    change: str,
-    priors: str,
-    prior_scales: dict[str, float],
-    style_weights: str,
-    sampler: dict[str, Any],
-    threads: int,
-    posterior: Path,
-    diagnostics: Path,
-    label: str,
-) -> None:
-    model = Recommendation.read(recommendation).examined
-    fit_model(
-        ratings=ratings,
-        codebook=codebook,
-        model=model,
-        priors=priors,
-        prior_scales=multiplied_scales(priors, prior_scales, FACTORS[change]),
-        style_weights=style_weights,
-        sampler=sampler,
-        threads=threads,
-        posterior=posterior,
-        diagnostics=diagnostics,
-        label=f"{label}/{model} with {change} priors",
-    )
-
-
-def compare_refits(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posteriors: dict[str, Path],
-    diagnostics: dict[str, Path],
-    refits: dict[str, Path],
-    refit_diagnostics: dict[str, Path],
-    remove_shift: RemoveShift,
-    reference_group: str | None,
-    sensitivity: Path,
-) -> None:
-    """A row counts as converged only if both of its fits did."""
-    dataset = Dataset.read(ratings, codebook)
-    model = Recommendation.read(recommendation).examined
-
-    def numbers_of(path: Path) -> Headlines:
-        return headlines(dataset, read_fit(path, dataset)[0], remove_shift, reference_group)
-
-    numbers, parts = numbers_of(posteriors[model]), []
-    for change, factor in FACTORS.items():
-        again = numbers_of(refits[change])
-        means = again.labels.assign(mean=again.draws.mean(axis=1)).drop_duplicates(LABELS)
-        changed = numbers.labels.merge(means, "left", LABELS)["mean"].to_numpy(dtype=np.float64)
-        converged = read_converged(diagnostics[model]) and read_converged(refit_diagnostics[change])
-        parts.append(
-            comparison(numbers, "all", factor, changed).assign(model=model, converged=converged)
-        )
-    table = pd.concat(parts, ignore_index=True)
-    write_flagged(table, table["converged"], dataset.simulated, sensitivity)
-
-
-def check_priors(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posteriors: dict[str, Path],
-    diagnostics: dict[str, Path],
-    remove_shift: RemoveShift,
-    reference_group: str | None,
-    sensitivity: Path,
-) -> None:
-    dataset = Dataset.read(ratings, codebook)
-    model = Recommendation.read(recommendation).examined
-    fit, scales = read_fit(posteriors[model], dataset)
-    table = reweighted(headlines(dataset, fit, remove_shift, reference_group), fit, scales)
-    converged = read_converged(diagnostics[model])
-    write_flagged(table.assign(model=model), converged, dataset.simulated, sensitivity)
-
-
-def summarise_folds(
-    ratings: Path,
-    codebook: Path,
-    predictions: Mapping[str, Path],
-    models: list[str],
-    n_folds: int,
-    csv: Path,
-    markdown: Path,
-) -> None:
-    """`predictions` has the keys "<model>.<fold>", with folds from 1."""
-    dataset = Dataset.read(ratings, codebook)
-    folds = range(1, n_folds + 1)
-    gathered = {
-        model: _gather([predictions[f"{model}.{fold}"] for fold in folds], dataset)
-        for model in models
-    }
-    table = compare(gathered, [task.name for task in dataset.tasks])
-    write_csv(table.assign(simulated=dataset.simulated), csv, float_format="%.10g")
-    failed = {m: sorted(set(rows["fold"][~rows["converged"]])) for m, rows in gathered.items()}
-    markdown.write_text(folds_markdown(table, failed, n_folds, dataset.simulated), encoding="utf-8")
-
-
-def _gather(files: list[Path], dataset: Dataset) -> pd.DataFrame:
-    parts = [read_own_csv(file).assign(fold=fold) for fold, file in enumerate(files, start=1)]
-    table = pd.concat(parts).sort_values("row", ignore_index=True)
-    if (table["row"] - 1).tolist() != (dataset.category >= 0).nonzero()[0].tolist():
-        raise InputError(
-            f"{files[0].parent}: the folds do not hold each answer once, so they are from other "
-            "data or another number of folds. Delete the folder, and run again."
-        )
-    return table
-
-
-def write_criterion(
-    ratings: Path, codebook: Path, file: str, columns: dict[str, str], output: Path
-) -> None:
-    table, cautions = read_criterion(file, Dataset.read(ratings, codebook), columns)
-    for caution in cautions:
-        logger.warning("%s", caution)
-    write_csv(table, output)
-
-
-def ingest_study(
-    sources: Sequence[Mapping[str, Any]],
-    tasks: Tasks,
-    excluded: Excluded,
-    ratings: Path,
-    codebook: Path,
-    report: Path | None = None,
-    downloads: str | None = None,
-) -> None:
-    """Write the tidy data. `report` gets the summary of the design, and one line a caution."""
-    resolved = [Source(**source) for source in sources]
-    reading = with_design(
-        read_sources(resolved, tasks, excluded, Path(downloads) if downloads else None)
-    )
-    dataset = reading.dataset
-    for caution in reading.cautions:
-        logger.warning("%s", caution)
-    dataset.write(ratings, codebook)
-    if report:
-        text = with_cautions(design_summary(dataset), reading.cautions)
-        report.write_text(text, encoding="utf-8")
-    files = name_files(
-        file for source in resolved for file in source.files or [source.download_name]
-    )
-    progress.info(
-        f"{files}: read {len(dataset.ratings):,} {'simulated ' * dataset.simulated}rows, "
-        f"{dataset.ratings['rating'].isna().sum():,} without an answer; persons: "
-        f"{len(dataset.persons):,}, items: {len(dataset.items):,}, tasks: {len(dataset.tasks)}"
-    )
-
-
-def ingest_ratings(
-    source: Path, columns: Mapping[str, str], tasks: Tasks, ratings: Path, codebook: Path
-) -> None:
-    """Write the tidy data of one file, without a config."""
-    ingest_study([{"files": [str(source)], "columns": columns}], tasks, {}, ratings, codebook)
-
-
-def check_codebook(codebook: Path, reference_group: str, label: str, passed: Path) -> None:
-    groups = json.loads(codebook.read_text(encoding="utf-8")).get("groups", {})
-    check_reference_group(groups, reference_group, label)
-    passed.touch()
-
-
-def write_simulation(
-    design: str,
-    seed: int,
-    persons: int | None,
-    ratings: Path,
-    codebook: Path,
-    true_persons: Path,
-    true_items: Path,
-    true_ratings: Path,
-) -> None:
-    simulation = simulate(design, seed, persons)
-    simulation.dataset.write(ratings, codebook)
-    write_csv(simulation.true_persons.assign(simulated=True), true_persons)
-    write_csv(simulation.true_items.assign(simulated=True), true_items)
-    write_csv(simulation.true_ratings.assign(simulated=True), true_ratings)
-
-
-def fit_model(
-    ratings: Path,
-    codebook: Path,
-    model: str,
-    priors: str,
-    prior_scales: dict[str, float],
-    style_weights: str,
-    sampler: dict[str, Any],
-    threads: int,
-    posterior: Path,
-    diagnostics: Path,
-    label: str,
-) -> None:
-    dataset = Dataset.read(ratings, codebook)
-    settings = Sampler(**sampler), priors, prior_scales, style_weights
-    fit(dataset, MODELS[model], *settings, threads, label).write(posterior, diagnostics)
-
-
-def predict_model(
-    ratings: Path,
-    codebook: Path,
-    posterior: Path,
-    diagnostics: Path,
-    remove_shift: RemoveShift,
-    seed: int,
-    out_ratings: Path,
-    out_pointwise: Path,
-    out_recovered: Path,
-) -> None:
-    """Write one model's predicted and corrected ratings, pointwise criteria and recovered ICCs."""
-    dataset = Dataset.read(ratings, codebook)
-    flags = read_converged(diagnostics), dataset.simulated
-    with open_stored(posterior) as stored:
-        predictions = predict(dataset, stored, remove_shift, seed)
-    write_flagged(predictions.ratings, *flags, out_ratings)
-    write_flagged(predictions.pointwise, *flags, out_pointwise)
-    write_flagged(predictions.recovered, *flags, out_recovered)
-
-
-def summarise_parameters(
-    ratings: Path,
-    codebook: Path,
-    posterior: Path,
-    diagnostics: Path,
-    persons: Path,
-    items: Path,
-    notes: Path,
-    remove_shift: RemoveShift = "auto",
-) -> None:
-    """Write one model's persons.csv, items.csv and notes.md.
-
-    `remove_shift` must be what `predict_model` was given, since the notes describe `corrected`.
-    """
-    dataset, converged = Dataset.read(ratings, codebook), read_converged(diagnostics)
-    with open_stored(posterior) as draws:
-        write_flagged(person_table(dataset, draws), converged, dataset.simulated, persons)
-        write_flagged(item_table(dataset, draws), converged, dataset.simulated, items)
-        notes.write_text(notes_markdown(dataset, draws, converged, remove_shift), encoding="utf-8")
-
-
-def write_group_contrasts(
-    ratings: Path,
-    codebook: Path,
-    recommendation: Path,
-    posteriors: dict[str, Path],
-    predictions: dict[str, Path],
-    diagnostics: dict[str, Path],
-    remove_shift: RemoveShift,
-    seed: int,
-    reference_group: str | None,
-    output: Path,
-) -> None:
-    dataset = Dataset.read(ratings, codebook)
-    groups = GroupPairs(dataset, reference_group)
-    advice = Recommendation.read(recommendation)
-    applied = Applied.read(
-        dataset, advice, posteriors, predictions, diagnostics, remove_shift, seed
-    )
-    model = advice.model or "none"
+def contrast_groups(applied: Applied, fits: Fits, reference_group: str | None) -> pd.DataFrame:
+    dataset, advice = applied.dataset, applied.recommendation
+    groups, model = GroupPairs(dataset, reference_group), advice.model or "none"
     counted = [
         *score_contrasts(dataset, groups, applied.versions, model),
         *rate_contrasts(dataset, groups, applied.versions, model),
@@ -691,33 +445,25 @@ def write_group_contrasts(
         else row
         for row in counted
     ]
-    if advice.model and not _has_group_means(posteriors[advice.model]):
+    if advice.model and not _has_group_means(fits[advice.model]):
         counted = [_with_note(row, _SHRUNK) if row.model == model else row for row in counted]
-    flagged = [(row, applied.converged if row.model else None) for row in counted]
+    rows = [(row, applied.converged if row.model else None) for row in counted]
 
-    for name in filter(None, (style_free_rival(advice.examined, posteriors), advice.examined)):
-        with open_posterior(posteriors[name]) as tree:
+    for name in filter(None, (style_free_rival(advice.examined, fits), advice.examined)):
+        with open_posterior(fits[name].draws) as tree:
             fitted = dataset, groups, tree["posterior"].to_dataset(), MODELS[name]
-            rows = [
-                *trait_contrasts(*fitted),
-                *style_contrasts(*fitted, tree.attrs["style_weights"]),
-            ]
-        converged = read_converged(diagnostics[name])
-        flagged += [(row, converged) for row in rows]
+            own = *trait_contrasts(*fitted), *style_contrasts(*fitted, tree.attrs["style_weights"])
+        rows += [(row, fits[name].converged) for row in own]
 
     columns = [field.name for field in fields(Contrast)]
-    table = pd.DataFrame([asdict(row) for row, _ in flagged], columns=columns)
+    table = pd.DataFrame([asdict(row) for row, _ in rows], columns=columns)
     table.insert(columns.index("note"), "estimable", table["difference"].notna())
-    table = table.assign(
-        assumption=SAME_ITEMS,
-        converged=[converged for _, converged in flagged],
-        simulated=dataset.simulated,
-    )
-    write_csv(table, output, float_format="%.10g")
+    converged = pd.Series([flag for _, flag in rows])
+    return flagged(table.assign(assumption=SAME_ITEMS), converged, dataset.simulated)
 
 
-def _has_group_means(posterior: Path) -> bool:
-    with open_posterior(posterior) as tree:
+def _has_group_means(fit: StoredFit) -> bool:
+    with open_posterior(fit.draws) as tree:
         return "group_theta" in tree["posterior"]
 
 
@@ -725,36 +471,68 @@ def _with_note(row: Contrast, note: str) -> Contrast:
     return replace(row, note="; ".join(filter(None, [row.note, note])))
 
 
-def write_validity(
-    recommendation: Path,
-    held_out: Path,
-    item_means: Path,
-    scale_scores: Path,
-    output: Path,
-    criterion: Path | None = None,
-) -> None:
-    advice = Recommendation.read(recommendation)
-    tables = [read_own_csv(held_out, _TEXT)[COLUMNS]]
-    if criterion:
-        values = read_own_csv(criterion, _TEXT)
-        if values["person"].notna().any():
-            scores = read_own_csv(scale_scores, _TEXT)
-            tables += _judged("person", scores.assign(task=scores["scale"]), values, ["person"])
-        else:
-            tables += _judged("item", read_own_csv(item_means), values, ["task", "item"])
-    table = pd.concat([each for each in tables if len(each)] or tables, ignore_index=True)
-    # Only a correction that was applied rests on the sampler.
-    write_flagged(table, advice.converged or not advice.model, advice.simulated, output)
+# The checks
 
 
-def _judged(
-    level: str, scores: pd.DataFrame, values: pd.DataFrame, keys: list[str]
-) -> Iterator[pd.DataFrame]:
-    for name, criterion in values.groupby("criterion", sort=False):
-        both = scores[[*dict.fromkeys([*keys, "task"]), *VERSIONS]].merge(
-            criterion[[*keys, "value"]]
+def check_fit(dataset: Dataset, examined: str, fits: Fits, seed: int) -> list[pd.DataFrame]:
+    """Return the two predictive checks, with the examined model's rows first, and two of flags."""
+    parts: list[list[pd.DataFrame]] = [[], [], [], []]
+    for model in filter(None, (examined, style_free_rival(examined, fits))):
+        posterior = read_thinned_fit(fits[model].draws, N_DRAWS).posterior
+        answers = replicate(dataset, posterior, seed)
+        tables = [category_shares(dataset, answers), person_rates(dataset, answers)]
+        if model == examined:
+            tables += fit_flags(dataset, posterior, answers, seed)
+        for pieces, table in zip(parts, tables, strict=False):
+            pieces.append(
+                flagged(table.assign(model=model), fits[model].converged, dataset.simulated)
+            )
+    return [pd.concat(pieces, ignore_index=True) for pieces in parts]
+
+
+def check_priors(
+    dataset: Dataset,
+    model: str,
+    fit: StoredFit,
+    remove_shift: RemoveShift,
+    reference_group: str | None,
+) -> pd.DataFrame:
+    draws, scales = read_fit(fit.draws, dataset)
+    table = reweighted(headlines(dataset, draws, remove_shift, reference_group), draws, scales)
+    return flagged(table.assign(model=model), fit.converged, dataset.simulated)
+
+
+def compare_refits(
+    dataset: Dataset,
+    model: str,
+    fit: StoredFit,
+    refits: Fits,
+    remove_shift: RemoveShift,
+    reference_group: str | None,
+) -> pd.DataFrame:
+    """`refits` has the keys of FACTORS. A row counts as converged only if both of its fits did."""
+
+    def numbers_of(fit: StoredFit) -> Headlines:
+        return headlines(dataset, read_fit(fit.draws, dataset)[0], remove_shift, reference_group)
+
+    numbers, parts = numbers_of(fit), []
+    for change, factor in FACTORS.items():
+        again = numbers_of(refits[change])
+        means = again.labels.assign(mean=again.draws.mean(axis=1)).drop_duplicates(LABELS)
+        changed = numbers.labels.merge(means, "left", LABELS)["mean"].to_numpy(dtype=np.float64)
+        table = comparison(numbers, "all", factor, changed).assign(model=model)
+        parts.append(flagged(table, fit.converged and refits[change].converged, dataset.simulated))
+    return pd.concat(parts, ignore_index=True)
+
+
+def style_curves(
+    dataset: Dataset, examined: str, fits: Fits, compared: pd.DataFrame
+) -> pd.DataFrame:
+    """Prefer the examined model, which is the one behind the correction if there is one."""
+    preferred = (examined, *ranked_models(compared.fillna({"task": OVERALL})))
+    if model := next((name for name in preferred if MODELS[name].has_extreme_style), None):
+        posterior = read_thinned_fit(fits[model].draws, CURVE_DRAWS).posterior
+        return flagged(
+            category_curves(dataset, posterior), fits[model].converged, dataset.simulated
         )
-        for task, own in both.groupby("task", sort=False):
-            versions = {version: own[[version]].to_numpy() for version in VERSIONS}
-            found = judge(versions, own[["value"]].to_numpy(), signed=False)
-            yield found.assign(level=level, task=task, criterion=name)[COLUMNS]
+    return flagged(pd.DataFrame(columns=CURVE_COLUMNS), True, dataset.simulated)

@@ -69,9 +69,8 @@ class StudyFiles:
     def folder(self) -> Path:
         return self.paths["recommendation.json"].parent
 
-    def table(self, name: str, text: tuple[str, ...] = ()) -> pd.DataFrame:
-        """Read a CSV file. `text` names the columns, beside the ids, that hold users' text."""
-        return read_own_csv(self.paths[name], text)
+    def table(self, name: str) -> pd.DataFrame:
+        return read_own_csv(self.paths[name])
 
     def text(self, name: str) -> str:
         return self.paths[name].read_text(encoding="utf-8")

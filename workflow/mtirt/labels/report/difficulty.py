@@ -193,7 +193,7 @@ def predictor_blocks(result: LabelResult) -> list[Block]:
 
 
 def _rows(result: LabelResult, model: str) -> list[list[Cell]]:
-    table = result.files.table(f"{model}/coefficients.csv", ("predictor", "class"))
+    table = result.files.table(f"{model}/coefficients.csv")
     _, above, below = _SCALES[model]
     return [
         [

@@ -10,7 +10,7 @@ from scipy.stats import binom
 from mtirt.core.text import counted
 from mtirt.labels.data.dataset import positions, read_text_csv
 from mtirt.labels.data.item_files import gold_copies, read_gold
-from mtirt.labels.decide import read_items
+from mtirt.labels.decide import in_order
 from mtirt.labels.gold import (
     MEASURES,
     RECOMMENDED,
@@ -133,7 +133,7 @@ def gold_answer(result: LabelResult) -> Answer:
     data, paths = result.data, result.files.paths
     tables = {
         RECOMMENDED: result.items,
-        MAJORITY_VOTE: read_items(paths[f"{MAJORITY_VOTE}/items.csv"], data.items),
+        MAJORITY_VOTE: in_order(result.table(f"{MAJORITY_VOTE}/items.csv"), data.items),
     }
     scores = score_items(data, read_gold(paths["data/gold.csv"], data), tables)
     ours, vote, smoothed = (scores[name] for name in (RECOMMENDED, MAJORITY_VOTE, SMOOTHED_VOTES))

@@ -11,9 +11,8 @@ from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import (
     LabelRecommendation,
     class_probabilities,
+    in_order,
     is_converged,
-    read_items,
-    read_table,
 )
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.render.provenance import StudyFiles
@@ -35,7 +34,7 @@ class LabelResult:
     files: StudyFiles
 
     def table(self, name: str) -> pd.DataFrame:
-        return read_table(self.files.paths[name])
+        return self.files.table(name)
 
     @cached_property
     def data(self) -> LabelData:
@@ -71,7 +70,7 @@ class LabelResult:
     def items(self) -> pd.DataFrame:
         """items.csv, with the label's `probability`, the `outcome`, and the `vote` unless tied."""
         data = self.data
-        items = read_items(self.files.paths["items.csv"], data.items)
+        items = in_order(self.table("items.csv"), data.items)
         n_winners = self.winners.sum(axis=1)
         is_label = items["label"].to_numpy(object)[:, None] == np.array(data.classes, object)
         overruled = ~(self.winners & is_label).any(axis=1)

@@ -4,8 +4,6 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
@@ -13,7 +11,7 @@ from mtirt.config.settings import Sampler
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.layout import PERSON_PARAMETERS, STAN_VARIABLES, Layout, name_draws
 from mtirt.ratings.fit.problem import build_problem
-from mtirt.ratings.model import MODELS, Model
+from mtirt.ratings.model import Model
 from mtirt.ratings.settings import PRIOR_PRESETS, PaperPriors, PooledPriors
 from mtirt.sampling.attempts import Fit, sample_and_judge
 from mtirt.sampling.compile import build_program
@@ -30,12 +28,6 @@ class Fitting:
     prior_scales: dict[str, float]
     style_weights: str
     label: str
-
-    @classmethod
-    def read(
-        cls, ratings: Path, codebook: Path, model: str, sampler: dict[str, Any], **others: Any
-    ) -> "Fitting":
-        return cls(Dataset.read(ratings, codebook), MODELS[model], Sampler(**sampler), **others)
 
     @cached_property
     def _scales(self) -> PaperPriors | PooledPriors:

@@ -11,13 +11,13 @@ import numpy as np
 
 from mtirt.ratings.fit.fitting import Fitting
 from mtirt.ratings.fit.layout import STAN_VARIABLES
+from mtirt.sampling.attempts import Fit
 from mtirt.sampling.chains import Chains, ChainState
 from mtirt.sampling.compile import build_program
 from mtirt.sampling.nuts import Run, finish_nuts, start_nuts
 
 
-def warm_up(ratings: Path, codebook: Path, state: Path, threads: int, **settings: Any) -> None:
-    fitting = Fitting.read(ratings, codebook, **settings)
+def warm_up(fitting: Fitting, state: Path, threads: int) -> None:
     label, program = fitting.label, fitting.model.family.program
     chains = start_nuts(build_program(program), fitting.problem, fitting.sampler, threads, label)
     _save((chains.state, label, program), state)
@@ -32,28 +32,18 @@ def sample_chain(state: Path, chain: int, draws: Path, threads: int) -> None:
     _save((run.draws, run.statistics, warm.positions[chain - 1], warm.costs[-1], warm.rng), draws)
 
 
-def gather_chains(
-    ratings: Path,
-    codebook: Path,
-    state: Path,
-    chains: dict[str, Path],
-    posterior: Path,
-    diagnostics: Path,
-    threads: int,
-    **settings: Any,
-) -> None:
+def gather_chains(fitting: Fitting, state: Path, chains: list[Path], threads: int) -> Fit:
     """Judge the chains together. A retry runs within this job."""
-    fitting = Fitting.read(ratings, codebook, **settings)
-    fitting.run(threads, lambda: _joined(state, chains, threads)).write(posterior, diagnostics)
+    return fitting.run(threads, lambda: _joined(state, chains, threads))
 
 
-def _joined(state: Path, files: dict[str, Path], threads: int) -> Run:
+def _joined(state: Path, files: list[Path], threads: int) -> Run:
     warm: ChainState
     warm, label, program = _load(state)
     draws: dict[str, Any] = {}
     statistics: dict[str, Any] = {}
     for chain in range(warm.sampler.chains):
-        *parts, warm.positions[chain], cost, warm.rng = _load(files[str(chain + 1)])
+        *parts, warm.positions[chain], cost, warm.rng = _load(files[chain])
         warm.costs.append(cost)
         for joined, own in zip((draws, statistics), parts, strict=True):
             for name, values in own.items():

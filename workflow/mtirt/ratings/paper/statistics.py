@@ -10,12 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mtirt.core.text import counted
-from mtirt.io.tables import read_csv, write_csv
+from mtirt.io.tables import TEXT_COLUMNS, read_own_csv
 from mtirt.ratings.data.dataset import Dataset, Task, trial_number
 from mtirt.ratings.icc import icc21, why_no_icc
 from mtirt.sampling.psis import has_high_k
 
-TEXT_COLUMNS = ("statistic", "model", "task", "other_model", "other_task", "note")
 Ratings = NDArray[np.number]
 
 RETEST = ("retest_agreement", "retest_fleiss_kappa", "retest_r", "accuracy_bound")
@@ -45,9 +44,9 @@ class Statistic:
             raise ValueError(f"{self.statistic} has neither a finite value nor a note saying why")
 
 
-def write_statistics(
-    statistics: list[Statistic], converged: dict[str, bool] | None, simulated: bool, path: Path
-) -> None:
+def statistics_table(
+    statistics: list[Statistic], converged: dict[str, bool] | None, simulated: bool
+) -> pd.DataFrame:
     """A row is `converged` when every fit that it uses is. None: the table uses no fit."""
     columns = [field.name for field in fields(Statistic)]
     table = pd.DataFrame(map(asdict, statistics), columns=columns).astype({"n": "Int64"})
@@ -56,14 +55,13 @@ def write_statistics(
             all(converged[model] for model in (row.model, row.other_model) if model)
             for row in statistics
         ]
-    write_csv(table.assign(simulated=simulated), path)
+    return table.assign(simulated=simulated)
 
 
 def read_statistics(path: Path) -> pd.DataFrame:
-    """Read what `write_statistics` wrote. Absent text is "", and an absent number NaN."""
-    text = dict.fromkeys(TEXT_COLUMNS, str)
-    table = read_csv(path, dtype=text)
-    return table.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
+    """Read a `statistics_table`. Absent text is "", and an absent number NaN."""
+    table = read_own_csv(path)
+    return table.fillna({name: "" for name in table if name in TEXT_COLUMNS})
 
 
 def percent_agreement(first: Ratings, second: Ratings) -> float:

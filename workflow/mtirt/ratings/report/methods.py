@@ -337,7 +337,7 @@ def scoring_text(dataset: Dataset, stimuli: list[str]) -> str:
 def group_text(files: StudyFiles, corrected: bool) -> str:
     if "group_contrasts.csv" not in files:
         return ""
-    contrasts = files.table("group_contrasts.csv", ("group", "reference"))
+    contrasts = files.table("group_contrasts.csv")
     if not contrasts["p_value"].notna().any():
         return ""
     pooled = ", pooled over the plausible sets for corrected scores" if corrected else ""

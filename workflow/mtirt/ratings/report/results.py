@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mtirt.io.tables import TEXT_COLUMNS
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.comparison import OVERALL, ranked_models
 from mtirt.ratings.decide.recommendation import Recommendation
@@ -17,8 +18,6 @@ from mtirt.render.provenance import StudyFiles, recorded_cautions
 from mtirt.render.wording import fixed, listing
 
 _IDS = ("person", "task", "item", "subscale")
-_TEXT = ("scale", "other_scale", "group", "reference", "version", "model", "note", "flags")
-_TEXT_COLUMNS = (*_IDS, *_TEXT, "reason", "of", "versus", "criterion", "other_task")
 ALL_TASKS = "(all tasks)"
 STYLE_NAMES = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in TERMS}
 _MOST_PLAIN_ROWS = 24
@@ -33,8 +32,8 @@ class Results:
 
     def table(self, name: str) -> pd.DataFrame:
         """Read a table in which absent text is "", and an absent number NaN."""
-        table = self.files.table(name, _TEXT_COLUMNS)
-        return table.fillna({column: "" for column in _TEXT_COLUMNS if column in table})
+        table = self.files.table(name)
+        return table.fillna({column: "" for column in TEXT_COLUMNS if column in table})
 
     @cached_property
     def dataset(self) -> Dataset:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from mtirt.core.arrays import Floats, Indices, Mask
-from mtirt.io.tables import read_converged
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.fit.posterior import Posterior, read_thinned, thin
+from mtirt.ratings.fit.posterior import Posterior, thin
 from mtirt.ratings.predict.correction import (
     RemoveShift,
     shares_below,
@@ -194,35 +192,6 @@ class Applied:
     converged: bool
     style_free: StyleFree
     versions: list[Version]
-
-    @classmethod
-    def read(
-        cls,
-        dataset: Dataset,
-        recommendation: Recommendation,
-        posteriors: dict[str, Path],
-        predictions: dict[str, Path],
-        diagnostics: dict[str, Path],
-        remove_shift: RemoveShift,
-        seed: int,
-    ) -> "Applied":
-        """Open only the files of the recommended model."""
-        model, converged = recommendation.model, recommendation.converged
-        raw = as_ratings(dataset, dataset.category)
-        if model is None:
-            style_free = StyleFree.unchanged(dataset, WRITTEN_SETS)
-            versions = all_versions(dataset, raw, None)
-            return cls(dataset, recommendation, converged, style_free, versions)
-        posterior = read_thinned(posteriors[model], INTERNAL_SETS)
-        withheld = recommendation.withheld
-        style_free = style_free_answers(
-            dataset, posterior, remove_shift, INTERNAL_SETS, seed, withheld
-        )
-        stored = pd.read_csv(predictions[model], usecols=["corrected"])
-        corrected = np.where(dataset.ratings["task"].isin(withheld), raw, stored["corrected"])
-        converged = converged and read_converged(diagnostics[model])
-        versions = all_versions(dataset, corrected, style_free.sets)
-        return cls(dataset, recommendation, converged, style_free, versions)
 
     def models(self, tasks: pd.Series) -> pd.Series:
         return tasks.map({task: self.recommendation.model_of(task) for task in tasks.unique()})
