@@ -10,10 +10,12 @@ import zipfile
 from importlib.metadata import packages_distributions, version
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from mtirt.locations import PACKAGE, ROOT
+from mtirt.ratings.data.simulate import simulate
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +70,44 @@ def test_the_unpacked_wheel_plans_a_study_and_writes_nothing_into_itself(unpacke
     assert len(re.findall(r"^(?:local)?rule fit:$", done.stdout, re.MULTILINE)) == 3
     assert re.search(r"^(?:local)?rule write_report:$", done.stdout, re.MULTILINE)
     assert files_in(unpacked) == before
+
+
+FIT = """
+import sys, pandas as pd, yaml, mtirt
+config = yaml.safe_load(open("config.yaml"))
+settings = config["studies"]["s"]
+study = mtirt.fit(pd.read_csv(settings.pop("ratings")), results="python", **settings)
+assert "snakemake" not in sys.modules
+print(mtirt.__file__)
+"""
+
+
+@pytest.mark.long
+def test_from_the_wheel_a_plain_script_gives_the_workflows_numbers(unpacked, tmp_path):
+    dataset = simulate("quick", 1, 12).dataset
+    dataset.ratings.to_csv(tmp_path / "r.csv", index=False)
+    study = {
+        "ratings": "r.csv",
+        "tasks": {task.name: {"scale": [task.low, task.high]} for task in dataset.tasks},
+        "models": ["mtGPCM_RSt"],
+        "correct_with": "mtGPCM_RSt",
+        "sampler": {"chains": 2, "warmup": 60, "draws": 50},
+    }
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"studies": {"s": study}}))
+    (tmp_path / "script.py").write_text(FIT)
+    # The two differ in their threads for BLAS too.
+    for threads, command in (("1", ["-m", "mtirt", "run", "config.yaml"]), ("4", ["script.py"])):
+        variables = os.environ | {"PYTHONPATH": str(unpacked), "OPENBLAS_NUM_THREADS": threads}
+        done = subprocess.run(
+            [sys.executable, *command], cwd=tmp_path, env=variables, text=True, capture_output=True
+        )
+        assert done.returncode == 0, done.stderr
+    assert done.stdout.strip() == str(unpacked / "mtirt/__init__.py")
+    tables = list((tmp_path / "results/s").rglob("*.csv"))
+    assert len(tables) > 20
+    for file in tables:
+        ours = tmp_path / "python" / file.relative_to(tmp_path / "results/s")
+        assert ours.read_bytes() == file.read_bytes(), file
 
 
 def requirements():

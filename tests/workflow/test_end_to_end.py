@@ -2,14 +2,22 @@
 
 import csv
 import json
+import logging
 import os
+import re
 import shutil
+import sys
+import tempfile
+import warnings
 from copy import deepcopy
+from functools import partial
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 from finished_runs import assert_ends_with_findings, figures_in, shown_by_snakemake
+from matplotlib.figure import Figure
 from snakemake_runs import snakemake
 
 import mtirt
@@ -91,6 +99,71 @@ def test_the_outputs_hold_the_users_rows_and_flag_the_short_chains(folder, resul
         "model_comparison",
     ):
         assert (results / f"own/figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.fixture(scope="module")
+def from_python(folder, config, tmp_path_factory):
+    """Return the call that fits the study `own` from data frames."""
+    frame, outside = (read_own_csv(folder / name) for name in ("my data.csv", "outside.csv"))
+    frame["site"] = pd.read_csv(folder / "my data.csv", dtype=str)["site"]
+    settings = STUDIES["own"] | {"criterion": outside, "sampler": config["sampler"]}
+    del settings["ratings"]
+    return partial(mtirt.fit, frame, results=tmp_path_factory.mktemp("python") / "own", **settings)
+
+
+def process_state():
+    loggers = map(logging.getLogger, ("", "mtirt", "cmdstanpy"))
+    return (
+        [(each.handlers[:], each.level, each.propagate) for each in loggers],
+        dict(dict.items(matplotlib.rcParams)),  # as they are, since a look-up would pick a backend
+        {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"},
+        (tempfile.gettempdir(), warnings.filters[:], warnings.showwarning, np.geterr(), sys.stdout),
+    )
+
+
+def test_python_gives_the_workflows_numbers_and_leaves_the_process_as_it_was(results, from_python):
+    with warnings.catch_warnings(action="error"), matplotlib.rc_context({"font.size": 30}):
+        before = process_state()
+        study = from_python()
+        assert process_state() == before
+    files = [file for kind in ("csv", "png") for file in (results / "own").rglob(f"*.{kind}")]
+    assert len(files) > 40
+    for file in files:
+        assert (study.path / file.relative_to(results / "own")).read_bytes() == file.read_bytes(), (
+            file
+        )
+
+
+def test_python_fits_again_only_what_has_changed(from_python):
+    def dates(study):
+        return {log.stem: log.stat().st_mtime_ns for log in study.path.glob("logs/*.log")}
+
+    before = dates(from_python())
+    assert dates(from_python()) == before
+    after = dates(from_python(reference_group="01"))
+    changed = {job for job in after if after[job] != before.get(job)}
+    assert "contrast_groups" in changed and not any(job.startswith("fit") for job in changed)
+
+
+@pytest.mark.filterwarnings("ignore::mtirt.UnreliableResultWarning")
+def test_a_study_shows_its_decision_first_and_draws_its_figures(results, tmp_path):
+    study = mtirt.open_study(shutil.copytree(results / "own", tmp_path / "<i>\x1b"))
+    lines = repr(study).splitlines()
+    assert study.recommendation["reason"] in lines[1:3] and "NOT CONVERGED" in "".join(lines[1:4])
+    assert "\x1b" not in repr(study)
+    assert "&lt;i&gt;" in study._repr_html_() and "<i>" not in study._repr_html_()
+    assert {f"{name}.png" for name in study.figures} == figures_in(study.path)
+    figure = study.figure("raw_corrected")
+    assert isinstance(figure, Figure) and figure._repr_png_().startswith(b"\x89PNG")
+    assert "Fit not converged" in [text.get_text() for text in figure.texts]
+    with pytest.raises(mtirt.InputError, match="Did you mean 'fig2'"):
+        study.figure("fig 2")
+
+
+def test_the_folder_says_which_files_matter_and_flags_them(results):
+    own, other = ((results / name / "README.txt").read_text() for name in STUDIES)
+    assert re.findall(r"^\S+\.\w+", own, re.M) == ["report.html", "item_means.csv", "corrected.csv"]
+    assert "NOT CONVERGE" in own and "SIMULATED" not in own and "SIMULATED" in other
 
 
 def test_no_cell_is_a_formula_and_ids_come_back_as_typed(results):

@@ -78,6 +78,21 @@ def test_the_outputs_agree_with_the_truth_and_with_each_other(folder):
         assert (study.path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_python_gives_the_workflows_numbers(folder):
+    frame, gold = (
+        pd.read_csv(folder / STUDY[key], dtype=str, keep_default_na=False)
+        for key in ("labels", "gold")
+    )
+    settings = {key: value for key, value in STUDY.items() if key != "labels"}
+    study = mtirt.fit_labels(frame, **settings | {"gold": gold})
+    files = list((folder / "results/s").rglob("*.csv"))
+    assert len(files) > 20
+    for file in files:
+        ours = study.path / file.relative_to(folder / "results/s")
+        assert ours.read_bytes() == file.read_bytes(), file
+    assert study.figure("confusion").axes
+
+
 def test_the_report_works_in_a_browser_and_shows_ids_as_typed(folder):
     check_report(folder / "results/s/report.html", ["<b>x</b>", "=1", "{w}", *CLASSES])
 

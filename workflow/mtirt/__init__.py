@@ -1,12 +1,14 @@
 """Estimate and remove response style with Bayesian multitask item response models.
 
-`open_study("results/films")` opens a study's results; see docs/python.md.
+`fit(frame, tasks=...)` analyses ratings and `fit_labels(frame)` annotations. Both return what
+`open_study("results/films")` opens; see docs/python.md.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mtirt.api.fitting import fit, fit_labels
     from mtirt.api.folders import UnreliableResultWarning
     from mtirt.api.results import (
         LabelModelResults,
@@ -25,6 +27,8 @@ __all__ = [
     "ModelResults",
     "StudyResults",
     "UnreliableResultWarning",
+    "fit",
+    "fit_labels",
     "open_study",
 ]
 
@@ -36,6 +40,8 @@ _HOMES = {
     "ModelResults": "mtirt.api.results",
     "StudyResults": "mtirt.api.results",
     "UnreliableResultWarning": "mtirt.api.folders",
+    "fit": "mtirt.api.fitting",
+    "fit_labels": "mtirt.api.fitting",
     "open_study": "mtirt.api.results",
 }
 

@@ -299,7 +299,7 @@ rule write_label_report:
     input:
         inputs_of(label_jobs.write_label_report),
     output:
-        made(LABEL_STUDY, "report.html", "summary.txt"),
+        made(LABEL_STUDY, "report.html", "summary.txt", "README.txt"),
     log:
         LABEL_STUDY / "logs/write_label_report.log",
     benchmark:

@@ -867,7 +867,7 @@ rule write_report:
     input:
         inputs_of(rating_jobs.write_report),
     output:
-        made(STUDY, "report.html", "summary.txt"),
+        made(STUDY, "report.html", "summary.txt", "README.txt"),
     log:
         STUDY / "logs/write_report.log",
     benchmark:

@@ -1,21 +1,33 @@
 """What the results of all studies and models have in common: tables, records and warnings."""
 
+from __future__ import annotations
+
+import html
 import inspect
 import json
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import partial
+from io import BytesIO
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 import pandas as pd
 import xarray as xr
 
 from mtirt.core.errors import InputError
+from mtirt.core.outputs import MODEL, RECOMMENDATION, REPORT, SUMMARY, Output, find
 from mtirt.core.text import suggest
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import Request, why_not_current
 from mtirt.io.tables import read_own_csv
+from mtirt.pipeline.files import Files
 from mtirt.sampling.draws import open_posterior
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from mtirt.pipeline.figures import Drawings
 
 _FOLDERS = (".", "data", "checks", "cross_validation")
 _PLAIN_RUN = "`mtirt run` writes it."
@@ -38,6 +50,9 @@ def warn_unreliable(message: str) -> None:
 
 
 class ResultFolder:
+    _outputs: Sequence[Output]
+    _prefix = ""  # of this folder's files in `_outputs`
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -48,7 +63,7 @@ class ResultFolder:
         return sorted(file.relative_to(self.path).with_suffix("").as_posix() for file in files)
 
     def table(self, name: str) -> pd.DataFrame:
-        """Read any CSV file of this folder, named without its suffix."""
+        """Read any CSV file of this folder, named without its suffix, as in "checks/item_fit"."""
         name = name.removesuffix(".csv")
         if name not in (tables := self.tables):
             advice = f" {suggest(name, tables)}" if tables else ""
@@ -105,11 +120,12 @@ class ResultFolder:
 class Table:
     """An attribute that reads its file on each access, so a rerun shows and edits do not stick."""
 
-    def __init__(self, file: str, description: str, advice: str = _PLAIN_RUN) -> None:
-        """`advice` says how to get the file if it is not there."""
+    def __init__(self, file: str) -> None:
         self.file = file
-        self.advice = advice
-        self.__doc__ = description
+
+    def __set_name__(self, owner: type[ResultFolder], name: str) -> None:
+        output = find(owner._outputs, owner._prefix + self.file)
+        self.__doc__, self.advice = output.about, output.advice
 
     @overload
     def __get__(self, folder: None, owner: type) -> Self: ...
@@ -121,6 +137,8 @@ class Table:
 
 class FitFolder(ResultFolder):
     """What the models of ratings and of labels have in common."""
+
+    _prefix = f"{MODEL}/"
 
     @property
     def name(self) -> str:
@@ -173,7 +191,7 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     @property
     def report(self) -> Path:
         """The path of report.html, to open in a browser."""
-        return self._file("report.html")
+        return self._file(REPORT)
 
     @property
     def codebook(self) -> dict[str, Any]:
@@ -205,7 +223,7 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     @property
     def recommendation(self) -> dict[str, Any]:
         """The model behind the study's result, with the reason for the choice."""
-        file = self._file("recommendation.json")
+        file = self._file(RECOMMENDATION)
         recommendation = json.loads(file.read_text(encoding="utf-8"))
         if not recommendation["converged"]:
             warn_unreliable(
@@ -243,12 +261,95 @@ class StudyFolder(ResultFolder, Generic[Fit]):
             )
         return model
 
+    @property
+    def figures(self) -> list[str]:
+        """The names that `figure` accepts."""
+        drawn = {file.stem for file in self.path.glob("figures/*.png")}
+        return [name for name in self._drawings() if name in drawn]
+
+    def figure(self, name: str) -> Figure:
+        """Draw one of the study's figures anew, to show, change or save.
+
+        Parameters
+        ----------
+        name
+            One of `figures`, such as "model_comparison".
+
+        Examples
+        --------
+        >>> figure = study.figure("model_comparison")
+        >>> figure.axes[0].set_title("Study 2")
+        >>> figure.savefig("comparison.svg")
+        """
+        from mtirt.render.figures import print_style
+
+        if name not in (figures := self.figures):
+            advice = suggest(name, figures) if figures else "`mtirt run` draws the figures."
+            raise InputError(f"{self.path}: there is no figure {name!r}. {advice}")
+        with print_style():
+            figure = self._drawings()[name](Files(self.path, _Checked(self)))
+            figure.draw_without_rendering()  # ticks take their style when they are first drawn
+        # A notebook shows a figure of its own accord only once pyplot is in use.
+        vars(figure)["_repr_png_"] = partial(_as_png, figure)
+        return figure
+
+    def _drawings(self) -> Drawings:
+        raise NotImplementedError
+
+    def _summary(self) -> tuple[str, list[str], list[str]]:
+        """Return the title, the decision with any doubts about it, and the other findings."""
+        title = f"mtirt study {self.name}{' (simulated data)' * self.simulated}"
+        fits = {name: self._model_class(self.path / name) for name in self.models}
+        with warnings.catch_warnings(action="ignore", category=UnreliableResultWarning):
+            failed = [name for name, fit in fits.items() if not fit.converged]
+            has_decision = (self.path / RECOMMENDATION).is_file()
+            first = [self.recommendation["reason"]] if has_decision else []
+        if self.unfinished:
+            first.insert(0, "UNFINISHED: some results are missing or out of date; see .unfinished.")
+        elif has_decision and (reason := why_not_current(self.path, RECOMMENDATION)):
+            first.insert(0, f"MAY BE OUT OF DATE: {reason}.")
+        if failed:
+            first.append(f"NOT CONVERGED, so do not report: {', '.join(failed)}.")
+        found = []
+        if (file := self.path / SUMMARY).is_file() and not self.unfinished:
+            found = file.read_text(encoding="utf-8").splitlines()
+        marked = (f"{name}{' (NOT CONVERGED)' * (name in failed)}" for name in fits)
+        found.append(f"Models: {', '.join(marked) or 'no fit yet'}.")
+        if (self.path / REPORT).is_file():
+            found.append(f"Report: {self.path / REPORT}")
+        return title, first, found
+
     def __repr__(self) -> str:
-        models = [
-            name if self._model_class(self.path / name).converged else f"{name} (NOT CONVERGED)"
-            for name in self.models
-        ]
-        simulated = " (simulated data)" if self.simulated else ""
-        unfinished = "; UNFINISHED" if self.unfinished else ""
-        fits = ", ".join(models) or "no fit yet"
-        return f"<mtirt study {self.name}{simulated}: {fits}{unfinished}>"
+        title, first, found = self._summary()
+        lines = [title, *first, *(f"- {line}" for line in found)]
+        return "\n".join(map(_printable, lines))
+
+    def _repr_html_(self) -> str:
+        title, first, found = self._summary()
+        paragraphs = "".join(f"<p><strong>{html.escape(line)}</strong></p>" for line in first)
+        items = "".join(f"<li>{html.escape(line)}</li>" for line in found)
+        # The classes keep a notebook from taking dollar signs in names for mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><h4>{html.escape(title)}</h4>'
+            f"{paragraphs}<ul>{items}</ul></div>"
+        )
+
+
+class _Checked(dict[str, Path]):
+    """A study's files, each with the warning or error that reading it calls for."""
+
+    def __init__(self, study: ResultFolder) -> None:
+        self._study = study
+
+    def __missing__(self, name: str) -> Path:
+        return self._study._file(name)
+
+
+def _as_png(figure: Figure) -> bytes:
+    figure.savefig(image := BytesIO(), format="png", dpi=150, facecolor="white")
+    return image.getvalue()
+
+
+def _printable(text: str) -> str:
+    """A user's names could hold a terminal's control codes."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

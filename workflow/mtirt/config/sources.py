@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from mtirt.config.schema import typed
@@ -18,8 +18,26 @@ from mtirt.core.text import suggest
 READING_KEYS = ("person_from", "encoding", "separator", "sheet", "header_row")
 
 
+class Frame(str):
+    """A data frame in the place of a file's path. As text, it is what messages call it."""
+
+    cells: Any  # a table of text, as in io.sheet.Sheet
+    sha256: str
+    notes: list[str]
+
+    def __new__(cls, name: str, cells: Any, sha256: str) -> Self:
+        frame = super().__new__(cls, name)
+        frame.cells, frame.sha256, frame.notes = cells, sha256, []
+        return frame
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
 def find_files(pattern: str) -> list[str]:
     """Return the file of this very name, or else the matches, with p2 before p10."""
+    if isinstance(pattern, Frame):
+        return [pattern]
     pattern = os.path.expanduser(pattern)
     if os.path.isfile(pattern):
         return [str(Path(pattern))]

@@ -1,11 +1,12 @@
 """One row in the table of a kind of study's files."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 REPORT = "report.html"
 SUMMARY = "summary.txt"
+README = "README.txt"
 RECOMMENDATION = "recommendation.json"
 MODEL = "{model}"
 
@@ -51,6 +52,21 @@ def find(outputs: Sequence[Output], name: str) -> Output:
     return rows.get(name) or rows.get(in_model) or Output(name)
 
 
+def readme(tables: Mapping[str, str], simulated: bool, converged: bool) -> str:
+    """Say which files matter: the report, and `tables`, each with what it is for."""
+    files = {REPORT: "Start here: what was found, and whether to trust it. Open it in a browser."}
+    lines = [
+        *["These data are SIMULATED."] * simulated,
+        *["The fit behind the result DID NOT CONVERGE. Read the report first."] * (not converged),
+        "Three files matter:",
+        "",
+        *(f"{name:<16}{use}" for name, use in (files | dict(tables)).items()),
+        "",
+        "The rest is the detail behind them, which the report describes.",
+    ]
+    return "\n".join(lines) + "\n"
+
+
 PAGES = [
     Output("recommendation.md", "The recommendation and its caveats in plain words."),
     Output(
@@ -61,4 +77,5 @@ PAGES = [
         "The report",
     ),
     Output(SUMMARY, "The report's findings in a few lines."),
+    Output(README, "The three files that matter."),
 ]

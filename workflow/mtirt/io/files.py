@@ -9,7 +9,7 @@ import pandas as pd
 import requests
 from numpy.typing import NDArray
 
-from mtirt.config.sources import Source
+from mtirt.config.sources import Frame, Source
 from mtirt.core import files
 from mtirt.core.errors import InputError
 from mtirt.core.names import Names
@@ -96,8 +96,10 @@ class File:
     def __init__(self, name: str, source: Source, expected: Collection[str]) -> None:
         options = SheetOptions(source.encoding, source.separator, source.sheet, source.header_row)
         self.name, self.source = name, source
-        self.sheet = read_sheet(Path(name), options, expected)
-        self.digest = files.sha256(name)
+        if isinstance(name, Frame):
+            self.sheet, self.digest = Sheet(name.cells.copy(), notes=[*name.notes]), name.sha256
+        else:
+            self.sheet, self.digest = read_sheet(Path(name), options, expected), files.sha256(name)
         if source.sha256 not in (None, self.digest):
             raise InputError(
                 f"{name}: the checksum is {self.digest}, but `sha256` is {source.sha256}. "

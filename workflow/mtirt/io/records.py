@@ -18,6 +18,7 @@ from typing import Self
 
 from mtirt import __version__
 from mtirt.config.files import read_config
+from mtirt.config.sources import Frame
 from mtirt.core.errors import InputError
 from mtirt.core.files import sha256, write_whole
 
@@ -203,6 +204,8 @@ def _config_entry(configs: list[Path], name: str) -> list[str]:
 
 def checksum(file: Path | str) -> str:
     """Return a file's SHA-256, reading it again only if it has been touched."""
+    if isinstance(file, Frame):
+        return file.sha256
     status = Path(file).stat()
     return _checksum(Path(file).absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

@@ -94,7 +94,9 @@ def text_frame(header: Sequence[str], columns: Sequence[pa.Array], index: pd.Ind
     return pd.DataFrame(arrays, index=index, copy=False).set_axis(list(header), axis="columns")
 
 
-def typed_frame(path: Path, header: Sequence[str], columns: Sequence[pa.Array]) -> pd.DataFrame:
+def typed_frame(
+    path: Path | str, header: Sequence[str], columns: Sequence[pa.Array]
+) -> pd.DataFrame:
     """For formats whose header is not a row. Their viewers number the records from 1."""
     count = len(columns[0]) if columns else 0
     cells = text_frame(
@@ -106,7 +108,7 @@ def typed_frame(path: Path, header: Sequence[str], columns: Sequence[pa.Array]) 
     return cells
 
 
-def from_pandas(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
+def from_pandas(path: Path | str, frame: pd.DataFrame) -> pd.DataFrame:
     """A column of objects may mix types, which Arrow would refuse."""
     columns = [
         pa.array(

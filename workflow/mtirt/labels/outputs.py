@@ -103,3 +103,8 @@ OUTPUTS = [
     ),
     *PAGES,
 ]
+# The two tables that README.txt points to.
+MAIN_TABLES = {
+    "items.csv": "One row an item: its most probable class, and the probability of each.",
+    "annotators.csv": "One row an annotator, with their accuracy.",
+}

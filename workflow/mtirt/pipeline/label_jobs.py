@@ -10,9 +10,9 @@ from pathlib import Path
 
 from mtirt.core import versions
 from mtirt.core.log import progress
-from mtirt.core.outputs import RECOMMENDATION, REPORT, SUMMARY, figure_files
+from mtirt.core.outputs import README, RECOMMENDATION, REPORT, SUMMARY, figure_files, readme
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, applicable_models, why_left_out
-from mtirt.labels.outputs import has_own_data
+from mtirt.labels.outputs import MAIN_TABLES, has_own_data
 from mtirt.labels.settings import LabelPriors, LabelsFile, LabelSimulation, LabelStudy
 from mtirt.pipeline import user_files
 from mtirt.pipeline.files import FIT, LABELS, Files
@@ -284,6 +284,8 @@ def write_label_report(study: LabelStudy, folder: Path) -> Job:
         page = build_page(StudyFiles(used), record)
         write_page(page, files[REPORT])
         write_summary(page, files[SUMMARY])
+        advice = files.label_recommendation()
+        files.write(README, readme(MAIN_TABLES, advice.simulated, advice.converged))
 
-    outputs = [REPORT, SUMMARY]
+    outputs = [REPORT, SUMMARY, README]
     return Job("write_label_report", study, folder, work, inputs, outputs, {"study": record}, PAGES)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mtirt.core import versions
-from mtirt.core.outputs import RECOMMENDATION, REPORT, SUMMARY, figure_files
+from mtirt.core.outputs import README, RECOMMENDATION, REPORT, SUMMARY, figure_files, readme
 from mtirt.pipeline import user_files
 from mtirt.pipeline.files import FIT, RATINGS, Files
 from mtirt.pipeline.jobs import PAGES, Job, of_each
@@ -696,8 +696,10 @@ def write_report(study: Study, folder: Path) -> Job:
         page = build_page(StudyFiles({name: files[name] for name in inputs}), record)
         write_page(page, files[REPORT])
         write_summary(page, files[SUMMARY])
+        advice = files.recommendation()
+        tables = has.main_tables(bool(advice.stimuli))
+        files.write(README, readme(tables, advice.simulated, advice.converged))
 
+    outputs = [REPORT, SUMMARY, README]
     # The report states every setting, so any change writes it again.
-    return Job(
-        "write_report", study, folder, work, inputs, [REPORT, SUMMARY], {"study": record}, PAGES
-    )
+    return Job("write_report", study, folder, work, inputs, outputs, {"study": record}, PAGES)

@@ -25,6 +25,7 @@ from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.model import MIDPOINT, MODELS, Model
 from mtirt.ratings.settings import Simulation, Study
 
+WHOLE_FITS = ("fit", "fit_fold", "prior_refit", "fit_labels")
 _SEPARATE_CHAINS_FROM = 250_000  # ratings
 _RATINGS_A_THREAD = 50_000
 _MOST_THREADS_A_CHAIN = 16

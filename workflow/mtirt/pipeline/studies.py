@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from mtirt.config.sources import Source
-from mtirt.core.outputs import REPORT, SUMMARY, Output
+from mtirt.core.outputs import README, REPORT, SUMMARY, Output
 from mtirt.core.text import public_address
 from mtirt.labels import outputs as label_outputs
 from mtirt.labels.model import LABEL_MODELS
@@ -71,7 +71,7 @@ def targets(study: AnyStudy) -> list[str]:
 
 
 def report_inputs(study: AnyStudy) -> list[str]:
-    others = (file for file in targets(study) if file not in (REPORT, SUMMARY))
+    others = (file for file in targets(study) if file not in (REPORT, SUMMARY, README))
     return [file for file in others if not file.endswith((".pdf", ".md"))]
 
 

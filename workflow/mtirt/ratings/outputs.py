@@ -203,3 +203,13 @@ OUTPUTS = [
     Output("checks/summary.md", "What the checks found."),
     *PAGES,
 ]
+
+
+def main_tables(has_stimuli: bool) -> dict[str, str]:
+    """Name the two tables that README.txt points to."""
+    norms = {
+        "item_means.csv": "One row an item. Use the column estimate; persons.csv has the persons."
+    }
+    scores = {"persons.csv": "One row a person. Use each scale's estimate column."}
+    answers = {"corrected.csv": "Every answer, corrected for style if the report recommends that."}
+    return (norms if has_stimuli else scores) | answers

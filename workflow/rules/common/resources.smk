@@ -3,7 +3,6 @@
 
 from mtirt.pipeline import resources as estimates
 
-WHOLE_FITS = ("fit", "fit_fold", "prior_refit", "fit_labels")
 
 
 def job_facts(wildcards):
@@ -53,7 +52,7 @@ def sampling_threads(wildcards, rulename, chains):
     if on_cluster() or not cores or workflow.dag is None:
         return estimates.useful_threads(job_facts(wildcards), chains)
     # The parts of one fit follow each other, so only a job's like compete with it.
-    rivals = WHOLE_FITS if rulename in WHOLE_FITS else (rulename,)
+    rivals = estimates.WHOLE_FITS if rulename in estimates.WHOLE_FITS else (rulename,)
     fits = sum(job.rule.name in rivals for job in workflow.dag.needrun_jobs())
     return estimates.shared_threads(job_facts(wildcards), chains, cores, fits)
 

@@ -1,6 +1,7 @@
-"""Read the formats whose columns have types: SPSS, Stata, Parquet, R and JSON."""
+"""Read the formats whose columns have types: SPSS, Stata, Parquet, R, JSON and data frames."""
 
 import codecs
+import hashlib
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 
+from mtirt.config.sources import Frame
 from mtirt.core.errors import InputError
 from mtirt.core.text import list_some, suggest
 from mtirt.io.limits import check_size
@@ -25,6 +27,7 @@ _READERS: dict[str, Callable[..., Any]] = {
 }
 _FILTER = "filter_$"
 ROW_NAMES = "row_names"
+_ROWS_AT_ONCE = 100_000
 
 
 def read_labelled(path: Path, program: str, encoding: str | None) -> Sheet:
@@ -238,3 +241,54 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield prefix + key, json.dumps(value) if isinstance(value, list) else value
+
+
+def as_source(name: str, table: pd.DataFrame) -> Frame:
+    """Copy a data frame as text, with its index if that says something, to be read like a file."""
+    check_size(name, rows=len(table), columns=table.shape[1])
+    headers, columns = [], []
+    for level, header in index_headers(table).items():
+        headers.append(header)
+        columns.append(pd.Series(table.index.get_level_values(level)))
+    headers += column_headers(table)
+    columns += [cells for _, cells in table.reset_index(drop=True).items()]
+    if table.empty:
+        raise InputError(f"{name}: it has no {'columns' if len(table) else 'rows'}. Add the data.")
+    plain = pd.DataFrame(dict(enumerate(map(_for_arrow, columns)))).set_axis(headers, axis=1)
+    cells = from_pandas(name, plain)
+    digest = hashlib.sha256(json.dumps(headers).encode())
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        digest.update(cells.iloc[start : start + _ROWS_AT_ONCE].to_csv(header=False).encode())
+    return Frame(name, cells, digest.hexdigest())
+
+
+def column_headers(table: pd.DataFrame) -> list[str]:
+    """The levels of a column, as after a pivot, are joined: ("mood", "q1") is mood_q1."""
+    levels = (label if isinstance(label, tuple) else (label,) for label in table.columns)
+    return ["_".join(filter(None, map(cell_text, own))) for own in levels]
+
+
+def index_headers(table: pd.DataFrame) -> dict[int, str]:
+    """Name the index's levels, but for mere row numbers and those that are a column too."""
+    headers, index = {}, table.index
+    for level, name in enumerate(index.names):
+        if name is not None:
+            headers[level] = cell_text(name)
+        elif index.nlevels > 1:
+            headers[level] = f"level_{level}"
+        elif not pd.api.types.is_numeric_dtype(index):
+            headers[level] = ROW_NAMES
+    taken = column_headers(table)
+    return {level: header for level, header in headers.items() if header not in taken}
+
+
+def _for_arrow(cells: pd.Series) -> pd.Series:
+    """Arrow refuses some of pandas' types, and would take an interval or a period apart."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        texts = np.array([*map(cell_text, cells.cat.categories), ""], dtype=object)
+        return pd.Series(texts[cells.cat.codes], dtype=object)
+    try:
+        is_plain = not isinstance(pa.array(cells[:0]).type, pa.BaseExtensionType)
+    except (pa.ArrowException, TypeError):
+        is_plain = False
+    return cells if is_plain and cells.dtype != np.float16 else cells.astype(object)
