@@ -72,7 +72,9 @@ def test_only_a_shared_style_and_a_converged_multitask_model_correct(converged, 
 
 
 def run(folder, dataset, converged, correct_with="auto", priors="pooled"):
-    study = rating_study(*converged, correct_with=correct_with, priors=priors, prior_scales={})
+    study = rating_study(
+        *converged, name="study", correct_with=correct_with, priors=priors, prior_scales={}
+    )
     for model, flag in converged.items():
         write_fit(dataset, random_posterior(dataset, MODELS[model], n_draws=30), folder, flag)
         do(jobs.predict(study, folder, model))

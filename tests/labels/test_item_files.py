@@ -13,7 +13,7 @@ def gold_of(folder, text, labels=PETS, columns=None, **options):
     data, _ = read(folder, labels, columns=columns or {}, **options)
     tidy = folder / "tidy.csv", folder / "codebook.json"
     data.write(*tidy)
-    gold = ingest_gold(LabelData.read(*tidy), write(folder, "truth.csv", text), columns or {})
+    gold = ingest_gold(LabelData.read(*tidy), str(write(folder, "truth.csv", text)), columns or {})
     write_rounded(gold, folder / "gold.csv")
     return read_gold(folder / "gold.csv", LabelData.read(*tidy)).tolist()
 

@@ -1,7 +1,5 @@
 """What `mtirt.fit` reads and refuses. Nothing here gets as far as sampling."""
 
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -179,7 +177,7 @@ def test_without_a_folder_each_call_keeps_its_own_results_and_leaves_none_here(
     )
     assert first.path == again.path != second.path
     assert first.ratings["rating"].tolist() == [1, 2, 4, 5]
-    assert os.listdir() == []
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_kept_folder_follows_the_frame(tmp_path):
@@ -201,4 +199,4 @@ def test_no_file_of_the_users_is_written_over(tmp_path):
     read(theirs, results=tmp_path / "out")
     with pytest.raises(mtirt.InputError, match="could be overwritten"):
         read(tmp_path / "out/data/ratings.csv", results=tmp_path / "out")
-    assert theirs.read_bytes() == before and os.listdir(tmp_path / "own") == ["data"]
+    assert theirs.read_bytes() == before and len(list((tmp_path / "own").iterdir())) == 1

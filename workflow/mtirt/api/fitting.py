@@ -44,6 +44,7 @@ from mtirt.ratings.settings import Study
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Folder = str | os.PathLike[str] | None
 _NAME = "study"
+_FRAME = "the data frame"
 _TABLE_KEYS = ("ratings", "labels", "gold", "known", "predictors", "criterion")
 # A job changes the process's logging and environment while it runs.
 _ONE_AT_A_TIME = threading.Lock()
@@ -151,12 +152,14 @@ def _study(caller: str, key: str, data: Data, rows: str | None, given: dict[str,
             f"{type(data).__name__}. Convert them, for example with pandas.DataFrame(...)."
         )
     entry = {
-        name: _plain(value, name, "the data frame" if name == key else f"the {name} data frame")
-        for name, value in {key: data, **given}.items()
+        name: _plain(value, name, f"the {name} data frame")
+        for name, value in given.items()
         if value is not None
     }
     if rows and isinstance(data, pd.DataFrame):
-        _take_ids_from_index(data, rows, entry, entry[key])
+        entry[key] = as_source(_FRAME, data, _take_ids_from_index(data, rows, entry))
+    else:
+        entry[key] = _plain(data, key, _FRAME)
     designs = {name: design.main_tasks for name, design in DESIGNS.items()}
     # The folder is not yet known, so `_check_folder` keeps the user's files apart from the outputs.
     config = {"results": os.devnull, "studies": {_NAME: entry}}
@@ -192,23 +195,20 @@ def _plain(value: Any, key: str, name: str) -> Any:
     return [_plain(each, key, f"{name} {at}") for at, each in enumerate(entries, start=1)]
 
 
-def _take_ids_from_index(
-    frame: pd.DataFrame, role: str, entry: dict[str, Any], source: Frame
-) -> None:
-    """A wide frame without a column of ids has them in its index, or has none."""
+def _take_ids_from_index(frame: pd.DataFrame, role: str, entry: dict[str, Any]) -> list[str]:
+    """A wide frame without a column of ids may have them in its index. Return any caution."""
     columns, index = entry.get("columns", {}), list(index_headers(frame).values())
-    if not isinstance(columns, dict) or role in columns:
-        return
-    if Names([*index, *column_headers(frame)]).find(role):
-        return
-    used = [entry.get("group"), *columns.values()]
-    if len(index) == 1 and index[0] not in used:
+    is_named = not isinstance(columns, dict) or role in columns
+    if is_named or Names([*index, *column_headers(frame)]).find(role):
+        return []
+    if len(index) == 1 and index[0] not in (entry.get("group"), *columns.values()):
         entry["columns"] = columns | {role: index[0]}
-    elif not index and not frame.index.equals(pd.RangeIndex(len(frame))):
-        source.notes.append(
-            f"the index has no name, so it is not used, and the {role}s are numbered from 1 in "
-            f"the order of the rows. To keep its ids, pass frame.rename_axis({role!r})"
-        )
+    if index or frame.index.equals(pd.RangeIndex(len(frame))):
+        return []
+    return [
+        f"the index has no name, so it is not used, and the {role}s are numbered from 1 in the "
+        f"order of the rows. To keep its ids, pass frame.rename_axis({role!r})"
+    ]
 
 
 def _make(study: AnyStudy, results: Folder, cores: int | None, shows_bar: bool) -> Path:

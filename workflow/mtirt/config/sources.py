@@ -23,11 +23,11 @@ class Frame(str):
 
     cells: Any  # a table of text, as in io.sheet.Sheet
     sha256: str
-    notes: list[str]
+    notes: list[str]  # cautions about how it was read
 
-    def __new__(cls, name: str, cells: Any, sha256: str) -> Self:
+    def __new__(cls, name: str, cells: Any, sha256: str, notes: list[str]) -> Self:
         frame = super().__new__(cls, name)
-        frame.cells, frame.sha256, frame.notes = cells, sha256, []
+        frame.cells, frame.sha256, frame.notes = cells, sha256, notes
         return frame
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -207,7 +207,9 @@ def compile(study: Study, folder: Path) -> Job:
 
         compile_programs(names, files[PROGRAM])
 
-    return Job("compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": " ".join(names)}, FITS)
+    return Job(
+        "compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": " ".join(names)}, FITS
+    )
 
 
 def _fitting(study: Study, files: Files, model: str) -> Fitting:

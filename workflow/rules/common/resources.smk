@@ -4,7 +4,6 @@
 from mtirt.pipeline import resources as estimates
 
 
-
 def job_facts(wildcards):
     study, model = study_of(wildcards), wildcards.get("model") or wildcards.get("label_model")
     return estimates.job_facts(study, folder_of(study), model)

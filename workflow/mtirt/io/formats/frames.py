@@ -243,7 +243,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield prefix + key, json.dumps(value) if isinstance(value, list) else value
 
 
-def as_source(name: str, table: pd.DataFrame) -> Frame:
+def as_source(name: str, table: pd.DataFrame, notes: Sequence[str] = ()) -> Frame:
     """Copy a data frame as text, with its index if that says something, to be read like a file."""
     check_size(name, rows=len(table), columns=table.shape[1])
     headers, columns = [], []
@@ -256,10 +256,10 @@ def as_source(name: str, table: pd.DataFrame) -> Frame:
         raise InputError(f"{name}: it has no {'columns' if len(table) else 'rows'}. Add the data.")
     plain = pd.DataFrame(dict(enumerate(map(_for_arrow, columns)))).set_axis(headers, axis=1)
     cells = from_pandas(name, plain)
-    digest = hashlib.sha256(json.dumps(headers).encode())
+    digest = hashlib.sha256(json.dumps([headers, list(notes)]).encode())
     for start in range(0, len(cells), _ROWS_AT_ONCE):
         digest.update(cells.iloc[start : start + _ROWS_AT_ONCE].to_csv(header=False).encode())
-    return Frame(name, cells, digest.hexdigest())
+    return Frame(name, cells, digest.hexdigest(), list(notes))
 
 
 def column_headers(table: pd.DataFrame) -> list[str]:

@@ -279,12 +279,12 @@ def _read_column(table: ItemFile, position: int) -> dict[str, Floats]:
 
 
 def check_gold(
-    data: LabelData, file: Path | str, columns: Mapping[str, str]
+    data: LabelData, file: str, columns: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the user's gold as a table of item and truth, and the cautions about it."""
     findings = Findings()
     classes = Classes(data.all_classes, data.missing)
-    truth = read_true_classes(str(file), "gold", data.items, classes, columns, findings)
+    truth = read_true_classes(file, "gold", data.items, classes, columns, findings)
     if both := [item for item in truth.index if data.known[item] >= 0]:
         shown = list_some((data.items[at] for at in both), 5)
         differ = [data.items[at] for at in both if data.classes[data.known[at]] != truth[at]]
