@@ -10,9 +10,9 @@ from planned_studies import ICE_CREAM, QUICK, own_labels, own_ratings, settings_
 from snakemake_runs import snakemake
 
 from mtirt.locations import WORKFLOW
-from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs, user_files
+from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs
 from mtirt.pipeline.jobs import needed_for
-from mtirt.pipeline.studies import targets
+from mtirt.pipeline.studies import input_checksums, targets
 
 
 def figure(name):
@@ -98,7 +98,7 @@ def test_a_checksum_follows_the_content_and_leaves_gold_apart(tmp_path):
     rules = label_jobs.ingest_labels, label_jobs.ingest_gold
     files = [rule(study, tmp_path).user_files for rule in rules]
     assert files == [[str(tmp_path / "l.csv"), str(known)], [str(gold)]]
-    assert user_files.input_checksums(study) == {
+    assert input_checksums(study) == {
         str(file): hashlib.sha256(file.read_bytes()).hexdigest() for file in tmp_path.iterdir()
     }
 
@@ -115,7 +115,7 @@ def test_an_address_is_waited_for_under_its_checksum(tmp_path):
     url, digest = "https://example.org/a.csv?b=c", "a" * 64
     study = own_ratings(tmp_path, ratings={"url": url, "sha256": digest})
     assert rating_jobs.ingest(study, tmp_path).inputs == [f"downloads/{digest}.csv"]
-    assert user_files.input_checksums(study) == {"https://example.org/a.csv": digest}
+    assert input_checksums(study) == {"https://example.org/a.csv": digest}
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ rule ingest_labels:
     benchmark:
         LABEL_STUDY / "benchmarks/ingest_labels.tsv"
     wildcard_constraints:
-        label_study=those(LABEL_STUDIES, studies.has_own_data),
+        label_study=those(LABEL_STUDIES, label_outputs.has_own_data),
     priority: 100
     conda:
         ENVIRONMENT

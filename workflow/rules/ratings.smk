@@ -19,7 +19,7 @@ rule download:
     log:
         STUDY / "logs/download.{file}.log",
     wildcard_constraints:
-        study=those(STUDIES, studies.has_own_data),
+        study=those(STUDIES, rating_outputs.has_own_data),
         file=r"[0-9a-f]{64}(\.\w+)?",
     priority: 100
     localrule: True
@@ -45,7 +45,7 @@ rule ingest:
     benchmark:
         STUDY / "benchmarks/ingest.tsv"
     wildcard_constraints:
-        study=those(STUDIES, studies.has_own_data),
+        study=those(STUDIES, rating_outputs.has_own_data),
     priority: 100
     conda:
         ENVIRONMENT

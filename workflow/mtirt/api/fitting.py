@@ -36,8 +36,7 @@ from mtirt.pipeline.jobs import Job, needed_for, run
 from mtirt.pipeline.progress import Progress
 from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.settings import resolve_settings
-from mtirt.pipeline.studies import AnyStudy, as_record, every_study, targets
-from mtirt.pipeline.user_files import file_checksums
+from mtirt.pipeline.studies import AnyStudy, as_record, every_study, file_checksums, targets
 from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.settings import Study
 

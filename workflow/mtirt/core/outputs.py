@@ -62,7 +62,7 @@ def readme(tables: Mapping[str, str], simulated: bool, converged: bool) -> str:
         "",
         *(f"{name:<16}{use}" for name, use in (files | dict(tables)).items()),
         "",
-        "The rest is the detail behind them, which the report describes.",
+        "All other files are the detail behind the report.",
     ]
     return "\n".join(lines) + "\n"
 

@@ -14,10 +14,9 @@ from mtirt.core.outputs import README, RECOMMENDATION, REPORT, SUMMARY, figure_f
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, applicable_models, why_left_out
 from mtirt.labels.outputs import MAIN_TABLES, has_own_data
 from mtirt.labels.settings import LabelPriors, LabelsFile, LabelSimulation, LabelStudy
-from mtirt.pipeline import user_files
 from mtirt.pipeline.files import FIT, LABELS, Files
 from mtirt.pipeline.jobs import PAGES, Job, of_each
-from mtirt.pipeline.studies import as_record, report_inputs
+from mtirt.pipeline.studies import as_record, data_files, joint_checksum, report_inputs
 
 APPLICABLE = "data/applicable_models.json"
 GOLD = "data/gold.csv"
@@ -83,8 +82,8 @@ def ingest_labels(study: LabelStudy, folder: Path) -> Job:
         files.write(checks, text)
         _list_applicable(files)
 
-    own, outputs = user_files.data_files(study), [*LABELS, APPLICABLE, checks]
-    settings = asdict(source) | {"content": user_files.joint_checksum(own)}
+    own, outputs = data_files(study), [*LABELS, APPLICABLE, checks]
+    settings = asdict(source) | {"content": joint_checksum(own)}
     return Job("ingest_labels", study, folder, work, [], outputs, settings, user_files=own)
 
 
@@ -97,7 +96,7 @@ def ingest_gold(study: LabelStudy, folder: Path) -> Job:
 
         files.write(GOLD, ingest_gold(files.labels(), file, columns))
 
-    settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
+    settings = {"file": file, "columns": columns, "content": joint_checksum([file])}
     return Job("ingest_gold", study, folder, work, LABELS, [GOLD], settings, user_files=[file])
 
 

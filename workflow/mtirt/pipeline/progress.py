@@ -20,8 +20,7 @@ from mtirt.labels.settings import BASELINE
 from mtirt.pipeline import label_jobs, rating_jobs
 from mtirt.pipeline.jobs import Job
 from mtirt.pipeline.runs import Claim
-from mtirt.pipeline.studies import AnyStudy, as_record, leftovers
-from mtirt.pipeline.user_files import file_checksums, input_checksums
+from mtirt.pipeline.studies import AnyStudy, as_record, file_checksums, input_checksums, leftovers
 from mtirt.ratings.settings import Study
 
 _MOST_NAMED = 12

@@ -13,10 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from mtirt.core import versions
 from mtirt.core.outputs import README, RECOMMENDATION, REPORT, SUMMARY, figure_files, readme
-from mtirt.pipeline import user_files
 from mtirt.pipeline.files import FIT, RATINGS, Files
 from mtirt.pipeline.jobs import PAGES, Job, of_each
-from mtirt.pipeline.studies import as_record, rating_sources, report_inputs
+from mtirt.pipeline.studies import (
+    as_record,
+    data_files,
+    joint_checksum,
+    rating_sources,
+    report_inputs,
+)
 from mtirt.ratings import outputs as has
 from mtirt.ratings.model import MODELS, programs_of
 from mtirt.ratings.settings import DEFAULT_FOLDS, RatingsFile, Simulation, Study
@@ -25,6 +30,7 @@ if TYPE_CHECKING:
     from mtirt.ratings.fit.fitting import Fitting
     from mtirt.ratings.scores.versions import Applied
 
+DOWNLOADS = "downloads"
 PROGRAM = "stan/ratings.json"
 FITS = (versions.RATING_MODELS,)
 FOLDS = "cross_validation/folds.csv"
@@ -122,7 +128,7 @@ def _folds(study: Study) -> list[str]:
 
 def download(study: Study, folder: Path, file: str) -> Job:
     source = next(each for each in rating_sources(study) if each.url and each.download_name == file)
-    output = f"{user_files.DOWNLOADS}/{file}"
+    output = f"{DOWNLOADS}/{file}"
 
     def work(files: Files) -> None:
         from mtirt.io.files import download
@@ -141,13 +147,13 @@ def ingest(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import ingest
 
-        dataset, text = ingest(source, files.folder / user_files.DOWNLOADS)
+        dataset, text = ingest(source, files.folder / DOWNLOADS)
         dataset.write(*files.at(*RATINGS))
         files.write(checks, text)
 
-    own, outputs = user_files.data_files(study), [*RATINGS, checks]
-    inputs = [f"{user_files.DOWNLOADS}/{each.download_name}" for each in source.sources if each.url]
-    settings = asdict(source) | {"content": user_files.joint_checksum(own)}
+    own, outputs = data_files(study), [*RATINGS, checks]
+    inputs = [f"{DOWNLOADS}/{each.download_name}" for each in source.sources if each.url]
+    settings = asdict(source) | {"content": joint_checksum(own)}
     return Job("ingest", study, folder, work, inputs, outputs, settings, user_files=own)
 
 
@@ -190,7 +196,7 @@ def read_criterion(study: Study, folder: Path) -> Job:
 
         files.write(CRITERION, ingest_criterion(files.ratings(), file, columns), exact=True)
 
-    settings = {"file": file, "columns": columns, "content": user_files.joint_checksum([file])}
+    settings = {"file": file, "columns": columns, "content": joint_checksum([file])}
     return Job(
         "read_criterion", study, folder, work, RATINGS, [CRITERION], settings, user_files=[file]
     )

@@ -1,6 +1,8 @@
 """The facts about a study that decide which jobs and files it has."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -8,9 +10,10 @@ from typing import Any, TypeAlias, TypeVar
 from mtirt.config.sources import Source
 from mtirt.core.outputs import README, REPORT, SUMMARY, Output
 from mtirt.core.text import public_address
+from mtirt.io.records import checksum
 from mtirt.labels import outputs as label_outputs
 from mtirt.labels.model import LABEL_MODELS
-from mtirt.labels.settings import LabelSimulation, LabelStudy
+from mtirt.labels.settings import LabelsFile, LabelSimulation, LabelStudy
 from mtirt.pipeline.settings import Settings
 from mtirt.ratings import outputs as rating_outputs
 from mtirt.ratings.model import MODELS
@@ -48,10 +51,6 @@ def is_simulated(study: AnyStudy) -> bool:
     return isinstance(study.source, Simulation | LabelSimulation)
 
 
-def has_own_data(study: AnyStudy) -> bool:
-    return not is_simulated(study)
-
-
 def rating_sources(study: AnyStudy) -> list[Source]:
     return study.source.sources if isinstance(study.source, RatingsFile) else []
 
@@ -85,3 +84,33 @@ def leftovers(study: AnyStudy, folder: Path) -> list[Path]:
 
 def shown_name(study: AnyStudy) -> str:
     return f"{study.name} (simulated data)" if is_simulated(study) else study.name
+
+
+# The user's own files, and how a change to them is noticed
+
+
+def input_checksums(study: AnyStudy) -> dict[str, str]:
+    """Map each address and file to its SHA-256, for provenance.json."""
+    fetched = (each for each in rating_sources(study) if each.url and each.sha256)
+    return {public_address(str(e.url)): str(e.sha256) for e in fetched} | file_checksums(study)
+
+
+def file_checksums(study: AnyStudy) -> dict[str, str]:
+    return {file: checksum(file) for file in (*data_files(study), *_gold_files(study))}
+
+
+def data_files(study: AnyStudy) -> list[str]:
+    if isinstance(source := study.source, LabelsFile):
+        return [*source.files, *filter(None, [source.known, source.predictors])]
+    return [file for source in rating_sources(study) for file in source.files]
+
+
+def _gold_files(study: AnyStudy) -> list[str]:
+    """A rating study's criterion, like gold, only judges."""
+    file = study.gold if isinstance(study, LabelStudy) else study.criterion
+    return [file] if file else []
+
+
+def joint_checksum(files: Iterable[str]) -> str:
+    """Dates would miss a replacement that keeps an older one, as from unzip or rsync."""
+    return hashlib.sha256(b"".join(bytes.fromhex(checksum(file)) for file in files)).hexdigest()

@@ -1,4 +1,4 @@
-"""The files of a rating study. The targets, `open_study` and the captions all go by this table."""
+"""The files of a rating study, for its targets, `open_study`, the workbook and the captions."""
 
 from mtirt.core.outputs import PAGES, RECOMMENDATION, Output, figure, never
 from mtirt.ratings.data.designs import DESIGNS
@@ -131,19 +131,38 @@ OUTPUTS = [
     ),
     Output("cross_validation.md", wanted=has_folds),
     # The scores
-    Output("persons.csv", "One row a person: scores, style, weight and flags."),
+    Output(
+        "persons.csv",
+        "One row a person: each scale's estimate, which is the score to use, and style and flags.",
+    ),
     Output(
         "validity.csv",
         _VALIDITY,
         "The scores, judged from outside",
     ),
     *figure("validity", "The scores, judged from outside", _VALIDITY),
-    Output("corrected.csv", "Every answer, corrected as the recommendation says."),
-    Output("plausible.csv", "Plausible style-free data sets."),
-    Output("item_means.csv", "Each item's estimate, and its raw and corrected mean."),
-    Output("scale_scores.csv", "Each person's estimate, and their raw and corrected score."),
-    Output("scale_correlations.csv", "Correlations between scale scores."),
-    Output("norm_correlations.csv", "Correlations between the tasks' norms."),
+    Output(
+        "corrected.csv",
+        "Each rating, corrected. Average the column keyed: it has reversed items turned.",
+    ),
+    Output(
+        "plausible.csv",
+        "Plausible data sets: analyse each one, and pool the results by Rubin's rules.",
+    ),
+    Output(
+        "item_means.csv", "One row an item: estimate is the score to use, with its 95% interval."
+    ),
+    Output(
+        "scale_scores.csv", "Each person's scores, one row a scale, with every version's interval."
+    ),
+    Output(
+        "scale_correlations.csv",
+        "Correlations between scale scores, with 95% intervals over persons.",
+    ),
+    Output(
+        "norm_correlations.csv",
+        "Correlations between the stimuli's norms in two tasks. Report latent.",
+    ),
     Output(
         "correction_summary.csv",
         "How far the correction moved the ratings, in scale points, and the inter-rater ICC before "
@@ -161,7 +180,8 @@ OUTPUTS = [
         "group_contrasts.csv",
         "Each group less the reference group, in scale scores, rates of extreme and midpoint "
         "answers, traits and style. The column version tells raw from corrected. Intervals are "
-        "95%.",
+        "95%. Items are assumed to work alike in all groups. In a model with gamma_scale, "
+        "contrasts depend on the centring.",
         "Group contrasts",
         has_groups,
         advice="`mtirt run` writes it for a study that sets `group`.",

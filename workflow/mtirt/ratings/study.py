@@ -19,8 +19,12 @@ from mtirt.io.findings import name_files, with_cautions
 from mtirt.io.tables import flagged
 from mtirt.ratings.checks.curves import CURVE_COLUMNS, CURVE_DRAWS, category_curves
 from mtirt.ratings.checks.flags import fit_flags
-from mtirt.ratings.checks.predictive import category_shares, person_rates, replicate
-from mtirt.ratings.checks.predictive import read_thinned as read_thinned_fit
+from mtirt.ratings.checks.predictive import (
+    category_shares,
+    person_rates,
+    read_for_checks,
+    replicate,
+)
 from mtirt.ratings.checks.priors import (
     FACTORS,
     LABELS,
@@ -478,7 +482,7 @@ def check_fit(dataset: Dataset, examined: str, fits: Fits, seed: int) -> list[pd
     """Return the two predictive checks, with the examined model's rows first, and two of flags."""
     parts: list[list[pd.DataFrame]] = [[], [], [], []]
     for model in filter(None, (examined, style_free_rival(examined, fits))):
-        posterior = read_thinned_fit(fits[model].draws, N_DRAWS).posterior
+        posterior = read_for_checks(fits[model].draws, N_DRAWS).posterior
         answers = replicate(dataset, posterior, seed)
         tables = [category_shares(dataset, answers), person_rates(dataset, answers)]
         if model == examined:
@@ -531,7 +535,7 @@ def style_curves(
     """Prefer the examined model, which is the one behind the correction if there is one."""
     preferred = (examined, *ranked_models(compared.fillna({"task": OVERALL})))
     if model := next((name for name in preferred if MODELS[name].has_extreme_style), None):
-        posterior = read_thinned_fit(fits[model].draws, CURVE_DRAWS).posterior
+        posterior = read_for_checks(fits[model].draws, CURVE_DRAWS).posterior
         return flagged(
             category_curves(dataset, posterior), fits[model].converged, dataset.simulated
         )

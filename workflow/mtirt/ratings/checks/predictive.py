@@ -118,7 +118,7 @@ class ThinnedFit:
     hyperparameters: dict[str, xr.DataArray]  # draws on the last axis, called sample
 
 
-def read_thinned(path: Path, most_draws: int) -> ThinnedFit:
+def read_for_checks(path: Path, most_draws: int) -> ThinnedFit:
     with open_posterior(path) as tree:
         return thin(tree, most_draws)
 

@@ -11,23 +11,15 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from mtirt.core.outputs import find
 from mtirt.core.scratch import scratch_folder
 from mtirt.ratings.decide.recommendation import Recommendation
+from mtirt.ratings.outputs import OUTPUTS
 
-SHEETS = {
-    "persons": "One row a person: each scale's estimate, which is the score to use, and style",
-    "item_means": "One row an item: estimate is the score to use, with its 95% interval",
-    "scale_scores": "Each person's scores again, one row a scale, with every version's interval",
-    "validity": "How well each version of the scores agrees with other raters, or the criterion",
-    "corrected": "Each rating, corrected. Average the column keyed: it has reversed items turned",
-    "plausible": "Plausible data sets: analyse each one, and pool the results by Rubin's rules",
-    "scale_correlations": "Correlations between scale scores, with 95% intervals over persons",
-    "norm_correlations": "Correlations between the stimuli's norms in two tasks. Report latent",
-    "correction_summary": "How far the ratings moved. A higher ICC is no proof of a better "
-    "correction",
-    "group_contrasts": "Each group less the reference group. Items are assumed to work alike in "
-    "all groups. In a model with gamma_scale, contrasts depend on the centring",
-}
+SHEETS = (
+    *("persons", "item_means", "scale_scores", "validity", "corrected", "plausible"),
+    *("scale_correlations", "norm_correlations", "correction_summary", "group_contrasts"),
+)
 MAX_ROWS = 1_048_575  # of a sheet, below its header
 
 
@@ -38,7 +30,7 @@ def write_xlsx(
 
     A table with too many rows continues on "<name> 2", and so on.
     """
-    names = sorted(tables, key=list(SHEETS).index)
+    names = sorted(tables, key=SHEETS.index)
     with (
         scratch_folder() as scratch,
         Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
@@ -94,7 +86,7 @@ def _about(advice: Recommendation, names: list[str]) -> pd.DataFrame:
         "simulated": "YES: the ratings are simulated" if advice.simulated else "no",
         "assumption": "Style moves an answer without changing its rank in the person's "
         "distribution",
-        **{name: SHEETS[name] for name in names},
+        **{name: find(OUTPUTS, f"{name}.csv").about for name in names},
     }
     rows = [
         [topic, line] if number == 0 else ["", line]
