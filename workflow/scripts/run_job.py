@@ -1,12 +1,21 @@
 """Run the job that a rule has planned."""
 
 import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from mtirt.core.log import terminal
 from mtirt.pipeline.jobs import Job, run
 from mtirt.pipeline.runs import end_with_the_run
+
+
+def own_the_process(scratch: Path) -> None:
+    # What CmdStanPy and the compiler leave after a kill then goes with the folder. This suits only
+    # a process that ends with its job: CmdStanPy keeps the temporary folder that it first saw.
+    tempfile.tempdir = os.environ["TMPDIR"] = str(scratch)
+    end_with_the_run(scratch.parent)
+
 
 if __name__ == "__main__":
     snakemake = globals()["snakemake"]
@@ -15,7 +24,7 @@ if __name__ == "__main__":
     # A host workflow may put a prefix before every path.
     job: Job = replace(snakemake.params.plan.job(), folder=Path(snakemake.log[0]).parents[1])
     try:
-        run(job, snakemake.threads, terminal(), end_with_the_run)
+        run(job, snakemake.threads, terminal(), own_the_process)
     except Exception:
         if not job.log.exists():
             raise

@@ -28,20 +28,6 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(inner)
 
 
-@contextmanager
-def as_temporary_folder(folder: Path) -> Iterator[None]:
-    """Have this process and its children put their temporary files there, during the block."""
-    tempdir, variable = tempfile.tempdir, os.environ.get("TMPDIR")
-    tempfile.tempdir = os.environ["TMPDIR"] = str(folder)
-    try:
-        yield
-    finally:
-        tempfile.tempdir = tempdir
-        del os.environ["TMPDIR"]
-        if variable is not None:
-            os.environ["TMPDIR"] = variable
-
-
 def this_host() -> str:
     """Some network file systems keep locks on each machine, so a lock's owner names its own."""
     return re.sub(r"[^A-Za-z0-9.]", "_", socket.gethostname())

@@ -15,7 +15,7 @@ from typing import Any
 from mtirt.core import versions
 from mtirt.core.files import explained_if_full, whole_files
 from mtirt.core.log import job_log
-from mtirt.core.scratch import as_temporary_folder, scratch_folder
+from mtirt.core.scratch import scratch_folder
 from mtirt.io.provenance import leave_receipt
 from mtirt.io.records import Recipe, Request, digest, is_means
 from mtirt.pipeline.files import Files
@@ -121,7 +121,7 @@ def run(
 ) -> None:
     """Make the job's outputs whole or not at all, and record them. A failure is logged and raised.
 
-    `shown` gets the messages for the user. `on_start` learns the folder of temporary files.
+    `shown` gets the messages for the user. `on_start` gets a folder that lasts as long as the job.
     """
     outputs = [job.folder / name for name in job.outputs]
     disks = [job.folder, Path(tempfile.gettempdir())]
@@ -129,10 +129,8 @@ def run(
         job_log(job.log, shown),
         explained_if_full(disks),
         scratch_folder() as scratch,
-        # What CmdStanPy and the compiler leave after a kill then goes with the folder.
-        as_temporary_folder(scratch),
     ):
-        on_start(scratch.parent)
+        on_start(scratch)
         recipe, request = job.recipe, Request.read(job.folder)
         may_keep = not Claim.is_forced(job.folder)
         # The program is checked anew, since the cache may have lost it.
