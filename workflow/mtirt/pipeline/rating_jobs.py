@@ -55,6 +55,8 @@ def jobs_of(study: Study, folder: Path, separate_chains: bool = False) -> list[J
         simulate: not own,
         check_reference_group: has.has_reference_group(study),
         read_criterion: has.has_criterion(study),
+        describe: True,
+        assign_folds: True,
         compile: True,
     }
     jobs += [rule(study, folder) for rule, applies in reading.items() if applies]
@@ -64,10 +66,9 @@ def jobs_of(study: Study, folder: Path, separate_chains: bool = False) -> list[J
             jobs += [sample_chain(study, folder, model, chain) for chain in _chains(study)]
         first = gather_chains if separate_chains else fit
         jobs += [rule(study, folder, model) for rule in (first, predict, summarise, measure)]
-    jobs.append(assign_folds(study, folder))
     jobs += [fit_fold(study, folder, model, fold) for model in models for fold in _folds(study)]
     always = (
-        *(summarise_folds, describe, measure_style, table3, decide, explain_decision, score),
+        *(summarise_folds, measure_style, table3, decide, explain_decision, score),
         *(judge_scores, check_fit, check_priors, draw_checks, summarise_checks, tabulate_persons),
         *(category_curves, draw_evidence),
     )
