@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 import mtirt
 from mtirt.api import fitting
@@ -200,3 +201,29 @@ def test_no_file_of_the_users_is_written_over(tmp_path):
     with pytest.raises(mtirt.InputError, match="could be overwritten"):
         read(tmp_path / "out/data/ratings.csv", results=tmp_path / "out")
     assert theirs.read_bytes() == before and len(list((tmp_path / "own").iterdir())) == 1
+
+
+def test_a_folder_in_which_another_fit_runs_is_refused(tmp_path):
+    read(LONG, results=tmp_path)
+    with (
+        FileLock(tmp_path / ".made_from/fit.lock"),
+        pytest.raises(mtirt.InputError, match="another process"),
+    ):
+        read(LONG.assign(rating=3), results=tmp_path)
+    assert mtirt.open_study(tmp_path).ratings["rating"].tolist() == [1, 2, 4, 5]
+
+
+def test_an_interrupted_call_leaves_the_old_results_flagged_and_can_be_repeated(
+    tmp_path, monkeypatch
+):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    read(LONG, results=tmp_path)
+    other = LONG.assign(rating=[1, 2, 4, 4])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("mtirt.ratings.study.ingest", interrupt)
+        read(other, results=tmp_path)
+    with pytest.warns(mtirt.UnreliableResultWarning, match="out of date"):
+        assert mtirt.open_study(tmp_path).ratings["rating"].tolist() == [1, 2, 4, 5]
+    assert read(other, results=tmp_path) == other.to_numpy().tolist()

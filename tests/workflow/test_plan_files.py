@@ -80,7 +80,8 @@ def test_the_job_list_is_in_order_and_is_what_snakemake_plans(tmp_path):
             assert made >= set(targets(study))
             planned += needed_for([*targets(study), *[more] * (name == "own")], jobs)
     run = snakemake(tmp_path, "all", f"results/own/{more}", "-n", config={"studies": studies})
-    found = re.findall(r"rule (\w+):\n(?:.*\n)?    output: (.*)\n    log: (.*)", run.text)
+    text = run.text.replace(" (update)", "")
+    found = re.findall(r"rule (\w+):\n(?:.*\n)?    output: (.*)\n    log: (.*)", text)
     assert {log: (rule, set(files.split(", "))) for rule, files, log in found} == {
         str(job.log): (job.rule, {str(job.folder / name) for name in job.outputs})
         for job in planned
