@@ -11,11 +11,14 @@ import pandas as pd
 import pytest
 
 import mtirt
-from manual.documented_outputs import RATING_PAGES, undocumented
+from manual.documented_outputs import LABEL_PAGES, RATING_PAGES, undocumented
 from manual.manual_pages import code_blocks, page_text, section, tables
 from mtirt.locations import ROOT
 
-SURVEY = section(page_text("docs/tutorial.md"), "A survey")
+SURVEY, NORMS, LABELS = (
+    section(page_text("docs/tutorial.md"), heading)
+    for heading in ("A survey", "Stimulus norms", "Labels")
+)
 DATA = ROOT / "docs/tutorial"
 
 
@@ -114,3 +117,30 @@ def test_the_python_pages_examples_run_on_the_survey(survey):
     scores = study.persons["mood_estimate"]
     assert (left["low"] + left["high"]) / 2 == pytest.approx(scores.mean(), abs=0.02)
     assert left["high"] - left["low"] > 2 * 1.96 * scores.sem()
+
+
+def test_the_norms_are_what_the_tutorial_says(tmp_path):
+    study = follow(NORMS, tmp_path)[0]["study"]
+    assert is_sound(study)
+    assert set(study.persons.query("weight < 0.1")["person"]) == {"r13", "r14", "r15"}
+    norms = study.item_means.merge(pd.read_csv(DATA / "faces_truth.csv"))
+    stated = stated_table(NORMS)
+    assert len(stated) == 2
+    for task, row in stated.iterrows():
+        of_task = norms[norms["task"] == task]
+        for version, (r,) in row.items():
+            assert of_task[version].corr(of_task["truth"]) == pytest.approx(r, abs=0.005)
+    assert "held-out raters" in set(study.validity["criterion"])
+    assert undocumented(study.path, RATING_PAGES) == []
+
+
+def test_the_labels_are_what_the_tutorial_says(tmp_path):
+    study = follow(LABELS, tmp_path)[0]["study"]
+    assert is_sound(study)
+    assert study.annotators.query("at_or_below_chance")["annotator"].tolist() == ["w6"]
+    accuracy = study.gold_scores.set_index("model")["accuracy"]
+    stated = stated_table(LABELS)["accuracy"].str[0]
+    # Monte Carlo error can turn a photo or two.
+    assert accuracy[stated.index].tolist() == pytest.approx(stated.tolist(), abs=0.015)
+    assert accuracy["recommended"] > accuracy["majority_vote"]
+    assert undocumented(study.path, LABEL_PAGES) == []
