@@ -61,6 +61,7 @@ def test_a_shift_alone_is_tested_only_if_it_would_be_removed(remove_shift, teste
     decision = recommend({"mtGPCM_RSa": True}, table, 2, "auto", True)
     assert ("keyed both ways" in decision.reason) != tested
     assert tested or (decision.verdict, decision.model) == ("not tested", None)
+    assert tested or "correct_with: mtGPCM_RSa" not in decision.reason
 
 
 def test_items_with_two_raters_are_not_tested():

@@ -129,4 +129,5 @@ def answer_results(
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)
     files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.*")}
-    return Results(StudyFiles(files), {"models": list(ranking), "priors": priors})
+    study = {"models": list(ranking), "priors": priors, "remove_shift": "auto"}
+    return Results(StudyFiles(files), study)

@@ -261,6 +261,12 @@ REMOVAL = {
         ["In “joy” the corrected means agreed less"],
         [],
     ),
+    "forced, with nothing to remove": (
+        {"ranking": {"mtGPCM_RSa": (0, 0)}, "correct_with": "mtGPCM_RSa"},
+        "caution",
+        ["was not removed", "answering high or low"],
+        ["habit of favouring"],
+    ),
     "forced none": ({"correct_with": "none"}, "caution", ["found but not removed"], []),
     "untested for now": (NO_MULTITASK_FIT, "caution", ["may change"], JARGON),
     "not converged": (FORCED_FAILURE, "bad", ["did not converge"], []),

@@ -104,7 +104,9 @@ def recommend(
         )
     else:
         model = None
-        reason = f"The ratings are left unchanged, because {finding}. {_how_to_force(ranked)}"
+        idle = best if best and _only_a_kept_shift(best, transfer) else None
+        advice = _how_to_force({name: ranked[name] for name in ranked if name != idle})
+        reason = f"The ratings are left unchanged, because {finding}. {advice}"
     examined = model or best or next(iter(ranked))
     if model and not ranked[model]:
         reason += f" {model} did not converge, so do not rely on the corrected ratings."
@@ -157,7 +159,7 @@ def _missing(ranked: dict[str, bool], transfer: pd.DataFrame, n_tasks: int) -> s
             f"a multitask model that converged ({', '.join(multitask)} did not; "
             "raise the sampler's warmup and draws)"
         )
-    elif MODELS[best].shift_alone and transfer["n_answers"].iloc[0] == 0:
+    elif _only_a_kept_shift(best, transfer):
         lacks.append(f"a style to test ({ONLY_A_KEPT_SHIFT.format(model=best)})")
     if not lacks and transfer["n_answers_tested"].iloc[0] == 0:
         lacks.append(
@@ -165,6 +167,10 @@ def _missing(ranked: dict[str, bool], transfer: pd.DataFrame, n_tasks: int) -> s
             f"in one of which most items have at least {FEWEST_RATERS} raters"
         )
     return f"the test for a shared style lacks {' and '.join(lacks)}" if lacks else None
+
+
+def _only_a_kept_shift(tested: str, transfer: pd.DataFrame) -> bool:
+    return MODELS[tested].shift_alone and transfer["n_answers"].iloc[0] == 0
 
 
 def _how_to_force(ranked: dict[str, bool]) -> str:

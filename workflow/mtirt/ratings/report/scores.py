@@ -7,12 +7,14 @@ from mtirt.core.text import counted
 from mtirt.ratings.decide.recommendation import (
     HELD_OUT,
     NOT_TESTED,
+    ONLY_A_KEPT_SHIFT,
     TASK_SPECIFIC,
     TOLERATED_LOSS,
     TOO_SMALL,
     harmed_tasks,
 )
 from mtirt.ratings.model import MODELS
+from mtirt.ratings.predict.correction import shift_is_removed
 from mtirt.ratings.report.figures import VERSION_NAMES
 from mtirt.ratings.report.models import has_reservations
 from mtirt.ratings.report.results import Results, quoted_list, table_of
@@ -113,6 +115,11 @@ def _flagged(results: Results) -> str:
 def removal_answer(results: Results) -> Answer:
     headline, detail, tone = (_corrected if results.decision.model else _unchanged)(results)
     meaning = "Style is a person's habit of favouring the ends or the middle of a scale."
+    if (model := MODELS[results.decision.examined]).shift_alone:
+        meaning = (
+            f"In {model.name}, style is a person's habit of answering high or low, however an item "
+            "is worded. A liking for the ends or the middle of a scale is no part of it."
+        )
     return Answer("Was response style removed?", headline, sentences(meaning, detail), tone)
 
 
@@ -148,6 +155,14 @@ def _unchanged(results: Results) -> _Advice:
 
 def _corrected(results: Results) -> _Advice:
     decision = results.decision
+    if (model := MODELS[decision.examined]).shift_alone and not shift_is_removed(
+        results.dataset, model, results.study["remove_shift"]
+    ).any():
+        return (
+            f"Response style was not removed, although correct_with names {model.name}.",
+            f"{ONLY_A_KEPT_SHIFT.format(model=model.name)}. So no rating changed.",
+            "caution",
+        )
     if not decision.converged:
         return "Response style was removed with a fit that did not converge.", _REFIT, "bad"
     n_tasks, headline = results.n_answered_tasks, "Response style was removed"

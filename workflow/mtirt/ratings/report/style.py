@@ -174,6 +174,8 @@ def _loo_finding(results: Results) -> str:
     twin = style_free_rival(best, results.ranked)
     if not twin or not differ_in_style_alone(twin, best) or not results.ranked[twin]:
         return ""
+    if MODELS[best].shift_alone and not results.transfer["n_answers"].any():
+        return ""  # a shift that is kept gains by what the traits share
     row = results.overall.loc[twin]
     lead, se = -row["elpd_diff"], max(row["se_diff"], row["se_diff_persons"])
     if not (lead > STANDARD_ERRORS * se and lead > SMALLEST_GAIN * row["n_answers"]):
@@ -206,9 +208,9 @@ def _exceptions(transfer: pd.DataFrame) -> str:
 def transfer_section(results: Results) -> Section:
     blocks: list[Block] = [
         Paragraph(
-            "A response style is a person's habit in using the scale, such as favouring its ends "
-            "or its middle, whatever is being rated. If the habit is shared across tasks, then "
-            "learning it on the other tasks should help to predict the answers in this one."
+            "A response style is a person's habit in using the scale, such as favouring its ends, "
+            "its middle or one side, whatever is being rated. If the habit is shared across tasks, "
+            "then learning it on the other tasks should help to predict the answers in this one."
         )
     ]
     if results.transfer.empty:
