@@ -6,9 +6,9 @@ from scipy import linalg, stats
 
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.model import MODELS, PARTIAL_CREDIT
-from mtirt.ratings.predict.probabilities import log_likelihood
 from mtirt.ratings.settings import PooledPriors
 from mtirt.simulation import generative
+from predict.predict_cases import log_likelihood
 
 
 def draw(rng, name="mtGPCM_RStj"):

@@ -16,7 +16,7 @@ from stan_points import (
 from mtirt.ratings.fit.posterior import EFFECTS, Posterior
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.predictions import predict
-from mtirt.ratings.predict.probabilities import log_likelihood
+from predict.predict_cases import log_likelihood
 
 DATA = awkward_dataset(persons=10)  # missing cells, repeats, reversed keys, and K from 2 to 11
 ANSWERED = np.flatnonzero(DATA.category >= 0)

@@ -18,7 +18,7 @@ from stan_points import (
 
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
-from mtirt.ratings.predict.probabilities import log_likelihood
+from predict.predict_cases import log_likelihood
 
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
 

@@ -18,8 +18,8 @@ from stan_points import (
 
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.predict.probabilities import log_likelihood
 from mtirt.sampling.whitening import Whitening
+from predict.predict_cases import log_likelihood
 
 each_model = pytest.mark.parametrize("model", TUNED_MODELS, ids=lambda model: model.name)
 each_prior = pytest.mark.parametrize("priors", ["paper", "pooled"])

@@ -14,6 +14,7 @@ from planned_studies import write_data
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.posterior import Posterior
 from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.predict.probabilities import Predictor, chunks
 from mtirt.ratings.settings import PaperPriors
 from mtirt.sampling.draws import write_posterior
 
@@ -84,6 +85,18 @@ def write_fit(dataset, posterior, folder, converged=True):
     write_posterior(tree, own / "posterior.nc")
     (own / "diagnostics.json").write_text(json.dumps({"converged": converged}))
     return own / "posterior.nc"
+
+
+def log_likelihood(dataset, posterior):
+    """The library's, as [answered rows, draws] in the data's order."""
+    answered = np.flatnonzero(dataset.category >= 0)
+    n_draws = posterior.n_draws
+    result = np.empty((len(answered), n_draws))
+    for chunk in chunks(dataset, answered, n_draws):
+        distribution = Predictor(chunk, posterior).with_style
+        places = np.searchsorted(answered, chunk.rows)
+        result[places] = distribution.log_probability(dataset.category[chunk.rows])
+    return result
 
 
 def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30):

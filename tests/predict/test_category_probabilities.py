@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from mtirt.ratings.model import MODELS, PARTIAL_CREDIT, threshold_weights
 from mtirt.ratings.predict.correction import corrected_category, shift_is_removed
 from mtirt.ratings.predict.predictions import predict
-from mtirt.ratings.predict.probabilities import Distribution, log_likelihood
+from mtirt.ratings.predict.probabilities import Distribution
 from predict.predict_cases import (
     ALL_MODELS,
     COMBINED,
     TASKS,
     exact_corrected,
     exact_probabilities,
+    log_likelihood,
     random_posterior,
     small_dataset,
 )

@@ -18,9 +18,16 @@ from mtirt.ratings.predict import tiles
 from mtirt.ratings.predict.correction import corrected_category, with_item_pull
 from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
-from mtirt.ratings.predict.probabilities import Predictor, chunks, log_likelihood
+from mtirt.ratings.predict.probabilities import Predictor, chunks
 from mtirt.sampling.psis import CRITERIA, pointwise_criteria, smoothed_loo
-from predict.predict_cases import COMBINED, TASKS, random_posterior, small_dataset, write_fit
+from predict.predict_cases import (
+    COMBINED,
+    TASKS,
+    log_likelihood,
+    random_posterior,
+    small_dataset,
+    write_fit,
+)
 
 DATA = small_dataset([*TASKS, Task("parts", 0, 20, ["i1"], True, {"s": ["i1", "i2"]})], 5)
 ANSWERED = np.flatnonzero(DATA.category >= 0)

@@ -14,7 +14,13 @@ from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict import probabilities
 from mtirt.ratings.predict.predictions import predict
 from mtirt.sampling.psis import pointwise_criteria
-from predict.predict_cases import exact_probabilities, random_posterior, small_dataset, write_fit
+from predict.predict_cases import (
+    exact_probabilities,
+    log_likelihood,
+    random_posterior,
+    small_dataset,
+    write_fit,
+)
 
 DATA = small_dataset()
 
@@ -22,7 +28,7 @@ DATA = small_dataset()
 @pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_criteria_match_arviz_and_textbook_waic():
     posterior = random_posterior(DATA, MODELS["mtGPCM_RSt"], 1000)
-    log_lik = probabilities.log_likelihood(DATA, posterior)
+    log_lik = log_likelihood(DATA, posterior)
     table = predict(DATA, posterior, "auto", 1).pointwise
     tree = az.from_dict(
         {"posterior": {"x": np.zeros((1, 1000))}, "log_likelihood": {"y": log_lik.T[np.newaxis]}}

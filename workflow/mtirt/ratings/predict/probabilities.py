@@ -145,18 +145,6 @@ def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
             yield Chunk(part, index, person, item, trait[item], key[item], first[item] + steps)
 
 
-def log_likelihood(dataset: Dataset, posterior: Posterior) -> Floats:
-    """Return [answered rows, draws], in the data's order. Large: meant for small problems."""
-    answered = np.flatnonzero(dataset.category >= 0)
-    n_draws = posterior.n_draws
-    result = np.empty((len(answered), n_draws))
-    for chunk in chunks(dataset, answered, n_draws):
-        distribution = Predictor(chunk, posterior).with_style
-        places = np.searchsorted(answered, chunk.rows)
-        result[places] = distribution.log_probability(dataset.category[chunk.rows])
-    return result
-
-
 def precision_for(n_ratings: int, n_draws: int) -> Precision:
     return np.float64 if n_ratings * n_draws <= MOST_IN_DOUBLE else np.float32
 
