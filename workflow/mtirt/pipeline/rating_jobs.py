@@ -241,7 +241,7 @@ def warm_up(study: Study, folder: Path, model: str) -> Job:
     state, settings = f"{model}/chains/warm.pickle", {"model": model, **_sampling(study)}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.fit.separate import warm_up
+        from mtirt.ratings.fit.fitting import warm_up
 
         warm_up(_fitting(study, files, model), files[state], files.threads)
 
@@ -262,7 +262,7 @@ def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
     state, draws = f"{model}/chains/warm.pickle", f"{model}/chains/chain{chain}.pickle"
 
     def work(files: Files) -> None:
-        from mtirt.ratings.fit.separate import sample_chain
+        from mtirt.ratings.fit.fitting import sample_chain
 
         sample_chain(files[state], int(chain), files[draws], files.threads)
 
@@ -276,7 +276,7 @@ def gather_chains(study: Study, folder: Path, model: str) -> Job:
     settings = {"model": model, **_sampling(study)}
 
     def work(files: Files) -> None:
-        from mtirt.ratings.fit.separate import gather_chains
+        from mtirt.ratings.fit.fitting import gather_chains
 
         fitting = _fitting(study, files, model)
         fit = gather_chains(fitting, files[state], files.at(*chains), files.threads)

@@ -71,5 +71,5 @@ onsuccess:
 onerror:
     end_the_run(succeeded=False)
     # The command of a workflow that includes this one does more than build studies.
-    if all(rule.script == RUN_JOB for rule in workflow.rules if rule.output):
+    if all(each.script == RUN_JOB for each in workflow.rules if each.output):
         RUN.go_on_without_crashed_models(workflow.workdir_init)
