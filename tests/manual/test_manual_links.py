@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from manual.manual_pages import PAGES, page_text, prose
+from manual.manual_pages import PAGES, code_words, page_text, prose
 from mtirt.locations import ROOT
 
 
@@ -40,6 +40,15 @@ def test_the_pages_that_the_code_names_exist():
     named = {page for file in files for page in re.findall(r"docs/\w+\.md", page_text(file))}
     assert "docs/methods.md" in named
     assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+def test_the_sources_that_the_pages_name_exist():
+    folders = ("workflow", "stan", "benchmarks", "tests")
+    files = [file.as_posix() for name in folders for file in (ROOT / name).rglob("*.*")]
+    words = set().union(*(code_words(page_text(page)) for page in PAGES))
+    named = {word for word in words if re.fullmatch(r"[\w/]+\.(py|smk|stan)", word)}
+    assert "ratings/model.py" in named
+    assert [name for name in named if not any(f.endswith(f"/{name}") for f in files)] == []
 
 
 def test_the_manual_stays_short():
