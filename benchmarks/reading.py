@@ -57,7 +57,7 @@ def write_study(file: Path) -> int:
 
 def read(file: Path) -> tuple[int, int, int]:
     """Return the number and the sum of the ratings, and the peak memory in bytes."""
-    study = load_settings([file.with_suffix(".yaml")], {}).studies["simulated"]
+    study = load_settings([file.with_suffix(".yaml")]).studies["simulated"]
     ratings = read_study(study).dataset.ratings["rating"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return ratings.count(), ratings.sum(), peak * (1 if sys.platform == "darwin" else 1024)

@@ -125,7 +125,7 @@ def analyse(study: Study, results: Path) -> Path:
     folder = study.folder(results)
     # Any study gives the defaults; its data and models are then replaced.
     config = {"studies": {folder.name: {"simulate": {"design": "quick"}}}}
-    defaults = resolve_settings(config, {"quick": []}).studies[folder.name]
+    defaults = resolve_settings(config).studies[folder.name]
     settings = replace(defaults, source=study.source(folder), models=list(study.models))
     for job in needed_for(["scale_scores.csv"], jobs_of(settings, folder)):
         run(job, 1, terminal())

@@ -10,42 +10,45 @@ from snakemake_runs import snakemake
 from mtirt.config.settings import Sampler
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.pipeline import label_jobs, rating_jobs, resources
-from mtirt.pipeline.resources import Size, label_study_size, rating_study_size
+from mtirt.pipeline.resources import Size, study_size
 from mtirt.ratings.model import MODELS
 
 PAPER = Size(ratings=31_950, persons=50, items=579, categories=4.68, traits=9)
 
 
 def test_a_design_has_the_size_of_its_tidy_files_and_a_guess_serves_until_they_exist(tmp_path):
-    raw, tidy, codebook = (
-        tmp_path / name for name in ("raw.csv", "data/ratings.csv", "data/codebook.json")
-    )
+    raw, tidy = tmp_path / "raw.csv", tmp_path / "data/ratings.csv"
     raw.write_text("x" * 8000)
     own = study_of({"ratings": str(raw), "tasks": {"t": {"scale": [1, 5]}}})
-    assert rating_study_size(own, tidy, codebook).ratings == 1000
+    assert study_size(own, tmp_path).ratings == 1000
 
     simulated = study_of({"simulate": {"design": "quick", "persons": 7}})
     do(rating_jobs.simulate(simulated, tmp_path))
     expected = Size(7 * 48, 7, 40, (16 * 5 + 12 * 7 + 12 * 4) / 40, 3)
-    assert rating_study_size(own, tidy, codebook) == expected
-    assert rating_study_size(simulated, tmp_path / "none", tmp_path / "none") == expected
+    assert study_size(own, tmp_path) == expected
+    assert study_size(simulated, tmp_path / "none") == expected
 
     for half_written in ("", "person,ta", "person,task,item\np"):
         tidy.write_text(half_written)
-        assert rating_study_size(own, tidy, codebook).ratings == 1000
+        assert study_size(own, tmp_path).ratings == 1000
 
 
 def test_a_label_design_has_the_size_of_its_tidy_files(tmp_path):
     simulated = study_of({"simulate": {"design": "ice_cream"}})
-    labels, codebook, *_ = do(label_jobs.simulate_labels(simulated, tmp_path))
+    labels, *_ = do(label_jobs.simulate_labels(simulated, tmp_path))
     for study in (study_of({"labels": str(labels)}), simulated):
-        assert label_study_size(study, labels, codebook) == Size(750, 8, 150, 3)
+        assert study_size(study, tmp_path) == Size(750, 8, 150, 3)
 
 
 def test_the_paper_design_gets_more_than_its_heaviest_fit_was_measured_to_use():
     request = resources.fit_request(PAPER, MODELS["mtGPCM_RSj"], Sampler(), threads=1)
     assert 936 < request.mem_mb < 2000
     assert 131 / 60 < request.runtime < 240
+
+
+def test_a_large_workbook_has_time_to_spare():
+    measured = 5_000_000 * 200e-6 / 60
+    assert resources.table_request(replace(PAPER, ratings=5_000_000)).runtime > 2 * measured
 
 
 @pytest.mark.parametrize("model", [*MODELS.values(), *LABEL_MODELS.values()], ids=lambda m: m.name)

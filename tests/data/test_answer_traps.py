@@ -25,7 +25,7 @@ def read(task, text=None, study=""):
     if text is not None:
         Path("d").write_text(text)
     Path("c.yaml").write_text(f"studies:\n  s: {{ratings: d, {study} tasks: {{m: {{{task}}}}}}}")
-    return read_study(load_settings([Path("c.yaml")], {}).studies["s"])
+    return read_study(load_settings([Path("c.yaml")]).studies["s"])
 
 
 def save_spss(codes, first, second=None):

@@ -26,7 +26,7 @@ def read(study, *texts, ratings=None):
     for name, text in zip(names, texts, strict=True):
         Path(name).write_text(text)
     Path("c.yaml").write_text(f"studies:\n  s: {{ratings: {ratings or names}, {study}}}\n")
-    reading = read_study(load_settings([Path("c.yaml")], {}).studies["s"])
+    reading = read_study(load_settings([Path("c.yaml")]).studies["s"])
     return reading.dataset, "\n".join(reading.cautions)
 
 

@@ -103,7 +103,7 @@ def read(path, shape, **options):
     config.write_text(
         yaml.safe_dump({"studies": {"s": {"ratings": str(path), "tasks": tasks, **options}}})
     )
-    table = read_study(load_settings([config], {}).studies["s"]).dataset.ratings
+    table = read_study(load_settings([config]).studies["s"]).dataset.ratings
     assert len(table) == len(TRUTH)
     # In a wide file the item is named by its header, in the file's letter case.
     keys = zip(table["person"], table["task"], table["item"].str.lower(), strict=True)

@@ -31,7 +31,7 @@ def read(study, **files):
     for name, text in files.items():
         Path(f"{name}.csv").write_text(text, encoding="utf-8")
     Path("c.yaml").write_text(f"studies:\n  s: {{{study}}}\n", encoding="utf-8")
-    return read_study(load_settings([Path("c.yaml")], {}).studies["s"])
+    return read_study(load_settings([Path("c.yaml")]).studies["s"])
 
 
 def rows(reading):
@@ -272,7 +272,7 @@ def test_the_emobank_example_gives_the_long_file(shared_data):
     local = Path(yaml.safe_load(example.read_text())["studies"]["emobank"]["ratings"]["path"])
     local.parent.mkdir()
     shutil.copy(shared_data / "exports/emobank_wide.tsv", local)
-    reading = read_study(load_settings([example], {}).studies["emobank"])
+    reading = read_study(load_settings([example]).studies["emobank"])
     expected = pd.read_csv(shared_data / "ratings/emobank.csv", dtype=str, skipinitialspace=True)
     assert rows(reading) == [" ".join(row) for row in expected.to_numpy()]
 

@@ -27,7 +27,7 @@ def init(*arguments):
 
 
 def reading():
-    (study,) = load_settings([CONFIG], {}).studies.values()
+    (study,) = load_settings([CONFIG]).studies.values()
     return read_study(study)
 
 

@@ -1,7 +1,7 @@
 """Small label studies, written to files and read back."""
 
-from mtirt.labels.data.ingest import check_labels, checks_text
 from mtirt.labels.settings import LabelsFile
+from mtirt.labels.study import ingest
 
 PETS = "item,annotator,label\n007,ann,cat\n007,bo,dog\nNA,ann,dog\nNA,bo,dog\nx,bo,cat\n"
 
@@ -14,8 +14,7 @@ def write(folder, name, text):
 def read(folder, text=PETS, **settings):
     for key in settings.keys() & {"known", "predictors"}:
         settings[key] = write(folder, f"{key}.csv", settings[key])
-    data, cautions = check_labels(LabelsFile([write(folder, "labels.csv", text)], **settings))
-    return data, checks_text(data, cautions)
+    return ingest(LabelsFile([write(folder, "labels.csv", text)], **settings))
 
 
 def long_text(labels):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from page_study import POOLED, changed, made_up, prose, read_result, tables, voted
 
-from mtirt.labels.data.ingest import checks_text
+from mtirt.io.findings import with_cautions
 from mtirt.labels.report import items
 from mtirt.labels.report.annotators import confusion_section
 from mtirt.labels.report.difficulty import predictor_blocks
@@ -81,7 +81,7 @@ def test_cautions_come_from_the_checks_file_or_else_from_the_design(mixed):
     assert "Items with no label: 1 of 5 ('=x')" in prose(design_section(mixed, STUDY).blocks)
     caution = "- /home/ann/<b>x</b>/birds.csv: left out\u2028'NA'."
     path = mixed.files.folder / "data/checks.txt"
-    path.write_text(checks_text(mixed.data, [caution]), encoding="utf-8")
+    path.write_text(with_cautions("", [caution]), encoding="utf-8")
     listed = design_section(read_result(mixed.files.folder), STUDY).blocks[-1].items
     assert [plain(caution) for caution in listed] == ["- birds.csv: left out 'NA'."]
 

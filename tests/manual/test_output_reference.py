@@ -5,7 +5,6 @@ from pathlib import PurePath
 import pytest
 
 from manual.documented_outputs import LABEL_PAGES, RATING_PAGES, named_in, undocumented
-from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import targets
 
@@ -21,7 +20,7 @@ GROUPED = {"ratings": __file__, "tasks": {"mood": {"scale": [1, 5]}}, "group": "
     ],
 )
 def test_every_target_is_named(study, pages):
-    settings = resolve_settings({"studies": {"s": study}}, {"paper": []}, [], LABEL_DESIGNS)
+    settings = resolve_settings({"studies": {"s": study}})
     names = {PurePath(f).name for f in targets((settings.studies | settings.label_studies)["s"])}
     is_named = named_in(pages)
     assert "report.html" in names

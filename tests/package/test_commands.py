@@ -77,7 +77,7 @@ def test_a_task_of_the_config_is_excluded_by_any_name_that_matches_its_rows(patt
     result = mtirt("check", "a.yaml")
     assert result.exit_code == 0, result.output
     assert "9 persons, 1 task, 4 items, 36 answers" in result.output
-    assert load_settings([Path("a.yaml")], {}).studies["s"].main_tasks == ["mood"]
+    assert load_settings([Path("a.yaml")]).studies["s"].main_tasks == ["mood"]
 
 
 def test_check_reads_a_label_study_and_its_gold():

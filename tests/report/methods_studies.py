@@ -11,11 +11,13 @@ from mtirt.io.provenance import leave_receipt, note_progress, open_run
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import recommend as recommend_labels
 from mtirt.labels.report import methods as label_methods
+from mtirt.labels.report.result import LabelResult
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import as_record
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import candidate, recommend
 from mtirt.ratings.report import methods as rating_methods
+from mtirt.ratings.report.results import Results
 from mtirt.render.blocks import Copyable
 from mtirt.render.provenance import StudyFiles
 
@@ -110,8 +112,9 @@ def study_files(folder):
 
 
 def section(folder, study):
-    methods = rating_methods if "priors" in study else label_methods
-    return methods.methods_section(study_files(folder), study)
+    if "priors" in study:
+        return rating_methods.methods_section(Results(study_files(folder), study), study)
+    return label_methods.methods_section(LabelResult(study_files(folder)), study)
 
 
 def text_and_references(folder, study):
@@ -121,7 +124,7 @@ def text_and_references(folder, study):
 def _resolve(folder, kind, config):
     (folder / "data").mkdir(parents=True)
     (source := folder.parent / "input.csv").touch()
-    settings = resolve_settings({"studies": {"s": {kind: str(source)} | config}}, {"quick": []})
+    settings = resolve_settings({"studies": {"s": {kind: str(source)} | config}})
     return as_record((settings.studies | settings.label_studies)["s"])
 
 

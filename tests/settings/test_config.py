@@ -15,7 +15,6 @@ from mtirt.pipeline.settings import load_schema, resolve_settings
 from mtirt.ratings.model import DEFAULT_MODELS, MODELS
 from mtirt.ratings.settings import PRIOR_PRESETS, Simulation
 
-DESIGNS = {"paper": ["valence", "arousal"], "quick": ["valence"]}
 SIMULATED = {"simulate": {"design": "quick"}}
 OWN = {"ratings": "data/ratings.csv", "tasks": {"a": {"scale": [1, 5]}, "b": {"scale": [0, 3]}}}
 
@@ -32,12 +31,12 @@ def folder_with_ratings(tmp_path_factory):
 
 
 def resolve(study, **top):
-    return resolve_settings({"studies": {"s": study}, **top}, DESIGNS).studies["s"]
+    return resolve_settings({"studies": {"s": study}, **top}).studies["s"]
 
 
 def problems(config, files=()):
     with pytest.raises(InputError) as caught:
-        resolve_settings(config, DESIGNS, files)
+        resolve_settings(config, files)
     return caught.value.problems
 
 
@@ -129,7 +128,7 @@ JUNK = st.recursive(
 )
 
 
-@pytest.mark.parametrize("key", load_schema(DESIGNS)["$defs"]["study"]["properties"])
+@pytest.mark.parametrize("key", load_schema()["$defs"]["study"]["properties"])
 @given(value=JUNK)
 def test_any_value_gives_settings_or_a_message(key, value):
     try:
@@ -141,12 +140,12 @@ def test_any_value_gives_settings_or_a_message(key, value):
 @pytest.mark.parametrize("file", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda file: file.name)
 def test_the_shipped_configs_are_valid(file):
     config = yaml.safe_load(file.read_text())
-    settings = resolve_settings(config, DESIGNS, [file], LABEL_DESIGNS)
+    settings = resolve_settings(config, [file])
     assert [*settings.studies, *settings.label_studies] == list(config["studies"])
 
 
 def test_schema_code_and_reference_agree():
-    schema = load_schema(DESIGNS, LABEL_DESIGNS)
+    schema = load_schema()
     Draft202012Validator.check_schema(schema)
     parts = schema["$defs"]
     assert list(parts["sampler"]["properties"]) == [field.name for field in fields(Sampler)]

@@ -24,7 +24,7 @@ def config(tmp_path, monkeypatch):
 
 
 def load(file):
-    return load_settings([file], {"quick": ["valence"]})
+    return load_settings([file])
 
 
 def test_given_values_replace_only_their_own_defaults(config):

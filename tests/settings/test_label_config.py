@@ -10,7 +10,6 @@ from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.settings import LabelsFile, LabelSimulation
 from mtirt.pipeline.settings import load_schema, load_settings, resolve_settings
 
-DESIGNS, LABEL_DESIGNS = {"quick": ["valence"]}, ["ice_cream"]
 OWN = {"labels": "labels.csv"}
 SIMULATED = {"simulate": {"design": "ice_cream"}}
 RATINGS = {"ratings": "labels.csv", "tasks": {"a": {"scale": [1, 5]}}}
@@ -28,16 +27,14 @@ def folder_with_labels(tmp_path_factory):
 
 def resolve(study, **top):
     config = {"studies": {"s": study}, **top}
-    return resolve_settings(config, DESIGNS, (), LABEL_DESIGNS).label_studies["s"]
+    return resolve_settings(config).label_studies["s"]
 
 
 def test_defaults():
     study = resolve(OWN, sampler={"seed": 9})
     assert study.source == LabelsFile(["labels.csv"])
     assert (study.models, study.sampler) == (list(LABEL_MODELS), Sampler(seed=9))
-    assert not study.has_gold
     assert resolve(SIMULATED).source == LabelSimulation("ice_cream", seed=1)
-    assert resolve(SIMULATED).has_gold
 
 
 def test_dawid_skene_is_always_fitted_and_the_votes_never():
@@ -61,7 +58,7 @@ def test_names_keep_the_text_that_was_typed():
         "    missing: off\n"
         "    predictors: {file: items.csv, columns: [1e3, 08]}\n"
     )
-    loaded = load_settings([Path("c.yaml")], DESIGNS, LABEL_DESIGNS)
+    loaded = load_settings([Path("c.yaml")])
     assert (list(loaded.studies), list(loaded.label_studies)) == (["r"], ["s"])
     assert loaded.label_studies["s"].source == LabelsFile(
         files=["labels.csv"],
@@ -124,7 +121,7 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
     max_leaves=6,
 )
-LABEL_KEYS = list(load_schema(DESIGNS)["$defs"]["label_study"]["properties"])
+LABEL_KEYS = list(load_schema()["$defs"]["label_study"]["properties"])
 
 
 @settings(max_examples=60)

@@ -3,19 +3,16 @@
 from dataclasses import replace
 from functools import cache
 
-from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.pipeline.files import LABELS, RATINGS, Files
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import every_study
-from mtirt.ratings.data.designs import DESIGNS
 
 QUICK = {"simulate": {"design": "quick"}}
 ICE_CREAM = {"simulate": {"design": "ice_cream"}}
 
 
 def settings_of(**config):
-    designs = {name: design.main_tasks for name, design in DESIGNS.items()}
-    return resolve_settings({"studies": {"s": QUICK}} | config, designs, (), list(LABEL_DESIGNS))
+    return resolve_settings({"studies": {"s": QUICK}} | config)
 
 
 def study_of(entry, **more):

@@ -30,14 +30,12 @@ from mtirt.core.scratch import scratch_folder
 from mtirt.io.formats.frames import as_source, column_headers, index_headers
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import RECORDS, digest
-from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.pipeline import label_jobs, rating_jobs, resources
 from mtirt.pipeline.jobs import Job, needed_for, run
 from mtirt.pipeline.progress import Progress
 from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import AnyStudy, as_record, every_study, file_checksums, targets
-from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.settings import Study
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -159,11 +157,10 @@ def _study(caller: str, key: str, data: Data, rows: str | None, given: dict[str,
         entry[key] = as_source(_FRAME, data, _take_ids_from_index(data, rows, entry))
     else:
         entry[key] = _plain(data, key, _FRAME)
-    designs = {name: design.main_tasks for name, design in DESIGNS.items()}
     # The folder is not yet known, so `_check_folder` keeps the user's files apart from the outputs.
     config = {"results": os.devnull, "studies": {_NAME: entry}}
     try:
-        return every_study(resolve_settings(config, designs, (), list(LABEL_DESIGNS)))[_NAME]
+        return every_study(resolve_settings(config))[_NAME]
     except InputError as error:
         place = re.compile(rf"^config: studies\.{_NAME}(\.|: )")
         raise InputError(*(place.sub(f"{caller}: ", each) for each in error.problems)) from None

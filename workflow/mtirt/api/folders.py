@@ -16,7 +16,7 @@ import pandas as pd
 import xarray as xr
 
 from mtirt.core.errors import InputError
-from mtirt.core.outputs import MODEL, RECOMMENDATION, REPORT, SUMMARY, Output, find
+from mtirt.core.outputs import MODEL, PLAIN_RUN, RECOMMENDATION, REPORT, SUMMARY, Output, find
 from mtirt.core.text import suggest
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import Request, why_not_current
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from mtirt.pipeline.figures import Drawings
 
 _FOLDERS = (".", "data", "checks", "cross_validation")
-_PLAIN_RUN = "`mtirt run` writes it."
 _RUN_AGAIN = (
     "If that run is over, its output or logs/ gives the cause; mend it, and run the same command "
     "again."
@@ -57,6 +56,10 @@ class ResultFolder:
         self.path = path
 
     @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
     def tables(self) -> list[str]:
         """The names that `table` accepts."""
         files = [file for folder in _FOLDERS for file in (self.path / folder).glob("*.csv")]
@@ -70,7 +73,7 @@ class ResultFolder:
             raise InputError(f"{self.path}: there is no table {name!r}.{advice}")
         return self._read(f"{name}.csv")
 
-    def _file(self, name: str, advice: str = _PLAIN_RUN) -> Path:
+    def _file(self, name: str, advice: str = PLAIN_RUN) -> Path:
         file = self.path / name
         unfinished = file in self._unfinished()
         if not file.is_file():
@@ -106,7 +109,7 @@ class ResultFolder:
                 return [study / name for name in record["unfinished"]]
         return []
 
-    def _read(self, name: str, advice: str = _PLAIN_RUN) -> pd.DataFrame:
+    def _read(self, name: str, advice: str = PLAIN_RUN) -> pd.DataFrame:
         table = read_own_csv(self._file(name, advice))
         table = table.astype({column: "Int64" for column in ("rating", "trial") if column in table})
         if "converged" in table and table["converged"].eq(False).any():
@@ -139,10 +142,6 @@ class FitFolder(ResultFolder):
     """What the models of ratings and of labels have in common."""
 
     _prefix = f"{MODEL}/"
-
-    @property
-    def name(self) -> str:
-        return self.path.name
 
     @property
     def diagnostics(self) -> dict[str, Any]:
@@ -183,10 +182,6 @@ class StudyFolder(ResultFolder, Generic[Fit]):
     _examined: str  # the key of the recommendation that names the fit behind it
     _known: Collection[str]  # the models of this kind of study
     _model_class: type[Fit]
-
-    @property
-    def name(self) -> str:
-        return self.path.name
 
     @property
     def report(self) -> Path:

@@ -3,18 +3,15 @@
 from collections.abc import Callable
 from contextlib import chdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mtirt.cli.main import example_option, named_configs, with_default
 from mtirt.core.errors import InputError
 from mtirt.core.text import counted
-from mtirt.labels.settings import LabelsFile
+from mtirt.labels.settings import LabelsFile, LabelStudy
 from mtirt.ratings.settings import Simulation, Study
-
-if TYPE_CHECKING:
-    from mtirt.labels.settings import LabelStudy
 
 _SIMULATED = "Simulated from the design {!r}; there is no file to check."
 
@@ -44,17 +41,14 @@ def check(
 
     All problems are listed at once. The exit code is 1 if there is an error; warnings leave it 0.
     """
-    from mtirt.labels.data.designs import LABEL_DESIGNS
     from mtirt.pipeline.settings import load_settings
-    from mtirt.ratings.data.designs import DESIGNS
 
     configs = with_default(named_configs([*configfile, *files], example), directory)
     if directory != Path():
         configs = [file.absolute() for file in configs]
     with chdir(directory):
         try:
-            designs = {name: design.main_tasks for name, design in DESIGNS.items()}
-            settings = load_settings(configs, designs, LABEL_DESIGNS)
+            settings = load_settings(configs)
         except InputError as error:
             _show_errors(error)
             raise SystemExit(f"The config has {counted(len(error.problems), 'error')}.") from None
@@ -115,11 +109,11 @@ def _check_ratings(study: Study) -> list[str]:
     return cautions
 
 
-def _check_labels(study: "LabelStudy") -> list[str]:
+def _check_labels(study: LabelStudy) -> list[str]:
     from mtirt.labels.data.designs import LABEL_DESIGNS
     from mtirt.labels.data.ingest import check_labels, design_summary
     from mtirt.labels.data.item_files import check_gold
-    from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, why_left_out
+    from mtirt.labels.model import MAJORITY_VOTE, applicable_models, why_left_out
 
     cautions: list[str] = []
     if isinstance(study.source, LabelsFile):
@@ -131,7 +125,7 @@ def _check_labels(study: "LabelStudy") -> list[str]:
     else:
         click.echo(_SIMULATED.format(study.source.design))
         n_classes = len(LABEL_DESIGNS[study.source.design].classes)
-    models = [model for model in study.models if LABEL_MODELS[model].applies_to(n_classes)]
+    models = applicable_models(study.models, n_classes)
     click.echo(f"Models: {', '.join([MAJORITY_VOTE, *models])}")
     for model in study.models:
         if model not in models:

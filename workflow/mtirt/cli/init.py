@@ -92,7 +92,7 @@ def _refusals(config: str) -> list[str]:
     from mtirt.ratings.data.ingest import read_study
 
     try:
-        settings = resolve_settings(yaml.safe_load(config), {})
+        settings = resolve_settings(yaml.safe_load(config))
         for study in settings.studies.values():
             read_study(study)
         for labelled in settings.label_studies.values():

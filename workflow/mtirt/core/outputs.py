@@ -9,6 +9,7 @@ SUMMARY = "summary.txt"
 README = "README.txt"
 RECOMMENDATION = "recommendation.json"
 MODEL = "{model}"
+PLAIN_RUN = "`mtirt run` writes it."
 
 
 def always(study: Any) -> bool:
@@ -28,7 +29,7 @@ class Output:
     title: str = ""  # with one, `snakemake --report` shows the file
     possible: Callable[[Any], bool] = always  # whether this study can have the file
     wanted: Callable[[Any], bool] = always  # whether a plain run then asks for it
-    advice: str = "`mtirt run` writes it."  # for one who misses the file
+    advice: str = PLAIN_RUN  # for one who misses the file
 
     def files(self, models: Iterable[str]) -> list[str]:
         return [self.name.format(model=m) for m in models] if MODEL in self.name else [self.name]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from difflib import get_close_matches
 from urllib.parse import urlsplit
@@ -37,11 +37,13 @@ def suggest(typed: object, choices: Iterable[object]) -> str:
     return f"The choices are {list_some(names)}."
 
 
-def list_some(names: Iterable[object], most: int = _MOST_LISTED) -> str:
+def list_some(
+    names: Iterable[object], most: int = _MOST_LISTED, show: Callable[[object], str] = repr
+) -> str:
     """Join the first few, and count the rest."""
     listed = list(names)
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
-    return ", ".join(repr(name) for name in listed[:most]) + rest
+    return ", ".join(map(show, listed[:most])) + rest
 
 
 def public_address(address: str) -> str:

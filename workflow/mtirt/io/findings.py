@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mtirt.core.errors import InputError
+from mtirt.core.text import list_some
 
 _MOST_PROBLEMS = 100
 _MOST_FILES_NAMED = 3
@@ -32,9 +33,7 @@ class Findings:
 
 
 def name_files(files: Iterable[str]) -> str:
-    names = list(dict.fromkeys(files))
-    rest = len(names) - _MOST_FILES_NAMED
-    return ", ".join(names[:_MOST_FILES_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return list_some(dict.fromkeys(files), _MOST_FILES_NAMED, str)
 
 
 def with_cautions(summary: str, cautions: Iterable[str]) -> str:

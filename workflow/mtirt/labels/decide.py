@@ -1,8 +1,6 @@
 """Compare the annotator models, and choose one or a mixture. Nothing here sees gold."""
 
-import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,6 +9,7 @@ from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.special import logsumexp
 
 from mtirt.core.errors import MtirtError
+from mtirt.core.files import AsJson
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.sampling.psis import se_of_sum
 
@@ -22,7 +21,7 @@ TIE = 1e-9  # tables hold ten digits
 
 
 @dataclass(frozen=True)
-class LabelRecommendation:
+class LabelRecommendation(AsJson):
     model: str  # one model's name, or STACKED
     leading: str  # the heaviest in the best-predicting mixture; it describes the annotators
     weights: dict[str, float]
@@ -31,14 +30,6 @@ class LabelRecommendation:
     reason: str
     converged: bool
     simulated: bool
-
-    def write(self, path: Path) -> None:
-        text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
-        path.write_text(text + "\n", encoding="utf-8")
-
-    @classmethod
-    def read(cls, path: Path) -> "LabelRecommendation":
-        return cls(**json.loads(path.read_text(encoding="utf-8")))
 
 
 def is_converged(diagnostics: dict) -> bool:

@@ -4,10 +4,8 @@ When the truth is k, annotator j answers c with probability softmax_c(base_jkc +
 The item's factor f is link(effects @ basis), and its effects are normal around a regression.
 """
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -68,14 +66,9 @@ def contrasts(size: int) -> NDArray[np.float64]:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def applicable_models(models: Iterable[str], codebook: Path) -> list[str]:
-    n_classes = _count_classes(codebook)
+def applicable_models(models: Iterable[str], n_classes: int) -> list[str]:
     return [model for model in models if LABEL_MODELS[model].applies_to(n_classes)]
 
 
 def why_left_out(model: str, n_classes: int) -> str:
     return f"{model} is left out: it needs two classes, and the labels have {n_classes}."
-
-
-def _count_classes(codebook: Path) -> int:
-    return len(json.loads(codebook.read_text(encoding="utf-8"))["classes"])

@@ -11,7 +11,7 @@ def has_own_data(study: LabelStudy) -> bool:
 
 
 def has_gold(study: LabelStudy) -> bool:
-    return study.has_gold
+    return study.gold is not None or not has_own_data(study)
 
 
 OUTPUTS = [

@@ -60,10 +60,6 @@ class LabelStudy:
     gold: str | None = None  # the user's file; it is not in `source`, so that it refits nothing
     crashed: list[str] = field(default_factory=list)  # models that this run has given up
 
-    @property
-    def has_gold(self) -> bool:
-        return self.gold is not None or isinstance(self.source, LabelSimulation)
-
 
 def resolve_label_study(name: str, study: dict[str, Any], sampler: Sampler) -> LabelStudy:
     """Fill in the defaults of settings that have passed their checks."""

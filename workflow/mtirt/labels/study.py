@@ -14,10 +14,10 @@ import pandas as pd
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.log import progress
-from mtirt.io.findings import name_files
+from mtirt.io.findings import name_files, with_cautions
 from mtirt.io.tables import flagged
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.data.ingest import check_labels, checks_text
+from mtirt.labels.data.ingest import check_labels, design_summary
 from mtirt.labels.data.item_files import check_gold
 from mtirt.labels.data.simulate import SimulatedLabels, log_answers, simulate_design
 from mtirt.labels.decide import (
@@ -61,7 +61,7 @@ def ingest(source: LabelsFile) -> tuple[LabelData, str]:
         f"labels; items: {len(data.items):,}, annotators: {len(data.annotators):,}, "
         f"classes: {len(data.all_classes):,}"
     )
-    return data, checks_text(data, cautions)
+    return data, with_cautions(design_summary(data), cautions)
 
 
 def ingest_gold(data: LabelData, file: str, columns: Mapping[str, str]) -> pd.DataFrame:

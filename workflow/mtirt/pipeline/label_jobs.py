@@ -12,7 +12,7 @@ from mtirt.core import versions
 from mtirt.core.log import progress
 from mtirt.core.outputs import README, RECOMMENDATION, REPORT, SUMMARY, figure_files, readme
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE, applicable_models, why_left_out
-from mtirt.labels.outputs import MAIN_TABLES, has_own_data
+from mtirt.labels.outputs import MAIN_TABLES, has_gold, has_own_data
 from mtirt.labels.settings import LabelPriors, LabelsFile, LabelSimulation, LabelStudy
 from mtirt.pipeline.files import FIT, LABELS, Files
 from mtirt.pipeline.jobs import PAGES, Job, of_each
@@ -39,8 +39,8 @@ def jobs_of(study: LabelStudy, folder: Path) -> list[Job]:
     }
     later = {
         decide_labels: True,
-        score_against_gold: study.has_gold,
-        draw_gold_calibration: study.has_gold,
+        score_against_gold: has_gold(study),
+        draw_gold_calibration: has_gold(study),
         draw_labels: True,
         explain_labels: True,
         write_label_report: True,
@@ -52,18 +52,22 @@ def jobs_of(study: LabelStudy, folder: Path) -> list[Job]:
     ]
 
 
+def _n_classes(files: Files) -> int:
+    return len(files.record(LABELS[1])["classes"])
+
+
 def _fitted(study: LabelStudy, files: Files) -> list[str]:
-    return applicable_models(study.models, files[LABELS[1]])
+    return applicable_models(study.models, _n_classes(files))
 
 
 def _list_applicable(files: Files) -> None:
     """List every model that applies, so that a study's choice among them reruns nothing."""
-    models = applicable_models(LABEL_MODELS, files[LABELS[1]])
+    models = applicable_models(LABEL_MODELS, _n_classes(files))
     files.write(APPLICABLE, json.dumps(models) + "\n")
 
 
 def _left_out(model: str, files: Files) -> str | None:
-    n_classes = len(files.record(LABELS[1])["classes"])
+    n_classes = _n_classes(files)
     return None if LABEL_MODELS[model].applies_to(n_classes) else why_left_out(model, n_classes)
 
 

@@ -45,8 +45,8 @@ PREDICTIVE_CHECKS = ["checks/category_shares.csv", "checks/person_rates.csv"]
 FIT_FLAGS = ["checks/person_fit.csv", "checks/item_fit.csv"]
 
 
-def jobs_of(study: Study, folder: Path, separate_chains: bool = False) -> list[Job]:
-    """List every job that the study can have, each after those that it depends on."""
+def jobs_of(study: Study, folder: Path) -> list[Job]:
+    """List every job that the study can have, with whole fits, each after those that it needs."""
     own, models = has.has_own_data(study), study.models
     downloads = dict.fromkeys(each.download_name for each in rating_sources(study) if each.url)
     jobs = [download(study, folder, file) for file in downloads]
@@ -61,11 +61,7 @@ def jobs_of(study: Study, folder: Path, separate_chains: bool = False) -> list[J
     }
     jobs += [rule(study, folder) for rule, applies in reading.items() if applies]
     for model in models:
-        if separate_chains:
-            jobs.append(warm_up(study, folder, model))
-            jobs += [sample_chain(study, folder, model, chain) for chain in _chains(study)]
-        first = gather_chains if separate_chains else fit
-        jobs += [rule(study, folder, model) for rule in (first, predict, summarise, measure)]
+        jobs += [rule(study, folder, model) for rule in (fit, predict, summarise, measure)]
     jobs += [fit_fold(study, folder, model, fold) for model in models for fold in _folds(study)]
     always = (
         *(summarise_folds, measure_style, table3, decide, explain_decision, score),
@@ -114,10 +110,6 @@ def _drawing(rule: str, study: Study, folder: Path, inputs: Sequence[str], *name
         save_figures(RATING_FIGURES, names, files)
 
     return Job(rule, study, folder, work, inputs, figure_files(*names), versions=PAGES)
-
-
-def _chains(study: Study) -> list[str]:
-    return [str(chain + 1) for chain in range(study.sampler.chains)]
 
 
 def _folds(study: Study) -> list[str]:
@@ -245,17 +237,8 @@ def warm_up(study: Study, folder: Path, model: str) -> Job:
 
         warm_up(_fitting(study, files, model), files[state], files.threads)
 
-    return Job(
-        "warm_up",
-        study,
-        folder,
-        work,
-        [*RATINGS, PROGRAM],
-        [state],
-        settings,
-        FITS,
-        {"model": model},
-    )
+    inputs, wildcards = [*RATINGS, PROGRAM], {"model": model}
+    return Job("warm_up", study, folder, work, inputs, [state], settings, FITS, wildcards)
 
 
 def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
@@ -272,7 +255,7 @@ def sample_chain(study: Study, folder: Path, model: str, chain: str) -> Job:
 
 def gather_chains(study: Study, folder: Path, model: str) -> Job:
     state, outputs = f"{model}/chains/warm.pickle", of_each([model], *FIT)
-    chains = [f"{model}/chains/chain{chain}.pickle" for chain in _chains(study)]
+    chains = [f"{model}/chains/chain{chain + 1}.pickle" for chain in range(study.sampler.chains)]
     settings = {"model": model, **_sampling(study)}
 
     def work(files: Files) -> None:
@@ -418,10 +401,8 @@ _EVIDENCE = ["model_comparison.csv", "transfer.csv", "style_reliability.csv"]
 
 
 def decide(study: Study, folder: Path) -> Job:
-    pointwise, tables = (
-        {model: f"{model}/pointwise.csv" for model in study.models},
-        [*_EVIDENCE, HELD_OUT],
-    )
+    pointwise = {model: f"{model}/pointwise.csv" for model in study.models}
+    tables = [*_EVIDENCE, HELD_OUT]
 
     def work(files: Files) -> None:
         from mtirt.ratings.study import decide

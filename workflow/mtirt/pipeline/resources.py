@@ -19,8 +19,9 @@ import psutil
 from mtirt.config.settings import Sampler
 from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.model import LABEL_MODELS, LabelModel
-from mtirt.labels.settings import LabelSimulation, LabelStudy
-from mtirt.pipeline.studies import AnyStudy
+from mtirt.labels.settings import LabelsFile, LabelSimulation
+from mtirt.pipeline.files import LABELS, RATINGS
+from mtirt.pipeline.studies import AnyStudy, data_files
 from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.model import MIDPOINT, MODELS, Model
 from mtirt.ratings.settings import Simulation, Study
@@ -32,6 +33,7 @@ _MOST_THREADS_A_CHAIN = 16
 _GRADIENTS_AN_ITERATION = 60
 _LONGER = 4  # a fit that has not converged goes on, to at most this many times the draws
 _SLOW_NODE = 2
+_WORKBOOK_SECONDS_A_RATING = 200e-6  # the slowest of the jobs that hold tables
 _BASE_MB = 800  # Python, and the Snakemake processes around a cluster job
 _BASE_MINUTES = 10
 
@@ -95,7 +97,8 @@ def slowness(model: Model | LabelModel) -> int:
 
 def table_request(size: Size) -> Request:
     """For a job that holds tables with a row for each rating."""
-    return Request(_BASE_MB + 1e-3 * size.ratings, _BASE_MINUTES + 200e-6 * size.ratings / 60)
+    seconds = _SLOW_NODE * _WORKBOOK_SECONDS_A_RATING * size.ratings
+    return Request(_BASE_MB + 1e-3 * size.ratings, _BASE_MINUTES + seconds / 60)
 
 
 def posterior_request(size: Size, model: Model | LabelModel, sampler: Sampler) -> Request:
@@ -164,30 +167,29 @@ def local_threads(cores: int, fits: int, room: int, chains: int, a_chain: int) -
     return max(threads, cores // (max(1, room) + 1) + 1) if room < fits else threads
 
 
-def rating_study_size(study: Study, ratings: Path, codebook: Path) -> Size:
+def study_size(study: AnyStudy, folder: Path) -> Size:
     """Use the design, or else the tidy files, or else the length of the user's files."""
-    if isinstance(study.source, Simulation):
-        design = DESIGNS[study.source.design]
-        persons = study.source.persons or design.persons
+    source = study.source
+    if isinstance(source, Simulation):
+        design = DESIGNS[source.design]
+        persons = source.persons or design.persons
         items = sum(task.items for task in design.tasks)
         categories = sum(task.items * task.n_categories for task in design.tasks) / items
         answers = persons * sum(task.ratings_each for task in design.tasks)
         return Size(answers, persons, items, categories, len(design.tasks))
+    if isinstance(source, LabelSimulation):
+        crowd = LABEL_DESIGNS[source.design]
+        count = crowd.items * crowd.labels_per_item
+        return Size(count, crowd.annotators, crowd.items, len(crowd.classes))
+    if isinstance(source, LabelsFile):
+        measure, tidy, own = _tidy_labels, LABELS, source.files
+    else:
+        measure, tidy, own = _tidy_ratings, RATINGS, data_files(study)
+    table, codebook = (folder / name for name in tidy)
     try:
-        return _tidy_ratings(ratings, codebook, _version(ratings, codebook))
+        return measure(table, codebook, _version(table, codebook))
     except _UNREADABLE:
-        return _guess(file for source in study.source.sources for file in source.files)
-
-
-def label_study_size(study: LabelStudy, labels: Path, codebook: Path) -> Size:
-    if isinstance(study.source, LabelSimulation):
-        design = LABEL_DESIGNS[study.source.design]
-        count = design.items * design.labels_per_item
-        return Size(count, design.annotators, design.items, len(design.classes))
-    try:
-        return _tidy_labels(labels, codebook, _version(labels, codebook))
-    except _UNREADABLE:
-        return _guess(study.source.files)
+        return _guess(own)
 
 
 def _version(*files: Path) -> tuple[tuple[int, int], ...]:
@@ -230,13 +232,6 @@ def _guess(files: Iterable[str]) -> Size:
 
 
 Facts = tuple[Size, Model | LabelModel, Sampler]
-
-
-def study_size(study: AnyStudy, folder: Path) -> Size:
-    data = folder / "data"
-    if isinstance(study, Study):
-        return rating_study_size(study, data / "ratings.csv", data / "codebook.json")
-    return label_study_size(study, data / "labels.csv", data / "label_codebook.json")
 
 
 def job_facts(study: AnyStudy, folder: Path, model: str | None = None) -> Facts:

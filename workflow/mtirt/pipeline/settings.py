@@ -1,13 +1,13 @@
 """Turn a config into the checked settings of its studies, of either kind.
 
-They run beside the schema's, so that the user sees every problem at once. A value of the wrong
-type is therefore passed over here: the schema reports it.
+The checks here run beside the schema's, so that the user sees every problem at once. A value of
+the wrong type is therefore passed over here: the schema reports it.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import yaml
 
@@ -23,8 +23,10 @@ from mtirt.config.sources import (
 )
 from mtirt.core.errors import InputError
 from mtirt.core.text import suggest
+from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
-from mtirt.labels.settings import label_problems, resolve_label_study
+from mtirt.labels.settings import LabelStudy, label_problems, resolve_label_study
+from mtirt.ratings.data.designs import DESIGNS
 from mtirt.ratings.model import DEFAULT_MODELS, MODELS
 from mtirt.ratings.settings import (
     DEFAULT_PRIORS,
@@ -37,10 +39,6 @@ from mtirt.ratings.settings import (
     task_problems,
 )
 
-if TYPE_CHECKING:
-    from mtirt.labels.settings import LabelStudy
-
-Designs = Mapping[str, Sequence[str]]
 _FILE_KEYS = (
     *("columns", "missing", "tasks", "group", "reference_group", "exclude", "stimuli", "criterion"),
     *READING_KEYS,
@@ -53,32 +51,21 @@ class Settings:
     studies: dict[str, Study]  # the rating studies
     planner: Planner = field(default_factory=Planner)
     calibration: Calibration = field(default_factory=Calibration)
-    label_studies: "dict[str, LabelStudy]" = field(default_factory=dict)
+    label_studies: dict[str, LabelStudy] = field(default_factory=dict)
     separate_chains: Literal["auto"] | bool = "auto"
 
 
-def load_settings(
-    files: Sequence[Path], designs: Designs, label_designs: Collection[str] = ()
-) -> Settings:
+def load_settings(files: Sequence[Path]) -> Settings:
     """Read config files, of which a later one overrides an earlier one, and check them."""
-    return resolve_settings(read_config(files), designs, files, label_designs)
+    return resolve_settings(read_config(files), files)
 
 
-def resolve_settings(
-    config: Mapping[str, Any],
-    designs: Designs,
-    files: Sequence[Path] = (),
-    label_designs: Collection[str] = (),
-) -> Settings:
-    """Raise one InputError with every problem, or return the settings.
-
-    `designs` gives the main tasks of each design that can be simulated. `files` are the files
-    that the config was read from. `label_designs` names the designs of label studies.
-    """
+def resolve_settings(config: Mapping[str, Any], files: Sequence[Path] = ()) -> Settings:
+    """Raise one InputError with every problem, or return the settings. `files` gave the config."""
     config = as_typed(config, files)
     if config.get("separate_chains") in ("true", "false"):  # as Snakemake's --config gives them
         config = {**config, "separate_chains": config["separate_chains"] == "true"}
-    schema = load_schema(designs, label_designs)
+    schema = load_schema()
     about_labels = label_study_names(config, schema)
     problems = [
         *(problem for file in files for problem in repeated_key_problems(file)),
@@ -94,7 +81,7 @@ def resolve_settings(
         if name in about_labels:
             label_studies[name] = resolve_label_study(name, study, sampler)
         else:
-            studies[name] = _study(name, study, sampler, designs)
+            studies[name] = _study(name, study, sampler)
     return Settings(
         results=Path(config.get("results", DEFAULT_RESULTS)).expanduser(),
         studies=studies,
@@ -105,12 +92,12 @@ def resolve_settings(
     )
 
 
-def _study(name: str, study: dict[str, Any], sampler: Sampler, designs: Designs) -> Study:
+def _study(name: str, study: dict[str, Any], sampler: Sampler) -> Study:
     source: Simulation | RatingsFile
     stimuli = named_stimuli(study)
     if "simulate" in study:
         source = Simulation(**study["simulate"])
-        main = list(designs[source.design])
+        main = DESIGNS[source.design].main_tasks
         if source.design == "paper":  # faces, beside questionnaires
             stimuli = main
     else:
@@ -167,7 +154,7 @@ def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]
 
 
 def consistency_problems(
-    config: Mapping[str, Any], label_studies: Collection[object] = ()
+    config: Mapping[str, Any], label_studies: Collection[object]
 ) -> Iterator[str]:
     results = Path(typed(config, "results", str) or DEFAULT_RESULTS).expanduser()
     # The two optional targets have folders too.
@@ -252,13 +239,13 @@ def _prior_scales(study: dict[str, Any]) -> Iterator[str]:
                 yield f".prior_scales: the {preset} priors have no {key!r}. {suggest(key, known)}"
 
 
-def load_schema(designs: Iterable[str], label_designs: Collection[str] = ()) -> dict[str, Any]:
+def load_schema() -> dict[str, Any]:
     schema = yaml.safe_load(SCHEMA.read_text(encoding="utf-8"))
     parts = schema["$defs"]
     parts["model"]["enum"] = list(MODELS)
     parts["label_model"]["enum"] = [MAJORITY_VOTE, *LABEL_MODELS]
-    parts["design"]["enum"] = [*designs, *label_designs]
-    parts["label_design"]["enum"] = list(label_designs)
+    parts["design"]["enum"] = [*DESIGNS, *LABEL_DESIGNS]
+    parts["label_design"]["enum"] = list(LABEL_DESIGNS)
     for name in ("study", "source", "columns", "simulate", "model"):
         ratings, labels = parts[name], parts[f"label_{name}"]
         ratings["other_kind"] = (_names(labels), "label studies")

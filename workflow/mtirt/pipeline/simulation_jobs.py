@@ -28,17 +28,8 @@ def compile_for_simulation(settings: Settings, folder: Path) -> Job:
 
         compile_programs(names, files[PROGRAM])
 
-    version = [versions.RATING_MODELS]
-    return Job(
-        "compile_for_simulation",
-        None,
-        folder,
-        work,
-        [],
-        [PROGRAM],
-        {"name": " ".join(names)},
-        version,
-    )
+    given, version = {"name": " ".join(names)}, [versions.RATING_MODELS]
+    return Job("compile_for_simulation", None, folder, work, [], [PROGRAM], given, version)
 
 
 def calibration_batch(settings: Settings, folder: Path, model: str, span: str) -> Job:

@@ -107,11 +107,7 @@ OUTPUTS = [
     Output("published_comparison.md", possible=has_paper_design),
     # The decision
     Output(RECOMMENDATION, "Whether to correct, with which model, and why."),
-    Output(
-        "model_comparison.csv",
-        _COMPARISON,
-        "Model comparison",
-    ),
+    Output("model_comparison.csv", _COMPARISON, "Model comparison"),
     *figure("model_comparison", "Model comparison", _COMPARISON),
     Output(
         "transfer.csv",
@@ -135,11 +131,7 @@ OUTPUTS = [
         "persons.csv",
         "One row a person: each scale's estimate, which is the score to use, and style and flags.",
     ),
-    Output(
-        "validity.csv",
-        _VALIDITY,
-        "The scores, judged from outside",
-    ),
+    Output("validity.csv", _VALIDITY, "The scores, judged from outside"),
     *figure("validity", "The scores, judged from outside", _VALIDITY),
     Output(
         "corrected.csv",

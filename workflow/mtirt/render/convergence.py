@@ -21,6 +21,7 @@ from mtirt.render.blocks import (
     Table,
     Text,
     Tone,
+    marked,
 )
 from mtirt.render.provenance import Runs
 from mtirt.render.references import MTIRT, NUTS, RHAT, STAN
@@ -198,11 +199,7 @@ def remedy(failed: list[FitRecord]) -> list[Span]:
     if any(fit.recorded.get("label_switching") for fit in failed):
         advice += [" Some ", Code("known"), " labels help to settle which class is which."]
     if coarse := [fit.model for fit in failed if fit.grid_too_coarse]:
-        advice += [
-            f" If the grid stays too coarse, take {listing(coarse)} out of ",
-            Code("models"),
-            ".",
-        ]
+        advice += marked(f" If the grid stays too coarse, take {listing(coarse)} out of `models`.")
     return advice
 
 

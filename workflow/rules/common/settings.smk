@@ -3,15 +3,12 @@
 import re
 from pathlib import Path
 
-from mtirt.ratings.data.designs import DESIGNS
 from mtirt.core.errors import InputError
-from mtirt.labels.data.designs import LABEL_DESIGNS
 from mtirt.labels.model import LABEL_MODELS
-from mtirt.locations import ENVS
-from mtirt.locations import default_config
-from mtirt.ratings.model import MODELS
+from mtirt.locations import ENVS, default_config
 from mtirt.pipeline import runs, studies
 from mtirt.pipeline.settings import resolve_settings
+from mtirt.ratings.model import MODELS
 
 # Snakemake merges configs, so loading the default always would add its study to the user's.
 if "studies" not in config:
@@ -22,12 +19,7 @@ if "studies" not in config:
 CONFIG_FILES = [Path(file) for file in dict.fromkeys(workflow.configfiles)]
 
 try:
-    SETTINGS = resolve_settings(
-        config,
-        {name: design.main_tasks for name, design in DESIGNS.items()},
-        CONFIG_FILES,
-        list(LABEL_DESIGNS),
-    )
+    SETTINGS = resolve_settings(config, CONFIG_FILES)
 except InputError as error:
     sys.exit(f"The config has problems; config/README.md explains each setting.\n{error}")
 

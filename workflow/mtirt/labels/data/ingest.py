@@ -1,7 +1,7 @@
 """Read a user's labels into the tidy data, and say what in their design limits the results."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from mtirt.core.arrays import Indices
 from mtirt.core.errors import InputError
 from mtirt.core.text import fold, list_some
 from mtirt.io.cells import Cells
-from mtirt.io.findings import Findings, with_cautions
+from mtirt.io.findings import Findings
 from mtirt.io.headers import aliases_of, personal_caution, personal_ids
 from mtirt.labels.data.classes import Classes, read_classes, sort_classes
 from mtirt.labels.data.dataset import LabelData, positions
@@ -90,10 +90,6 @@ def _note_repeats(cells: Cells, labels: pd.Series, findings: Findings) -> None:
             f"another label; {same:,} of {again.sum():,} equal an earlier one. Remove any that are "
             "copies, which would make the results too sure."
         )
-
-
-def checks_text(data: LabelData, cautions: Sequence[str]) -> str:
-    return with_cautions(design_summary(data), cautions)
 
 
 def design_summary(data: LabelData) -> str:

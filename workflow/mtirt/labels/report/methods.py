@@ -11,15 +11,11 @@ from mtirt.labels.decide import SMALLEST_WEIGHT, LabelRecommendation
 from mtirt.labels.fit.effects import ERROR_ALLOWED
 from mtirt.labels.gold import RECOMMENDED, SMALLEST_PROBABILITY
 from mtirt.labels.model import LABEL_MODELS, LabelModel
-from mtirt.labels.report.result import count_repeats
+from mtirt.labels.report.result import LabelResult, count_repeats
 from mtirt.render.blocks import Section
 from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import FitRecord, sampled_fits, sampling_text
-from mtirt.render.methods import (
-    assemble_methods,
-    missing_codes_text,
-    simulation_text,
-)
+from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
 from mtirt.render.provenance import Runs, StudyFiles
 from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
 from mtirt.render.wording import listing, number, quoted, sentences, was
@@ -46,8 +42,8 @@ _ITEM_TERMS = {
 }
 
 
-def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
-    data = LabelData.read(files.paths["data/labels.csv"], files.paths["data/label_codebook.json"])
+def methods_section(result: LabelResult, study: Mapping[str, Any]) -> Section:
+    files, data = result.files, result.data
     # A two-class model may be in the settings and yet not have been fitted.
     fits, runs = sampled_fits(files.diagnostics(list(study["models"]))), Runs.behind(files)
     models = [LABEL_MODELS[fit.model] for fit in fits]

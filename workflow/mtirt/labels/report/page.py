@@ -21,16 +21,15 @@ from mtirt.render.blocks import (
     Block,
     Bullets,
     Cell,
-    Code,
     Column,
     Heading,
     Notice,
     Page,
     Paragraph,
     Section,
-    Span,
     Table,
     Tone,
+    marked,
     with_aliases,
 )
 from mtirt.render.convergence import convergence_answer, page_flags, sampler_section
@@ -73,7 +72,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
             design_section(result, study),
             *evidence,
             sampler_section(result.diagnostics, study),
-            methods_section(files, study),
+            methods_section(result, study),
         ],
     )
     return with_aliases(page, data.aliases)
@@ -103,32 +102,24 @@ def file_answer(result: LabelResult, against_gold: Tone = "neutral") -> Answer:
         return Answer(
             _QUESTION,
             "Do not use items.csv until a fit converges.",
-            [
-                "It was written from fits that did not converge. Run again with a longer ",
-                Code("sampler"),
-                " setting. Meanwhile ",
-                Code("majority_vote/items.csv"),
-                " holds the plain vote, which needs no fit.",
-            ],
+            marked(
+                "It was written from fits that did not converge. Run again with a longer `sampler` "
+                "setting. Meanwhile `majority_vote/items.csv` holds the plain vote, which needs no "
+                "fit."
+            ),
             "bad",
             "sampler",
         )
-    detail: list[Span] = [
-        "It has each item's ",
-        Code("label"),
-        " and, in the columns ",
-        Code("p_<class>"),
-        ", the probabilities, which keep the uncertainty that a single label hides. ",
-        Code("needs_label.csv"),
-        " ranks the items by the worth of another label, and ",
-        Code("annotators.csv"),
-        " describes the annotators.",
-    ]
+    detail = marked(
+        "It has each item's `label` and, in the columns `p_<class>`, the probabilities, which keep "
+        "the uncertainty that a single label hides. `needs_label.csv` ranks the items by the worth "
+        "of another label, and `annotators.csv` describes the annotators."
+    )
     thin = thin_design(result.items, len(result.annotators))
     detail += [f" {caution}" for caution in thin]
     if against_gold == "bad":
         headline = "Think twice before using items.csv: majority vote did better on gold labels."
-        detail += [" The vote is in ", Code("majority_vote/items.csv"), "."]
+        detail += marked(" The vote is in `majority_vote/items.csv`.")
     elif against_gold == "caution":
         headline = "Use items.csv, but mind what the gold labels show."
     elif thin:

@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.decide import (
-    LabelRecommendation,
-    class_probabilities,
-    in_order,
-    is_converged,
-)
+from mtirt.labels.decide import LabelRecommendation, class_probabilities, in_order, is_converged
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.render.provenance import StudyFiles
 from mtirt.render.wording import fixed

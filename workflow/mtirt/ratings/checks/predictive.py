@@ -105,8 +105,8 @@ def top_category(dataset: Dataset) -> Indices:
     return dataset.items["n_categories"].to_numpy()[dataset.item_index] - 1
 
 
-def ratio(above: NDArray, below: NDArray, otherwise: float = np.nan) -> Floats:
-    result = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise)
+def ratio(above: NDArray, below: NDArray) -> Floats:
+    result = np.full(np.broadcast_shapes(above.shape, below.shape), np.nan)
     return np.divide(above, below, out=result, where=below > 0)
 
 

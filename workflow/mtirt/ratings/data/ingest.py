@@ -134,10 +134,7 @@ def _score(cells: Cells, entries: Sequence[Entry], findings: Findings) -> pd.Dat
 
 
 def exclude(
-    cells: Cells,
-    excluded: Mapping[str, Sequence[str]],
-    skipped: Collection[str],
-    findings: Findings,
+    cells: Cells, excluded: Excluded, skipped: Collection[str], findings: Findings
 ) -> list[str]:
     """Drop the rows, and return a problem for each name that is not in the data.
 

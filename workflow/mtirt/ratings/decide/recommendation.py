@@ -1,12 +1,11 @@
 """The rule that turns the evidence into a recommendation, with its reason."""
 
-import json
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from mtirt.core.errors import InputError
+from mtirt.core.files import AsJson
 from mtirt.core.text import list_some
 from mtirt.ratings.model import MODELS
 
@@ -40,7 +39,7 @@ ONLY_A_KEPT_SHIFT = (
 
 
 @dataclass(frozen=True)
-class Recommendation:
+class Recommendation(AsJson):
     model: str | None  # None: the ratings stay unchanged
     examined: str  # the model that checks and contrasts describe; `model`, if there is one
     verdict: str
@@ -55,14 +54,6 @@ class Recommendation:
     def model_of(self, task: str) -> str:
         """Name the model that corrects a task, as the tables do."""
         return self.model if self.model and task not in self.withheld else "none"
-
-    def write(self, path: Path) -> None:
-        text = json.dumps(asdict(self), indent=2, ensure_ascii=False)
-        path.write_text(text + "\n", encoding="utf-8")
-
-    @classmethod
-    def read(cls, path: Path) -> "Recommendation":
-        return cls(**json.loads(path.read_text(encoding="utf-8")))
 
 
 def candidate(ranked: dict[str, bool]) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from mtirt.core.text import counted
+from mtirt.core.text import counted, list_some
 from mtirt.ratings.checks.priors import SENSITIVE_SDS, SENSITIVE_SHIFT
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.report.notes import SIMULATED, model_notes
@@ -164,7 +164,7 @@ def _shares(shares: pd.DataFrame) -> str:
     if len(missed):
         text += (
             f" The model misses a share by over {100 * _SHARE_THAT_MATTERS:.0f} points in "
-            f"{_named(missed)}."
+            f"{list_some(missed, _MOST_NAMED, str)}."
         )
     return text
 
@@ -191,7 +191,7 @@ def _flags(table: pd.DataFrame, names: pd.Series, kind: str) -> Text:
         text += marked(
             f" ({kinds}): {{}}. `{kind}_fit.csv` gives the reasons. A flag takes nothing out of "
             "the fits; the `exclude` setting does",
-            _named(names[flagged]),
+            list_some(names[flagged], _MOST_NAMED, str),
         )
     if untested := answered - table["p_unrelated"].notna().sum():
         text += marked(
@@ -215,7 +215,7 @@ def _priors(table: pd.DataFrame) -> Iterator[Text]:
             f"In the {changes['changed'].notna().sum()} halvings and doublings of prior scales "
             f"that could be judged, {len(sensitive)} of {names.nunique()} headline numbers move "
             f"by over {SENSITIVE_SDS} posterior SDs and over {SENSITIVE_SHIFT}"
-            + (f": {_named(sensitive)}." if len(sensitive) else ".")
+            + (f": {list_some(sensitive, _MOST_NAMED, str)}." if len(sensitive) else ".")
         )
         yield f"The largest shift is {shown['shift'].abs().max():.3f}."
     if untested := changes["changed"].isna().sum():
@@ -224,9 +224,3 @@ def _priors(table: pd.DataFrame) -> Iterator[Text]:
             "unreliable, so their effect is unknown. The target `checks/prior_refits.csv` fits "
             "the model again instead."
         )
-
-
-def _named(names: pd.Series) -> str:
-    rest = len(names) - _MOST_NAMED
-    listed = ", ".join(names.iloc[:_MOST_NAMED])
-    return listed + (f" and {rest:,} more" if rest > 0 else "")

@@ -22,6 +22,7 @@ from mtirt.ratings.decide.transfer import SMALLEST_GAIN
 from mtirt.ratings.model import MODELS, SHIFT, STRETCH, Model, threshold_weights
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.ratings.report.model_methods import model_text, prior_text
+from mtirt.ratings.report.results import Results
 from mtirt.ratings.scores.versions import INTERNAL_SETS, WRITTEN_SETS
 from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.blocks import Section
@@ -54,11 +55,10 @@ _ZERO = {
 }
 
 
-def methods_section(files: StudyFiles, study: Mapping[str, Any]) -> Section:
-    dataset = Dataset.read(files.paths["data/ratings.csv"], files.paths["data/codebook.json"])
-    advice = Recommendation.read(files.paths["recommendation.json"])
+def methods_section(results: Results, study: Mapping[str, Any]) -> Section:
+    files, dataset, advice = results.files, results.dataset, results.decision
     models = [MODELS[name] for name in study["models"]]
-    fits, runs = sampled_fits(files.diagnostics(list(study["models"]))), Runs.behind(files)
+    fits, runs = sampled_fits(results.diagnostics), Runs.behind(files)
     paragraphs = [
         sentences(
             data_text(dataset, study["source"]), model_text(models, dataset, study["style_weights"])

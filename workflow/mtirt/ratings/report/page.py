@@ -60,7 +60,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         persons_section(results),
         items_section(results),
         sampler_section(diagnostics, study),
-        methods_section(files, study),
+        methods_section(results, study),
     ]
     subtitle = f"Response style in a study of {design_in_brief(results)}"
     flags = page_flags(decision.simulated, diagnostics, study["crashed"])

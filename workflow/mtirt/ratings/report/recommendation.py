@@ -9,15 +9,7 @@ from mtirt.ratings.decide.comparison import OVERALL, ranked_models
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.decide.transfer import SMALLEST_GAIN, median_raters
 from mtirt.ratings.model import MODELS
-from mtirt.render.blocks import (
-    Block,
-    Bullets,
-    Heading,
-    Notice,
-    Paragraph,
-    Table,
-    text_then_numbers,
-)
+from mtirt.render.blocks import Block, Bullets, Heading, Notice, Paragraph, Table, text_then_numbers
 from mtirt.render.markup import markdown
 from mtirt.render.wording import fixed, with_se
 from mtirt.sampling.psis import STANDARD_ERRORS

@@ -17,7 +17,6 @@ from mtirt.render.blocks import Column, Notice, Table, Text
 from mtirt.render.provenance import StudyFiles, recorded_cautions
 from mtirt.render.wording import fixed, listing
 
-_IDS = ("person", "task", "item", "subscale")
 ALL_TASKS = "(all tasks)"
 STYLE_NAMES = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in TERMS}
 _MOST_PLAIN_ROWS = 24

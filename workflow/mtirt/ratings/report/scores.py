@@ -31,6 +31,7 @@ from mtirt.render.blocks import (
     Section,
     Span,
     Tone,
+    marked,
 )
 from mtirt.render.wording import fixed, listing, sentences
 from mtirt.sampling.psis import STANDARD_ERRORS
@@ -50,13 +51,11 @@ _LITTLE_WEIGHT = 0.25
 def file_answer(results: Results) -> Answer:
     question, decision = "Which scores should I use?", results.decision
     if decision.model and not decision.converged:
-        detail: list[Span] = [
-            "The fit behind the correction did not converge, and the persons' estimates, ",
-            Code("corrected.csv"),
-            " and ",
-            Code("plausible.csv"),
-            f" rest on it. {_REFIT} The raw columns, and the norms of stimuli, do not.",
-        ]
+        detail = marked(
+            "The fit behind the correction did not converge, and the persons' estimates, "
+            f"`corrected.csv` and `plausible.csv` rest on it. {_REFIT} The raw columns, and the "
+            "norms of stimuli, do not."
+        )
         return Answer(question, "Do not use the corrected scores yet.", detail, "bad")
     headline = "Use the estimate columns of persons.csv: they are the finished scale scores."
     detail = _for_persons(results)
@@ -78,22 +77,18 @@ def file_answer(results: Results) -> Answer:
 
 def _for_persons(results: Results) -> list[Span]:
     turned = turned_items(results.dataset).any()
-    spans: list[Span] = [
-        Code("persons.csv"),
-        " has one row a person, ready to merge with your other variables"
-        + ", and reversed items are already turned. " * bool(turned)
-        + ". " * (not turned),
-    ]
+    text = "`persons.csv` has one row a person, ready to merge with your other variables"
+    spans = marked(text + ", and reversed items are already turned" * bool(turned) + ". ")
     if turned:
-        spans += ["To average single answers yourself, take ", Code("keyed"), " in "]
-        spans += [Code("corrected.csv"), ": in ", Code("corrected"), " they are not turned. "]
+        spans += marked(
+            "To average single answers yourself, take `keyed` in `corrected.csv`: in `corrected` "
+            "they are not turned. "
+        )
     if results.decision.model:
-        spans += [
+        spans += marked(
             "For a test that allows for the uncertainty of the correction, pool the "
-            f"{WRITTEN_SETS} data sets in ",
-            Code("plausible.csv"),
-            ". ",
-        ]
+            f"{WRITTEN_SETS} data sets in `plausible.csv`. "
+        )
     return [*spans, Code("corrected.xlsx"), " holds all these tables."]
 
 

@@ -121,14 +121,9 @@ def style_free_answers(
 
 
 def corrected_ratings(
-    dataset: Dataset,
-    posterior: Posterior,
-    remove_shift: RemoveShift = "auto",
-    max_draws: int | None = None,
+    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift = "auto"
 ) -> Floats:
-    """Return `corrected` alone, as in the user's file. With all draws it is that of `predict`."""
-    if max_draws is not None:
-        posterior = thin(posterior, min(max_draws, posterior.n_draws))
+    """Return `corrected` alone, as in the user's file and as `predict` gives it."""
     precision = precision_for(len(dataset.ratings), posterior.n_draws)
     averages = Averages(dataset, precision, criteria=False)
     for task, removed in enumerate(shift_is_removed(dataset, posterior.model, remove_shift)):
