@@ -126,7 +126,9 @@ def analyse(study: Study, results: Path) -> Path:
     # Any study gives the defaults; its data and models are then replaced.
     config = {"studies": {folder.name: {"simulate": {"design": "quick"}}}}
     defaults = resolve_settings(config).studies[folder.name]
-    settings = replace(defaults, source=study.source(folder), models=list(study.models))
+    settings = replace(
+        defaults, source=study.source(folder), models=list(study.models), main_tasks=[]
+    )
     for job in needed_for(["scale_scores.csv"], jobs_of(settings, folder)):
         run(job, 1, terminal())
     return folder

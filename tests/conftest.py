@@ -16,3 +16,8 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent; set MTIRT_TEST_DATA to their folder")
     return folder.resolve()
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -13,12 +13,9 @@ from mtirt.io.files import read_sheet
 from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 SCALE = "scale: [1, 5], items: ['q*']"
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def read(task, text=None, study=""):

@@ -10,15 +10,12 @@ from mtirt.core.errors import InputError
 from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.ingest import read_study
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 LONG = "tasks: {m: {scale: [1, 5]}}"
 WIDE = "tasks: {m: {scale: [1, 5], items: ['q*']}}"
 CASES = "person,item,rating\na,e1,1\na,e2,5\nb,e1,2\nb,E2,4\n"
 SURVEY = "person,q1,q2\na,1,2\nb,3,4\n"
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def read(study, *texts, ratings=None):

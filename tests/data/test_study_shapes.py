@@ -15,16 +15,13 @@ from mtirt.pipeline.settings import load_settings
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.ingest import read_study
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 WIDE = "id,m1,m2\n007,1,2\nNA,3,4\n"
 MOOD = "tasks: {mood: {scale: [1, 5], items: ['m*']}}"
 BY_ID = f"columns: {{person: id}}, {MOOD}"
 TRIALS = "face,v.response,who\n,,{0}\nf1,{1}.0,{0}\nf2,,{0}\nf3,2,{0}\n"
 FACES = "tasks: {v: {scale: [1, 7], column: v.response}}"
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def read(study, **files):

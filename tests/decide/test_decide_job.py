@@ -114,7 +114,7 @@ def test_forcing_overrides_the_rule_and_flags_a_failed_fit(tmp_path):
         recommend(models, shared, 3, "PCM", False)
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning:mtirt.decide")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("model", ["mtPCM_RSj", "mtGPCM_RStj"])
 def test_a_ragged_study_with_odd_names_runs(tmp_path, model):
     tasks = [Task("NA", 1, 5, ["i1"], True, {"s": ["i2"]}), *TASKS[1:], Task("007", 1, 4)]

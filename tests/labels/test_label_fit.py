@@ -14,13 +14,10 @@ from mtirt.labels.fit.posterior import read_label_posterior
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.parameters import Parameters
 
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
 SHORT = Sampler(chains=2, warmup=120, draws=300)
 HONEST = np.array([[0.9, 0.1], [0.15, 0.85]])
-
-
-@pytest.fixture(autouse=True)
-def scratch_directory(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def additive_truth(sd=1.0, coefficient=None):

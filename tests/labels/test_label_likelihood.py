@@ -18,10 +18,7 @@ from mtirt.labels.fit.effects import Patterns
 from mtirt.labels.model import contrasts
 from mtirt.labels.settings import LabelPriors
 
-
-@pytest.fixture(autouse=True)
-def scratch_directory(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def answer_chances(name, theta, delta, k, effects):

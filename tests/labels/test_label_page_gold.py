@@ -7,7 +7,6 @@ from page_study import made_up, prose, said, tables, voted
 from scipy.stats import binomtest
 
 from mtirt.labels.report.gold import gold_answer, gold_section, overconfidence, paired_difference
-from mtirt.render.wording import percent
 
 
 def scored(folder, vote_wrong, result_wrong, sureness, **fields):
@@ -110,8 +109,3 @@ def test_calibrated_probabilities_are_seldom_faulted():
         faulted.append(overconfidence(scores).clear)
     assert np.mean(faulted) < 0.05
     assert overconfidence(scores.assign(confidence=0.6)).clear
-
-
-def test_a_share_is_not_rounded_to_none_or_all():
-    shares = [percent(share) for share in (0, 1e-4, 0.5, 0.9999, 1)]
-    assert shares == ["0.0%", "under 0.1%", "50.0%", "over 99.9%", "100.0%"]

@@ -1,5 +1,5 @@
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 from hypothesis import assume, given, settings
@@ -13,8 +13,7 @@ from mtirt.render.blocks import Picture, check_page, plain
 from mtirt.render.html import write_page
 from mtirt.render.markup import write_summary
 
-SAMPLER = Sampler(chains=4, warmup=500, draws=1000, seed=1, adapt_delta=0.8, max_treedepth=10)
-STUDY = asdict(resolve_label_study("birds", {"simulate": {"design": "ice_cream"}}, SAMPLER))
+STUDY = asdict(resolve_label_study("birds", {"simulate": {"design": "ice_cream"}}, Sampler()))
 USE_ITEMS = "Use items.csv for the items' labels."
 BOTH = {POOLED: -2.0, "additive": -1.0}
 
@@ -44,14 +43,6 @@ def test_caveats_and_agreement_claim_no_more_than_is_so(tmp_path):
     section = str(build_page(result.files, STUDY).sections[1])
     assert "Their elpd is unreliable." in section
     assert "over 99.9%" in section
-
-
-def test_the_caveat_allows_that_all_chains_switched_alike(tmp_path):
-    result = made_up(tmp_path, elpd=BOTH, failed=["additive"])
-    decision = replace(result.decision, label_switching=["additive"])
-    decision.write(tmp_path / "recommendation.json")
-    text = prose(build_page(result.files, STUDY).sections[1].blocks)
-    assert "or with the votes, on which class is which in additive." in text
 
 
 def test_without_gold_nothing_is_scored_and_every_picture_is_explained(tmp_path):

@@ -3,27 +3,20 @@ from pathlib import Path
 import click
 import pytest
 import snakemake.cli
-from click.testing import CliRunner
 
+from guess.made_up_exports import mtirt
 from mtirt import __version__
 from mtirt.cli.main import main
 from mtirt.locations import EXAMPLES, WORKFLOW
 from mtirt.pipeline.settings import load_settings
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 STUDY = "  {name}:\n    ratings: {name}.csv\n    tasks: {{mood: {{scale: [1, 5]}}}}\n"
 HEADER = "person,task,item,rating\n"
 GOOD = HEADER + "".join(
     f"p{p},mood,i{i},{1 + (p + i * p) % 5}\n" for p in range(9) for i in range(4)
 )
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def mtirt(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 def write_studies(config, folder=Path(), **files):

@@ -139,18 +139,20 @@ def exact_probabilities(dataset, posterior, row, draw, terms="style", digits=30)
         return [each / sum(odds) for each in odds]
 
 
-def exact_corrected(dataset, posterior, row, terms, digits=30):
+def exact_distribution(dataset, posterior, row, terms, digits=30):
     """Weight each target category by its overlap with the answer's interval."""
-    y, results = dataset.category[row], []
+    y, draws = dataset.category[row], []
     with localcontext(prec=digits):
         for draw in range(posterior.beta.shape[-1]):
             own, target = (
                 [0, *accumulate(exact_probabilities(dataset, posterior, row, draw, t, digits))]
                 for t in ("style", terms)
             )
-            total = sum(
-                k * max(0, min(own[y + 1], target[k + 1]) - max(own[y], target[k]))
-                for k in range(len(target) - 1)
-            )
-            results.append(float(total / (own[y + 1] - own[y])))
-    return np.mean(results)
+            overlaps = [max(0, min(own[y + 1], b) - max(own[y], a)) for a, b in pairwise(target)]
+            draws.append([float(each / (own[y + 1] - own[y])) for each in overlaps])
+    return np.mean(draws, axis=0)
+
+
+def exact_corrected(dataset, posterior, row, terms, digits=30):
+    shares = exact_distribution(dataset, posterior, row, terms, digits)
+    return shares @ np.arange(len(shares))

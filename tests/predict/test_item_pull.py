@@ -14,7 +14,6 @@ def test_with_groups_the_pull_is_kept_relative_to_the_persons_own_group():
     exact = np.zeros(len(dataset.ratings))
     exact[rows] = [exact_corrected(dataset, posterior, row, "target") for row in rows]
     found = corrected_ratings(dataset, posterior, True)[rows]
-    np.testing.assert_allclose(
-        found, dataset.to_rating(exact)[rows], atol=1e-6
-    )  # the draws are singles
+    # The draws are singles.
+    np.testing.assert_allclose(found, dataset.to_rating(exact)[rows], atol=1e-6)
     assert not np.allclose(found, corrected_ratings(alone, posterior, True)[rows], atol=1e-3)

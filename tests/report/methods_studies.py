@@ -121,6 +121,13 @@ def text_and_references(folder, study):
     return [block.text for block in section(folder, study).blocks if isinstance(block, Copyable)]
 
 
+def methods_text(root, make, name="study", tables=None, **settings):
+    study = make(root / name, **settings)
+    for file, table in (tables or {}).items():
+        pd.DataFrame(table).to_csv(root / name / file, index=False)
+    return text_and_references(root / name, study)[0]
+
+
 def _resolve(folder, kind, config):
     (folder / "data").mkdir(parents=True)
     (source := folder.parent / "input.csv").touch()

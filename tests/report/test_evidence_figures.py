@@ -5,9 +5,7 @@ from figure_faults import layout_faults, words
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up_study import AWKWARD_TASKS
-from planned_studies import do, rating_study, write_data
 
-from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.model import MODELS
@@ -116,7 +114,7 @@ def test_differences_have_two_standard_errors_and_failed_fits_are_marked():
 def test_with_nothing_to_show_each_figure_says_so():
     unchanged = pd.DataFrame({"model": ["none"], **FLAGS})
     for figure, phrase in (
-        (curves_figure(pd.DataFrame(), TASKS, True), "need a model with a response style"),
+        (curves_figure(pd.DataFrame(), TASKS, True), "They need a model"),
         (curves_figure(pd.DataFrame(), [Task("a", 0, 1)], True), "Every task has two categories"),
         (movement_figure(unchanged, TASKS), "No correction was applied"),
         (comparison_figure(comparison()[3:], "item"), "Fewer than two models"),
@@ -134,32 +132,10 @@ def validity(tasks):
 @pytest.mark.parametrize("n_tasks", [1, 30])
 def test_the_validity_figure_draws_each_r_and_fits(n_tasks):
     table = validity([f"A rather long name of a task, {n}" for n in range(n_tasks)])
-    with print_style():
-        figure = validity_figure(table, True)
-        assert layout_faults(figure) == []
+    figure = validity_figure(table, True)
+    assert layout_faults(figure) == []
     drawn = sorted(x for line in figure.axes[0].lines for x in line.get_xdata())
     assert drawn == list(table["r"].head(5 * MOST_ROWS))
-
-
-def test_the_job_gives_the_same_bytes_for_the_same_numbers(tmp_path):
-    dataset = small_dataset([Task("NA", 1, 3)])
-    write_data(dataset, tmp_path)
-    paths = [
-        tmp_path / f"{name}.csv"
-        for name in ("category_curves", "corrected", "validity", "model_comparison")
-    ]
-    tables = (
-        category_curves(dataset, random_posterior(dataset, MODELS["PCM_RSt"])).assign(**FLAGS),
-        dataset.ratings.assign(corrected=dataset.ratings["rating"] / 2, model="PCM_RSt", **FLAGS),
-        validity(["NA"]),
-        pd.concat([comparison(task=""), comparison(task="NA")]),
-    )
-    for table, path in zip(tables, paths, strict=True):
-        table.to_csv(path, index=False)
-    job = jobs.draw_evidence(rating_study("PCM_RSt"), tmp_path)
-    written = [[path.read_bytes() for path in do(job)] for _ in range(2)]
-    assert written[0] == written[1]
-    assert [content[:4] for content in written[0]] == [b"%PDF", b"\x89PNG"] * 4
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

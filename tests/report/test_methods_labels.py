@@ -1,6 +1,7 @@
-import pandas as pd
+from functools import partial
+
 import pytest
-from methods_studies import TOO_SHORT, label_study, text_and_references
+from methods_studies import TOO_SHORT, label_study, methods_text
 
 TWO_CLASSES = {"classes": ["no", "yes"], "label": [0, 1] * 6}
 PREDICTORS = {"predictors": [[1], [2], [3], [5]], "predictor_names": ["length"]}
@@ -8,10 +9,12 @@ PREDICTORS = {"predictors": [[1], [2], [3], [5]], "predictor_names": ["length"]}
 
 @pytest.fixture
 def write(tmp_path):
-    def write(name="study", **settings):
-        return text_and_references(tmp_path / name, label_study(tmp_path / name, **settings))[0]
+    return partial(methods_text, tmp_path, label_study)
 
-    return write
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return methods_text(tmp_path_factory.mktemp("plain"), label_study)
 
 
 @pytest.mark.parametrize(
@@ -38,9 +41,9 @@ def write(tmp_path):
         ({"fits": {"additive": {"grid_nodes": 64}}}, "over a grid (additive)"),
     ],
 )
-def test_a_setting_shows_only_when_it_is_set(write, settings, phrase):
-    assert phrase in write("changed", **settings)
-    assert phrase not in write("plain")
+def test_a_setting_shows_only_when_it_is_set(write, plain, settings, phrase):
+    assert phrase in write(**settings)
+    assert phrase not in plain
 
 
 def test_the_weights_are_those_after_the_hedge(write):
@@ -79,20 +82,13 @@ def test_labels_from_failed_fits_are_called_unreliable(write):
     assert text.endswith("As no fit converged, these labels are unreliable.")
 
 
-def test_gold_is_mentioned_only_if_it_scored_items(tmp_path):
-    study = label_study(folder := tmp_path / "study")
-    assert "Gold" not in text_and_references(folder, study)[0]
-    for n_items in (0, 3):
-        scores = pd.DataFrame({"model": ["recommended"], "n_items": [n_items]})
-        scores.to_csv(folder / "gold_scores.csv", index=False)
-        text = text_and_references(folder, study)[0]
-        assert ("Gold labels served only to score" in text) == bool(n_items)
-    assert "on 3 items" in text
+def test_gold_is_mentioned_if_it_scored_items_and_said_only_to_score_unless_known(write, plain):
+    def scoring(n_items):
+        return {"gold_scores.csv": {"model": ["recommended"], "n_items": [n_items]}}
+
+    assert "Gold" not in plain + write("none", scoring(0))
+    text = write("some", scoring(3))
+    assert "Gold labels served only to score the results on 3 items" in text
     assert "no probability counted as less than 0.000001." in text
-
-
-def test_gold_is_not_said_only_to_score_if_some_of_it_may_be_known(tmp_path):
-    study = label_study(folder := tmp_path / "study", data={"known": [0, -1, 2, -1]})
-    scores = pd.DataFrame({"model": ["recommended"], "n_items": [2]})
-    scores.to_csv(folder / "gold_scores.csv", index=False)
-    assert "Gold labels served to score" in text_and_references(folder, study)[0]
+    known = write("known", scoring(2), data={"known": [0, -1, 2, -1]})
+    assert "Gold labels served to score" in known

@@ -1,6 +1,8 @@
+from functools import partial
+
 import pandas as pd
 import pytest
-from methods_studies import TASKS, TOO_SHORT, rating_study, text_and_references
+from methods_studies import TASKS, TOO_SHORT, methods_text, rating_study
 
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.report.methods import data_text
@@ -11,13 +13,12 @@ GROUPS = {"p": "x", "q": "x", "r": "y"}
 
 @pytest.fixture
 def write(tmp_path):
-    def write(name="study", tables=None, **settings):
-        study = rating_study(tmp_path / name, **settings)
-        for file, table in (tables or {}).items():
-            pd.DataFrame(table).to_csv(tmp_path / name / file, index=False)
-        return text_and_references(tmp_path / name, study)[0]
+    return partial(methods_text, tmp_path, rating_study)
 
-    return write
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return methods_text(tmp_path_factory.mktemp("plain"), rating_study)
 
 
 def joy(**task):
@@ -59,20 +60,19 @@ def joy(**task):
         ({"tasks": {f"t{n}": {"scale": [1, 3 + n % 2]} for n in range(13)}}, "3 to 4 ordered"),
     ],
 )
-def test_a_setting_shows_only_when_it_is_set(write, settings, phrase):
-    assert phrase in write("changed", **settings)
-    assert phrase not in write("plain")
+def test_a_setting_shows_only_when_it_is_set(write, plain, settings, phrase):
+    assert phrase in write(**settings)
+    assert phrase not in plain
 
 
-def test_a_shared_style_is_corrected_with_the_assumption_stated(write):
-    text = write()
-    assert "24 ratings of 6 items by 4 persons, in 2 tasks" in text
-    assert "mtGPCM_RStj predicted best, ahead of mtGPCM_RSt" in text
-    assert "The gain was 12.3 nats (SE across persons 2.5;" in text
-    assert "therefore corrected for response style with mtGPCM_RStj." in text
-    assert "without changing its rank" in text
-    assert "(the term λδ) was not removed, because without items keyed both ways" in text
-    assert "simulated" not in text
+def test_a_shared_style_is_corrected_with_the_assumption_stated(plain):
+    assert "24 ratings of 6 items by 4 persons, in 2 tasks" in plain
+    assert "mtGPCM_RStj predicted best, ahead of mtGPCM_RSt" in plain
+    assert "The gain was 12.3 nats (SE across persons 2.5;" in plain
+    assert "therefore corrected for response style with mtGPCM_RStj." in plain
+    assert "without changing its rank" in plain
+    assert "(the term λδ) was not removed, because without items keyed both ways" in plain
+    assert "simulated" not in plain
 
 
 def test_persons_and_answers_without_a_rating_are_not_counted_as_data(write):

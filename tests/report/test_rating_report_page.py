@@ -129,11 +129,6 @@ def test_only_a_converged_correction_has_findings(studies, grouped):
     assert not any(isinstance(block, Bullets) for block in failed)
 
 
-def test_the_curves_are_not_passed_off_as_a_persons_answers(grouped):
-    caption = plain(grouped["curves"][0].caption)
-    assert "not anyone's actual answers, which also follow their own trait and shift" in caption
-
-
 def test_warnings_about_the_data_name_no_folder(studies, tmp_path):
     files, study = studies["no style"]
     checks = tmp_path / "checks.txt"

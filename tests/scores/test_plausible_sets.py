@@ -1,8 +1,5 @@
 """Style-free answers against the models written out in high-precision decimals."""
 
-from decimal import localcontext
-from itertools import accumulate
-
 import numpy as np
 import pytest
 
@@ -14,7 +11,7 @@ from mtirt.ratings.scores.versions import as_ratings, corrected_ratings, style_f
 from mtirt.sampling.draws import spread
 from predict.predict_cases import (
     COMBINED,
-    exact_probabilities,
+    exact_distribution,
     random_posterior,
     small_dataset,
     write_fit,
@@ -23,29 +20,13 @@ from predict.predict_cases import (
 RECODED = [Task("NA", 1, 5, ["i1"], recoded=True), Task("yes|no", 0, 1), Task("気分", -3, 3)]
 
 
-def exact_distribution(dataset, posterior, row, digits):
-    y, draws = dataset.category[row], []
-    with localcontext(prec=digits):
-        for draw in range(posterior.beta.shape[-1]):
-            own, free = (
-                [0, *accumulate(exact_probabilities(dataset, posterior, row, draw, terms, digits))]
-                for terms in ("style", "target")
-            )
-            overlaps = [
-                max(0, min(own[y + 1], free[k + 1]) - max(own[y], free[k]))
-                for k in range(len(free) - 1)
-            ]
-            draws.append([float(each / (own[y + 1] - own[y])) for each in overlaps])
-    return np.mean(draws, axis=0)
-
-
 @pytest.mark.parametrize(("width", "digits"), [(1, 30), (12, 250)], ids=["usual", "far tails"])
 def test_sets_sd_and_interval_follow_the_exact_distribution(width, digits):
     dataset = small_dataset(n_persons=3, n_items=2)
     posterior = random_posterior(dataset, COMBINED, n_draws=2, spread=width)
     found = style_free_answers(dataset, posterior, True, 4000, seed=1)
     for row in np.flatnonzero(dataset.category >= 0):
-        exact = exact_distribution(dataset, posterior, row, digits)
+        exact = exact_distribution(dataset, posterior, row, "target", digits)
         scale = np.arange(len(exact))
         shares = np.bincount(found.sets[row], minlength=len(exact)) / 4000
         np.testing.assert_allclose(shares, exact, atol=0.035)

@@ -1,37 +1,44 @@
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from mtirt.config.settings import Sampler
 from mtirt.core.errors import InputError
 from mtirt.labels.data.designs import LABEL_DESIGNS
-from mtirt.labels.settings import LabelPriors
+from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.settings import LabelPriors, LabelsFile, LabelSimulation
 from mtirt.locations import ROOT
-from mtirt.pipeline.settings import load_schema, resolve_settings
+from mtirt.pipeline.settings import load_schema, load_settings, resolve_settings
+from mtirt.pipeline.studies import every_study
 from mtirt.ratings.model import DEFAULT_MODELS, MODELS
 from mtirt.ratings.settings import PRIOR_PRESETS, Simulation
 
 SIMULATED = {"simulate": {"design": "quick"}}
 OWN = {"ratings": "data/ratings.csv", "tasks": {"a": {"scale": [1, 5]}, "b": {"scale": [0, 3]}}}
+ICE_CREAM = {"simulate": {"design": "ice_cream"}}
+LABELS = {"labels": "labels.csv"}
 
 
 @pytest.fixture(autouse=True, scope="module")
-def folder_with_ratings(tmp_path_factory):
+def folder_with_data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("settings")
     (folder / "data").mkdir()
     for name in ("ratings.csv", "survey.sav", "qualtrics.csv", "p1_faces.csv", "labels.csv"):
         (folder / "data" / name).touch()
+    for name in ("labels.csv", "gold.csv", "items.csv"):
+        (folder / name).touch()
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         yield
 
 
 def resolve(study, **top):
-    return resolve_settings({"studies": {"s": study}, **top}).studies["s"]
+    return every_study(resolve_settings({"studies": {"s": study}, **top}))["s"]
 
 
 def problems(config, files=()):
@@ -45,7 +52,7 @@ def test_defaults():
     assert study.source == Simulation("quick", seed=1, persons=None)
     assert study.models == list(DEFAULT_MODELS)
     assert (study.priors, study.style_weights, study.remove_shift) == ("pooled", "centred", "auto")
-    assert study.main_tasks == ["valence"]
+    assert study.main_tasks == ["valence", "arousal"]
 
 
 def test_a_study_overrides_the_sampler_key_by_key():
@@ -63,6 +70,48 @@ def test_main_tasks_are_the_marked_ones_or_all_and_leave_the_source_alone():
 
 def test_spelling_out_a_default_changes_nothing():
     assert repr(resolve({**SIMULATED, "prior_scales": {"theta": 1}})) == repr(resolve(SIMULATED))
+
+
+def test_defaults_of_labels():
+    study = resolve(LABELS, sampler={"seed": 9})
+    assert study.source == LabelsFile(["labels.csv"])
+    assert (study.models, study.sampler) == (list(LABEL_MODELS), Sampler(seed=9))
+    assert resolve(ICE_CREAM).source == LabelSimulation("ice_cream", seed=1)
+
+
+def test_dawid_skene_is_always_fitted_and_the_votes_never():
+    assert resolve({**LABELS, "models": ["additive"]}).models == ["dawid_skene", "additive"]
+    assert resolve({**LABELS, "models": ["majority_vote"]}).models == ["dawid_skene"]
+
+
+def test_gold_is_no_part_of_what_is_fitted():
+    assert resolve({**LABELS, "gold": "gold.csv"}).source == resolve(LABELS).source
+
+
+def test_names_keep_the_text_that_was_typed():
+    Path("c.yaml").write_text(
+        "studies:\n"
+        "  r: {simulate: {design: quick}}\n"
+        "  s:\n"
+        "    labels: {path: labels.csv, sheet: 01, columns: {item: 1.10}}\n"
+        "    columns: {item: id, label: on}\n"
+        "    annotators: 010\n"
+        "    classes: [no, 007, 1.0, null, Yes, 2024-01-01]\n"
+        "    missing: off\n"
+        "    predictors: {file: items.csv, columns: [1e3, 08]}\n"
+    )
+    loaded = load_settings([Path("c.yaml")])
+    assert (list(loaded.studies), list(loaded.label_studies)) == (["r"], ["s"])
+    assert loaded.label_studies["s"].source == LabelsFile(
+        files=["labels.csv"],
+        columns={"item": "1.10", "label": "on"},
+        annotators=["010"],
+        classes=["no", "007", "1.0", "null", "Yes", "2024-01-01"],
+        missing=["off"],
+        predictors="items.csv",
+        predictor_columns=["1e3", "08"],
+        sheet="01",
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,12 +139,42 @@ def test_spelling_out_a_default_changes_nothing():
         ({**OWN, "tasks": {"a": {"scale": [1, 2, 3]}}}, "such as [1, 5]"),
         ({**OWN, "tasks": {name: {"scale": [1, 5]} for name in ("x", "x_cohen")}}, "Rename one"),
         ({**OWN, "tasks": {False: {"scale": [1, 5]}}}, "in quotes"),
+        ({**LABELS, "clases": []}, "Did you mean 'classes'?"),
+        ({**LABELS, "tasks": {}}, "'tasks' is only for rating studies"),
+        ({**LABELS, **{"ratings": "labels.csv"}}, "'ratings' is only for rating studies"),
+        ({**LABELS, "columns": {"person": "p"}}, "'person' is only for rating studies"),
+        ({**LABELS, "models": ["GPCM"]}, "'GPCM' is only for rating studies"),
+        ({**OWN, "gold": "gold.csv"}, "'gold' is only for label studies"),
+        ({**OWN, "models": ["additive"]}, "'additive' is only for label studies"),
+        ({**LABELS, "models": ["aditive"]}, "Did you mean 'additive'?"),
+        ({**LABELS, "prior_scales": {"dificulty": 1}}, "Did you mean 'difficulty'?"),
+        ({**LABELS, "prior_scales": {"accuracy": 0.5}}, "above 0.5 and below 1"),
+        ({**LABELS, "classes": ["a"]}, "at least two"),
+        ({**LABELS, "classes": ["a", "a"]}, "listed twice"),
+        ({**LABELS, "classes": [False, "a"]}, "in quotes"),
+        ({**LABELS, "classes": ["a", "b"], "missing": ["b"]}, "one of the `classes` too"),
+        ({**LABELS, "annotators": ["a"], "items": ["b"]}, "not both"),
+        ({**LABELS, "gold": "glod.csv"}, "gold: there is no file glod.csv"),
+        ({**LABELS, "known": "*.csv"}, "matches 3 files"),
+        ({**LABELS, "predictors": {"columns": ["a"]}}, "'file' is a required"),
+        ({"labels": "results/s/data/labels.csv"}, "could be overwritten"),
+        ({**LABELS, **ICE_CREAM}, "not both"),
+        ({**ICE_CREAM, "gold": "gold.csv"}, "this study is simulated"),
+        ({"simulate": {"design": "ice_cream", "persons": 9}}, "only for rating studies"),
+        ({"simulate": {"design": "icecream"}}, "Did you mean 'ice_cream'?"),
     ],
 )
 def test_a_fault_is_named_once_with_its_fix(study, message):
     (problem,) = problems({"studies": {"s": study}})
     assert problem.startswith("config: studies.s")
     assert message in problem
+
+
+@pytest.mark.parametrize("rest", [{}, {"gold": "gold.csv", "columns": {"annotator": "worker"}}])
+def test_a_mistyped_labels_key_does_not_condemn_the_others(rest):
+    with pytest.raises(InputError, match="Did you mean 'labels'") as caught:
+        resolve({"lables": "labels.csv", **rest})
+    assert len(caught.value.problems) == 2  # and that the study has no source
 
 
 def test_all_problems_come_at_once():
@@ -120,28 +199,39 @@ def test_a_key_given_twice_is_refused(tmp_path):
     assert "twice.yaml: line 3: 's' is given twice" in problem
 
 
-KEYS = st.sampled_from(["scale", "design", "seed", "reversed", "missing", "a", 1, None])
+WORDS = "scale design seed reversed missing a path file columns item accuracy"
+KEYS = st.sampled_from([*WORDS.split(), 1, None])
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 9) | st.floats() | st.text("ab1", max_size=3),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
     max_leaves=6,
 )
+PARTS = load_schema()["$defs"]
 
 
-@pytest.mark.parametrize("key", load_schema()["$defs"]["study"]["properties"])
-@given(value=JUNK)
-def test_any_value_gives_settings_or_a_message(key, value):
+def assert_settings_or_a_message(study):
     try:
-        assert resolve({**(SIMULATED if key == "simulate" else OWN), key: value}).name == "s"
+        assert resolve(study).name == "s"
     except InputError as error:
         assert all(problem.startswith("config: studies.s") for problem in error.problems)
+
+
+@pytest.mark.parametrize("key", PARTS["study"]["properties"])
+@given(value=JUNK)
+def test_any_value_gives_settings_or_a_message(key, value):
+    assert_settings_or_a_message((SIMULATED if key == "simulate" else OWN) | {key: value})
+
+
+@settings(max_examples=60)
+@given(st.dictionaries(st.sampled_from(list(PARTS["label_study"]["properties"])), JUNK, max_size=4))
+def test_any_values_of_a_label_study_give_settings_or_a_message(changes):
+    assert_settings_or_a_message(LABELS | changes)
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("config/**/*.yaml")), ids=lambda file: file.name)
 def test_the_shipped_configs_are_valid(file):
     config = yaml.safe_load(file.read_text())
-    settings = resolve_settings(config, [file])
-    assert [*settings.studies, *settings.label_studies] == list(config["studies"])
+    assert list(every_study(resolve_settings(config, [file]))) == list(config["studies"])
 
 
 def test_schema_code_and_reference_agree():

@@ -9,6 +9,14 @@ from mtirt.pipeline.studies import every_study
 
 QUICK = {"simulate": {"design": "quick"}}
 ICE_CREAM = {"simulate": {"design": "ice_cream"}}
+# The rules of a study with groups and both figures, by what they depend on.
+STYLE = {"measure_style", "fig2", "fig3"}
+GROUPS = {"contrast_groups", "group_figure", "workbook"}
+CHECKS = {"check_fit", "check_priors", "draw_checks", "summarise_checks"}
+EVIDENCE = {"category_curves", "draw_evidence"}
+SCORES = {"score", "judge_scores", "tabulate_persons"}
+DECISION = {"decide", "explain_decision", *SCORES, *GROUPS, *CHECKS, *EVIDENCE}
+AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
 
 
 def settings_of(**config):

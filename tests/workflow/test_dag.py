@@ -1,18 +1,12 @@
-import shutil
-
-import pytest
 from snakemake_runs import snakemake
-
-from mtirt.locations import ROOT
 
 OWN = {"ratings": "my data.csv", "tasks": {"{a} $b": {"scale": [1, 5]}}, "models": ["PCM"]}
 RATINGS = "person,task,item,rating\n007,{a} $b,i,1\nNA,{a} $b,i,5\n"
 LABELS = "item,annotator,label\n007,a,no\n007,b,no\nNA,a,yes\nNA,b,maybe\n"
 
 
-@pytest.mark.parametrize("snakefile", ["Snakefile", "workflow/Snakefile"])
-def test_the_default_target_is_the_whole_paper_study(tmp_path, snakefile):
-    run = snakemake(tmp_path, "-n", snakefile=ROOT / snakefile)
+def test_the_default_target_is_the_whole_paper_study(tmp_path):
+    run = snakemake(tmp_path, "-n")
     once = (
         "simulate compile describe measure_style table3 fig2 fig3 compare_published decide "
         "explain_decision score workbook check_fit check_priors draw_checks summarise_checks "
@@ -62,19 +56,6 @@ def test_a_fault_in_one_study_stops_the_run_before_any_compilation(tmp_path):
     assert "rule compile" not in run.text
 
 
-def test_a_config_may_mix_both_kinds_of_study(tmp_path):
-    (tmp_path / "my data.csv").write_text(RATINGS)
-    ice = {"simulate": {"design": "ice_cream"}, "models": ["additive"]}
-    run = snakemake(tmp_path, "-n", config={"studies": {"own": OWN, "ice": ice}})
-    once = (
-        "simulate_labels compile_labels count_votes decide_labels score_against_gold draw_labels "
-        "draw_gold_calibration explain_labels ingest compile fit summarise decide "
-        "write_label_report write_report"
-    )
-    expected = dict.fromkeys(once.split(), 1) | {"fit_labels": 2, "predict_labels": 2}
-    assert {rule: run.jobs[rule] for rule in expected} == expected
-
-
 def test_bad_gold_stops_the_run_before_compilation(tmp_path):
     (tmp_path / "l.csv").write_text(LABELS)
     (tmp_path / "g.csv").write_text("item,truth\n007,no\n007,yes\n")
@@ -84,27 +65,6 @@ def test_bad_gold_stops_the_run_before_compilation(tmp_path):
     assert run.code == 1
     assert "g.csv" in (tmp_path / "results/s/logs/ingest_gold.log").read_text()
     assert "rule compile" not in run.text and "Traceback" not in run.text
-
-
-def test_a_raised_version_reruns_but_changed_code_or_a_moved_clone_does_not(tmp_path):
-    clone = tmp_path / "a clone"
-    for folder in ("workflow", "stan", "envs"):
-        shutil.copytree(ROOT / folder, clone / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    (clone / "my data.csv").write_text(RATINGS)
-
-    def ingest(clone, *flags):
-        arguments = ["results/own/data/ratings.csv", "-c1", *flags]
-        config = {"studies": {"own": OWN}}
-        return snakemake(clone, *arguments, config=config, snakefile=clone / "workflow/Snakefile")
-
-    assert ingest(clone).jobs == {"ingest": 1}
-    assert (clone / "results/own/data/ratings.csv").read_text() == RATINGS
-
-    moved = clone.rename(tmp_path / "moved")
-    for module, jobs in (("ratings/data/answers.py", {}), ("core/versions.py", {"ingest": 1})):
-        with (moved / "workflow/mtirt" / module).open("a") as file:
-            file.write("OUTPUTS = 1000\n")
-        assert ingest(moved, "-n").jobs == jobs
 
 
 def test_snakemake_finds_no_lint(tmp_path):

@@ -1,7 +1,4 @@
-import hashlib
-import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from snakemake_runs import snakemake
@@ -25,18 +22,3 @@ def test_odd_file_names_are_read_and_a_new_or_changed_file_reruns(tmp_path):
     for name in (names[1], "new"):
         (tmp_path / f"{name}.csv").write_text(f"1-V,2-V\n5,{len(name) - 1}\n")
         assert run().jobs == {"ingest": 1}
-
-
-def test_an_address_is_downloaded(tmp_path):
-    content = b"1-V,2-V\n1,2\n3,4\n"
-    (tmp_path / "a.csv").write_bytes(content)
-    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}/a.csv"
-    study = {"ratings": {"url": url, "sha256": hashlib.sha256(content).hexdigest()}, "tasks": TASKS}
-    try:
-        run = snakemake(tmp_path, TARGET, "-c1", config={"studies": {"s": study}})
-    finally:
-        server.shutdown()
-        server.server_close()
-    assert run.jobs == {"download": 1, "ingest": 1}

@@ -18,6 +18,7 @@ import pandas as pd
 import pytest
 from finished_runs import assert_ends_with_findings, figures_in, shown_by_snakemake
 from matplotlib.figure import Figure
+from planned_studies import AFTER_FIT
 from snakemake_runs import snakemake
 
 import mtirt
@@ -233,31 +234,16 @@ def test_a_second_run_does_nothing_whatever_the_cores_and_tells_the_findings_aga
     assert_ends_with_findings(run, results / "own", results / "other")
 
 
-STYLE = {"measure_style", "fig2", "fig3"}
-GROUPS = {"contrast_groups", "group_figure", "workbook"}
-CHECKS = {"check_fit", "check_priors", "draw_checks", "summarise_checks"}
-EVIDENCE = {"category_curves", "draw_evidence"}
-SCORES = {"score", "judge_scores", "tabulate_persons"}
-DECISION = {"decide", "explain_decision", *SCORES, *GROUPS, *CHECKS, *EVIDENCE}
-AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
-
-
 @pytest.mark.usefixtures("results")
 @pytest.mark.parametrize(
     ("change", "rules", "fits"),
     [
-        ({"tasks": {**TASKS, "気分": {"scale": [0, 3], "main": True}}}, {"measure", "table3"}, 0),
-        ({"correct_with": "none"}, DECISION, 0),
-        ({"stimuli": []}, DECISION, 0),
         (
             {"criterion": "another.csv"},
             {"read_criterion", "judge_scores", "draw_evidence", "workbook"},
             0,
         ),
-        ({"remove_shift": True}, AFTER_FIT, 0),
-        ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, {"table3", *STYLE}, 0),
         ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"compile", "fit", *AFTER_FIT}, 1),
-        ({"prior_scales": {"gamma": 2}}, {"compile", "fit", *AFTER_FIT}, 2),
         (
             {"missing": [99]},
             {"ingest", "read_criterion", "describe", "compile", "fit", *AFTER_FIT},
@@ -266,6 +252,7 @@ AFTER_FIT = {"predict", "summarise", "measure", "table3", *STYLE, *DECISION}
     ],
 )
 def test_a_change_reruns_only_what_depends_on_it(folder, config, change, rules, fits):
+    """test_plan_progress.py has the other settings, without the cost of starting Snakemake."""
     changed = deepcopy(config)
     changed["studies"]["own"].update(change)
     run = snakemake(folder, "-n", config=changed)

@@ -5,8 +5,10 @@ from dataclasses import replace
 from logging import NullHandler
 
 import pytest
-from planned_studies import QUICK, study_of, write
+from planned_studies import AFTER_FIT, DECISION, QUICK, STYLE, own_ratings, study_of, write
 
+from mtirt.core import versions
+from mtirt.io.provenance import read_provenance
 from mtirt.pipeline import rating_jobs
 from mtirt.pipeline.jobs import needed_for, run
 from mtirt.pipeline.progress import Progress
@@ -47,10 +49,38 @@ def test_findings_are_told_only_from_a_report_that_is_up_to_date(finished):
     report = finished.folder / "report.html"
     assert finished.findings() == f"\nStudy s\n  made <b>気</b>\n  100%s\n  Report: {report}"
     assert finished.unfinished() == ""
-    changed, jobs = started(finished.folder, remove_shift=True)
-    assert changed.findings() == "" and "report.html" in changed.unfinished()
-    due = {job.rule for job in jobs if changed.is_due(job)}
-    assert due >= {"predict", "score", "write_report"} and not due & {"simulate", "fit"}
+    changed, _ = started(finished.folder, remove_shift=True)
+    assert changed.findings() == "" and "corrected.csv" in changed.unfinished()
+    assert "report.html" in read_provenance(finished.folder)["unfinished"]
+
+
+def test_a_change_makes_due_only_what_depends_on_it(tmp_path):
+    folder, scale = tmp_path / "s", {"scale": [1, 5]}
+    given = {"tasks": {"a": scale, "b": scale}, "group": "g", "models": ["GPCM_RSt", "mtGPCM_RSt"]}
+
+    def due(**change):
+        study = own_ratings(tmp_path, **given | change)
+        jobs = needed_for(targets(study), rating_jobs.jobs_of(study, folder))
+        return list(filter(Progress(study, folder, Claim()).is_due, jobs))
+
+    for job in due():
+        pretend(job)
+    assert due() == []
+    for change, rules in (
+        ({"tasks": {"a": scale, "b": scale | {"main": True}}}, {"measure", "table3"}),
+        ({"correct_with": "none"}, DECISION),
+        ({"stimuli": []}, DECISION),
+        ({"remove_shift": True}, AFTER_FIT),
+        ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, {"table3", *STYLE}),
+        ({"prior_scales": {"gamma": 2}}, {"fit", *AFTER_FIT}),
+    ):
+        assert {job.rule for job in due(**change)} == rules | {"write_report"}, change
+
+
+def test_a_raised_version_of_the_outputs_makes_the_data_again(finished):
+    job = rating_jobs.simulate(finished.study, finished.folder)
+    assert list(job.versions) == [versions.OUTPUTS] and job.recipe.is_recorded()
+    assert not replace(job, versions=[versions.OUTPUTS + 1]).recipe.is_recorded()
 
 
 @pytest.mark.parametrize("forced", [False, True])

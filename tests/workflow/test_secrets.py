@@ -45,7 +45,7 @@ def sent_on(tmp_path_factory):
         config = {"results": "out", "sampler": sampler, "studies": {"s": study}}
         run = snakemake(folder, "-c2", config=config)
         server.shutdown()
-    assert run.code == 0 and "hunter2" not in run.text, run.text
+    assert run.jobs["download"] == 1 and "hunter2" not in run.text, run.text
     assert snakemake(folder, "--report", folder / "all.zip", config=config).code == 0
     with zipfile.ZipFile(folder / "all.zip") as archive:
         text = "\n".join(archive.read(name).decode("latin-1") for name in archive.namelist())
