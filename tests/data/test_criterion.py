@@ -83,3 +83,11 @@ def test_what_is_left_out_is_named(tmp_path):
 def test_a_fault_is_named_with_its_place(tmp_path, text, said):
     with pytest.raises(InputError, match=f"outside.csv.*{said}"):
         read(tmp_path, text)
+
+
+def test_ids_from_0_are_not_joined_to_row_numbers_from_1(tmp_path):
+    (file := tmp_path / "outside.csv").write_text("person,score\n0,1\n1,2\n2,4\n3,5\n4,9\n")
+    numbers = {name: str(at + 1) for at, name in enumerate(IDS)}
+    numbered = Dataset(DATASET.ratings.replace({"person": numbers}), DATASET.tasks)
+    with pytest.raises(InputError, match="one row off"):
+        read_criterion(str(file), numbered, {})

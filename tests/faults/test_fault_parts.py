@@ -11,7 +11,7 @@ from mtirt.core.files import whole_files
 from mtirt.core.scratch import scratch_folder
 from mtirt.io.provenance import leave_receipt, note_progress, open_run, read_provenance
 from mtirt.locations import STAN, WORKFLOW
-from mtirt.pipeline.runs import SILENT_SECONDS, killed_runs, registered_run
+from mtirt.pipeline.claims import SILENT_SECONDS, killed_runs, registered_run
 from mtirt.sampling.chains import Console, sampler_scratch
 
 DRAWS = "# model\nlp__,a\n1,2.25\n#  0.1 seconds (Total)\n# \n"

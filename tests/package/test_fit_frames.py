@@ -227,3 +227,10 @@ def test_an_interrupted_call_leaves_the_old_results_flagged_and_can_be_repeated(
     with pytest.warns(mtirt.UnreliableResultWarning, match="out of date"):
         assert mtirt.open_study(tmp_path).ratings["rating"].tolist() == [1, 2, 4, 5]
     assert read(other, results=tmp_path) == other.to_numpy().tolist()
+
+
+def test_ids_in_another_tables_index_are_not_joined_to_row_numbers():
+    wide = pd.DataFrame({"a": list("xyxyxy"), "b": list("xyxyyx")})
+    known = wide["a"].rename("truth").rename_axis("item").iloc[2:]
+    with pytest.raises(mtirt.InputError, match="rename_axis"):
+        mtirt.fit_labels(wide, annotators=["a", "b"], known=known)

@@ -1,7 +1,9 @@
 """Whatever is done to a study, a table that opens without a warning is that of a clean run."""
 
+import os
 import random
 import shutil
+import time
 import warnings
 
 import numpy as np
@@ -148,6 +150,8 @@ def test_a_fit_goes_by_its_data_and_not_by_names_or_dates(tmp_path):
     project.state["data"] = 1
     project.copy()
     project.save()
+    for file in project.study.rglob("*"):  # as if from a machine whose clock is fast
+        os.utime(file, (time.time() + 240,) * 2)
     assert project.run(["data/ratings"]) == {"ingest": 1}
     assert list(project.opened()) == ["data/ratings"]
     assert project.run()["fit"] == 1

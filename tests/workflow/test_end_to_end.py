@@ -154,7 +154,8 @@ def test_a_study_shows_its_decision_first_and_draws_its_figures(results, tmp_pat
     assert "\x1b" not in repr(study)
     assert "&lt;i&gt;" in study._repr_html_() and "<i>" not in study._repr_html_()
     assert {f"{name}.png" for name in study.figures} == figures_in(study.path)
-    figure = study.figure("raw_corrected")
+    with pytest.warns(mtirt.UnreliableResultWarning, match="did not converge"):
+        figure = study.figure("raw_corrected")
     assert isinstance(figure, Figure) and figure._repr_png_().startswith(b"\x89PNG")
     assert "Fit not converged" in [text.get_text() for text in figure.texts]
     with pytest.raises(mtirt.InputError, match="Did you mean 'fig2'"):

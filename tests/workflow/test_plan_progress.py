@@ -8,11 +8,12 @@ import pytest
 from planned_studies import AFTER_FIT, DECISION, QUICK, STYLE, own_ratings, study_of, write
 
 from mtirt.core import versions
+from mtirt.core.errors import InputError
 from mtirt.io.provenance import read_provenance
 from mtirt.pipeline import rating_jobs
+from mtirt.pipeline.claims import Claim, registered_run
 from mtirt.pipeline.jobs import needed_for, run
 from mtirt.pipeline.progress import Progress
-from mtirt.pipeline.runs import Claim, registered_run
 from mtirt.pipeline.studies import targets
 
 STUDY = QUICK | {"models": ["PCM", "GPCM"]}
@@ -102,17 +103,19 @@ def test_only_a_job_that_began_and_did_not_end_has_crashed(tmp_path):
     assert (progress.failed(), progress.crashed_models()) == ([fits["GPCM"]], ["GPCM"])
 
 
-def test_a_run_that_will_be_refused_leaves_the_live_runs_study_alone(tmp_path):
-    request = tmp_path / "s/.made_from/request.json"
-    with registered_run(tmp_path / "runs") as live, registered_run(tmp_path / "runs") as second:
-        started(tmp_path / "s", Claim(live))
-        before = request.read_bytes()
-        other = study_of(STUDY | {"remove_shift": True})
-        job = rating_jobs.simulate(other, tmp_path / "s")
-        Progress(other, tmp_path / "s", Claim(second)).ask(job)
-        assert request.read_bytes() == before
-    Progress(other, tmp_path / "s", Claim(second)).ask(job)
-    assert request.read_bytes() != before
+def test_a_live_runs_study_is_refused_to_one_with_other_settings(finished):
+    with registered_run(finished.folder / ".made_from/runs"):
+        assert started(finished.folder)[0].findings()
+        with pytest.raises(InputError, match="Another run"):
+            started(finished.folder, remove_shift=True)
+    assert started(finished.folder, remove_shift=True)[0].unfinished()
+
+
+def test_what_follows_a_deleted_file_is_due(finished):
+    (finished.folder / "PCM/posterior.nc").unlink()
+    progress, jobs = started(finished.folder)
+    due = {job.name for job in progress.due(jobs)}
+    assert due >= {"fit.PCM", "predict.PCM", "write_report"} and "predict.GPCM" not in due
 
 
 def test_what_an_earlier_config_left_is_named(tmp_path):

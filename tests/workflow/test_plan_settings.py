@@ -8,9 +8,9 @@ from planned_studies import ICE_CREAM, QUICK, own_ratings, study_of
 from mtirt.io.provenance import read_provenance
 from mtirt.pipeline import label_jobs, rating_jobs
 from mtirt.pipeline import resources as demands
+from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.jobs import Plan
 from mtirt.pipeline.progress import Progress
-from mtirt.pipeline.runs import Claim
 
 FITS = {
     "fit": lambda study: rating_jobs.fit(study, Path(), "PCM").settings,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mtirt.core.log import terminal
+from mtirt.pipeline.claims import end_with_the_run
 from mtirt.pipeline.jobs import Job, run
-from mtirt.pipeline.runs import end_with_the_run
 
 
 def own_the_process(scratch: Path) -> None:

@@ -31,9 +31,9 @@ from mtirt.io.formats.frames import as_source, column_headers, index_headers
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import RECORDS, digest
 from mtirt.pipeline import label_jobs, rating_jobs, resources
+from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.jobs import Job, needed_for, run
 from mtirt.pipeline.progress import Progress
-from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import AnyStudy, as_record, every_study, file_checksums, targets
 from mtirt.ratings.settings import Study
@@ -154,7 +154,8 @@ def _study(caller: str, key: str, data: Data, rows: str | None, given: dict[str,
         if value is not None
     }
     if rows and isinstance(data, pd.DataFrame):
-        entry[key] = as_source(_FRAME, data, _take_ids_from_index(data, rows, entry))
+        indexed = [name for name in _TABLE_KEYS if _has_numbers_as_ids(given.get(name))]
+        entry[key] = as_source(_FRAME, data, _take_ids_from_index(data, rows, entry, indexed))
     else:
         entry[key] = _plain(data, key, _FRAME)
     # The folder is not yet known, so `_check_folder` keeps the user's files apart from the outputs.
@@ -191,14 +192,31 @@ def _plain(value: Any, key: str, name: str) -> Any:
     return [_plain(each, key, f"{name} {at}") for at, each in enumerate(entries, start=1)]
 
 
-def _take_ids_from_index(frame: pd.DataFrame, role: str, entry: dict[str, Any]) -> list[str]:
-    """A wide frame without a column of ids may have them in its index. Return any caution."""
+def _has_numbers_as_ids(table: object) -> bool:
+    return isinstance(table, pd.DataFrame | pd.Series) and (
+        table.index.name is not None and table.index.dtype.kind in "iu"
+    )
+
+
+def _take_ids_from_index(
+    frame: pd.DataFrame, role: str, entry: dict[str, Any], indexed: list[str]
+) -> list[str]:
+    """A wide frame without a column of ids may have them in its index. Return any caution.
+
+    `indexed` names the other tables whose ids are numbers in their index.
+    """
     columns, index = entry.get("columns", {}), list(index_headers(frame).values())
     is_named = not isinstance(columns, dict) or role in columns
     if is_named or Names([*index, *column_headers(frame)]).find(role):
         return []
     if len(index) == 1 and index[0] not in (entry.get("group"), *columns.values()):
         entry["columns"] = columns | {role: index[0]}
+    if indexed and not index:
+        raise InputError(
+            f"{indexed[0]}: its ids are in its index, but the index of {_FRAME} has no name, so "
+            f"its rows would be numbered from 1 and joined to the wrong ones. Pass "
+            f"frame.rename_axis({role!r})."
+        )
     if index or frame.index.equals(pd.RangeIndex(len(frame))):
         return []
     return [
@@ -277,7 +295,7 @@ def _run_due(state: Progress, jobs: list[Job], cores: int, shows_bar: bool) -> N
     for job in jobs:
         state.ask(job)
     state.set_out()
-    due, succeeded = [job for job in jobs if state.is_due(job)], False
+    due, succeeded = list(state.due(jobs)), False
     layout = "{n}/{total} steps |{bar:20}| {elapsed} {desc}{postfix}"
     bar = tqdm(total=len(due), bar_format=layout, disable=not (shows_bar and due))
     shown = _OnBar(bar)

@@ -337,6 +337,9 @@ class _Checked(dict[str, Path]):
         self._study = study
 
     def __missing__(self, name: str) -> Path:
+        if name.endswith(".csv"):
+            self._study._read(name)
+            return self._study.path / name
         return self._study._file(name)
 
 

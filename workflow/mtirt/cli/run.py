@@ -10,8 +10,9 @@ import click
 
 from mtirt.cli.main import example_option, named_configs, with_default
 from mtirt.locations import WORKFLOW
+from mtirt.pipeline.claims import killed_runs
 from mtirt.pipeline.jobs import FITTING_RULES, stage_of
-from mtirt.pipeline.runs import Run, killed_runs, this_run
+from mtirt.pipeline.runs import Run, this_run
 
 _CONFIG_SUFFIXES = (".yaml", ".yml")
 # What Snakemake adds to a failed job's own message, and to the list of what is unfinished.
@@ -57,7 +58,9 @@ def run(example: str | None, arguments: tuple[str, ...]) -> None:
     given = get_argument_parser().parse_args(command)
     if given.verbose:  # Snakemake's own flag would add its debugging
         command = [each for each in command if each != "--verbose"]
-    if not given.dryrun:
+    if given.touch:
+        click.echo("--touch changes dates alone, and makes no result current.", err=True)
+    elif not given.dryrun:
         this = this_run(Path(given.directory or ".").resolve())
         _take_over(this, command)
         logger.addFilter(_Terminal(this, logger, given.verbose))
@@ -83,7 +86,7 @@ class _Terminal(logging.Filter):
 
     def __init__(self, run: Run, logger: logging.Logger, verbose: bool) -> None:
         self._run, self._logger, self._verbose = run, logger, verbose
-        self._executing = False
+        self._executing = self._failed = False
         self._stages: set[str] = set()
         self._fits: dict[int, str] = {}
         self._planned = self._finished = 0
@@ -117,6 +120,10 @@ class _Terminal(logging.Filter):
             if line not in self._stages and stage_of(rule):
                 self._stages.add(line)
                 click.echo(line, err=True)
+        elif event == "job_error":
+            self._failed = True
+            if facts["rule_msg"]:  # a cluster's, on a job that it refused or stopped
+                click.echo(f"Error: {facts['rule_name']}: {facts['rule_msg']}", err=True)
         elif event == "job_finished" and facts["job_id"] in self._fits:
             self._finished += 1
             fit = self._fits[facts["job_id"]]
@@ -124,7 +131,7 @@ class _Terminal(logging.Filter):
 
     def _is_for_the_user(self, record: logging.LogRecord) -> bool:
         text = record.getMessage()
-        if hasattr(record, "from_mtirt"):
+        if hasattr(record, "from_mtirt") or (self._failed and text.startswith("Complete log")):
             return True
         if not self._executing:
             return not text.startswith("Assuming unrestricted")

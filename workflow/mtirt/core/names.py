@@ -95,6 +95,11 @@ def mistyped_ids(ids: Iterable[str], known: Iterable[str]) -> list[tuple[str, ..
     return [names for names in alike if names[0] in strangers and names[-1] not in strangers]
 
 
+def is_one_off(ids: Collection[str], known: Sequence[str]) -> bool:
+    """Say whether the ids count from 0, where the known ones are row numbers from 1."""
+    return "0" in ids and set(known) == {str(n + 1) for n in range(len(set(known)))}
+
+
 def left_behind(headers: Sequence[str], taken: Collection[int], used: Collection[int]) -> list[str]:
     """Return the unused headers that differ from a taken one only in their numbers."""
     stems = [re.sub(r"\d+", "0", fold(header)) for header in headers]

@@ -18,8 +18,8 @@ from mtirt.core.log import job_log
 from mtirt.core.scratch import scratch_folder
 from mtirt.io.provenance import leave_receipt
 from mtirt.io.records import Recipe, Request, digest, is_means
+from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.files import Files
-from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.studies import AnyStudy
 
 NUMBERS = (versions.OUTPUTS,)

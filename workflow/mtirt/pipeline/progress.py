@@ -4,13 +4,13 @@ All of it is read from the records in the study's folder, so it needs nothing of
 """
 
 import os
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
 from mtirt.core import versions
+from mtirt.core.errors import InputError
 from mtirt.core.files import is_full
 from mtirt.core.log import has_finished
 from mtirt.core.outputs import REPORT, SUMMARY
@@ -18,13 +18,12 @@ from mtirt.io.provenance import PROVENANCE, note_progress, open_run
 from mtirt.io.records import Request, digest, is_means, keep_earlier
 from mtirt.labels.settings import BASELINE
 from mtirt.pipeline import label_jobs, rating_jobs
+from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.jobs import Job
-from mtirt.pipeline.runs import Claim
 from mtirt.pipeline.studies import AnyStudy, as_record, file_checksums, input_checksums, leftovers
 from mtirt.ratings.settings import Study
 
 _MOST_NAMED = 12
-_CLOCK_SKEW = 600  # seconds
 
 
 def current_files(jobs: Iterable[Job]) -> set[str]:
@@ -94,18 +93,32 @@ class Progress:
             return bool(self._undone([job], self._current))
         return self.is_outdated(job) or bool(self._undone([job], job.outputs))
 
-    def settle_dates(self, script: Path) -> None:
+    def due(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        """Give the jobs that are due, and those that follow them. `jobs` are in order."""
+        renewed: set[str] = set()
+        for job in jobs:
+            if self.is_due(job) or not renewed.isdisjoint(job.recipe.inputs):
+                renewed.update(job.outputs)
+                yield job
+
+    def settle_dates(self, script: Path, now: float) -> None:
         """Make the dates agree with the records, as a copy or an upgrade leaves them at odds."""
-        newest, future = 0.0, time.time() + _CLOCK_SKEW
+        newest = 0.0
         for job in self._listed:
             files = [self.folder / name for name in job.outputs]
             sources = [script, *map(Path, job.user_files), *(self.folder / n for n in job.inputs)]
-            newest = max([newest, *(since := _dates(sources))])
-            after = max(since) if self._current.issuperset(job.outputs) else 0
-            if not all(after <= date < future for date in _dates(files)):
+            newest = max(newest, after := max(_dates(sources)))
+            if not self._current.issuperset(job.outputs):
+                self.date_before(job, now)
+            elif not all(after <= date <= now for date in _dates(files)):
                 _touch(files)
         # Snakemake counts a job's benchmark among its outputs.
         _touch(f for f in self.folder.glob("benchmarks/*.tsv") if f.stat().st_mtime <= newest)
+
+    def date_before(self, job: Job, now: float) -> None:
+        """Another machine's clock may have dated outputs in the future."""
+        files = (self.folder / name for name in job.outputs)
+        _touch((file for file in files if max([0, *_dates([file])]) >= now), now - 1)
 
     def ask(self, job: Job) -> None:
         """Note a job that the run's targets rest on, whether or not it has to run."""
@@ -113,8 +126,14 @@ class Progress:
             return
         self._keep([job] if self._asked else [*self._listed, job])
         self._asked[job.name] = job
-        if self._claim.is_contested(self.folder):
-            return  # this run is about to be refused, or else `begin` is called
+        if self._claimed is None and self._claim.is_contested(self.folder):
+            theirs = Request.read(self.folder)
+            if theirs and self._request and theirs.study != self._request.study:
+                raise InputError(
+                    f"Another run is building {self.folder} from other data or settings. Wait for "
+                    "it or stop it, or name another folder in `results`."
+                )
+            return  # Snakemake's lock is about to refuse this run, or else `begin` is called
         if self.is_due(job) or self._claim.forced:
             self.begin()
         with suppress(OSError):  # results that need nothing may be read-only
@@ -133,7 +152,7 @@ class Progress:
 
     def _open(self) -> None:
         if self._claimed is None:
-            self._claimed = self._claim.write(self.folder)
+            self._claimed = self._claim.take(self.folder)
             if self._request:
                 self._request.write(self.folder)
 
@@ -171,6 +190,7 @@ class Progress:
             note_progress(self.folder, to_do, current, ended=False)
 
     def end(self, succeeded: bool) -> None:
+        self._claim.release()
         if self._begun:
             to_do, current = self._state()
             # After a success, a file that is still missing was not needed.
@@ -215,7 +235,7 @@ class Progress:
         to_do, current = self._state()
         if not to_do or not self.study:
             return ""
-        files = sorted(map(Path, to_do), key=lambda file: (len(file.parts), file))
+        files = sorted(map(Path, to_do), key=lambda f: (f.name != REPORT, len(f.parts), f))
         files = [file for file in files if not file.name.startswith(".")]
         fits = [file.parent.name for file in files if file.name == "posterior.nc"]
         unready = {file.parent.name for file in files}
@@ -243,10 +263,10 @@ def _dates(files: Iterable[Path]) -> list[float]:
     return [file.stat().st_mtime for file in files if file.exists()]
 
 
-def _touch(files: Iterable[Path]) -> None:
+def _touch(files: Iterable[Path], date: float | None = None) -> None:
     for file in files:
         with suppress(OSError):  # it is deleted, or read-only
-            os.utime(file)
+            os.utime(file, None if date is None else (date, date))
 
 
 def _some(things: Iterable[object]) -> str:

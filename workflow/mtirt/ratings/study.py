@@ -58,7 +58,7 @@ from mtirt.ratings.paper.statistics import (
     statistics_table,
 )
 from mtirt.ratings.paper.style import recovered_iccs, style_statistics
-from mtirt.ratings.predict.correction import RemoveShift
+from mtirt.ratings.predict.correction import RemoveShift, shift_is_removed
 from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.report.models import folds_markdown
@@ -232,7 +232,13 @@ def decide(dataset: Dataset, fits: Fits, pointwise: Tables, study: Study) -> Dec
         {model: fit.converged for model, fit in fits.items()},
         [task.name for task in dataset.tasks],
     )
-    ranked = ranked_models(compared)
+
+    def corrects_nothing(name: str) -> bool:
+        model = MODELS[name]
+        return model.shift_alone and not shift_is_removed(dataset, model, study.remove_shift).any()
+
+    # Such a model must not keep one that could correct from being tested.
+    ranked = dict(sorted(ranked_models(compared).items(), key=lambda m: corrects_nothing(m[0])))
     tested = Transfer.untested()
     if best := candidate(ranked):
         fitted = read_for_transfer(fits[best].draws, len(dataset.persons))

@@ -9,6 +9,7 @@
 from importlib.metadata import version
 from uuid import uuid4
 
+from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.progress import Progress
 
 NOW = ".snakemake/mtirt/now"
@@ -18,6 +19,7 @@ if workflow.is_main_process:
     RUN = runs.this_run(Path.cwd())
     PROGRESS = RUN.studies = {}
     Path(NOW).write_text(uuid4().hex)
+    STARTED = os.path.getmtime(NOW)
 
 
 def progress_of(job):
@@ -25,10 +27,10 @@ def progress_of(job):
         flags = workflow.dag_settings
         forced = flags.forceall or flags.forcerun or flags.forcetargets
         # After a crash, the first pass has done what was forced.
-        claim = runs.Claim(RUN.record, bool(forced) and not runs.crashed_models())
+        claim = Claim(bool(forced) and not runs.crashed_models())
         programs = {"snakemake": version("snakemake")}
         PROGRESS[job.folder] = Progress(job.study, job.folder, claim, CONFIG_FILES, programs)
-        PROGRESS[job.folder].settle_dates(Path(HERE, "scripts/run_job.py"))
+        PROGRESS[job.folder].settle_dates(Path(HERE, "scripts/run_job.py"), STARTED)
     return PROGRESS[job.folder]
 
 
@@ -39,12 +41,17 @@ def by_the_records(job):
     if workflow.executor_plugin and not workflow.dryrun and not workflow.touch:
         try:
             progress_of(job).ask(job)
+        except InputError as error:
+            sys.exit(str(error))
         except OSError as error:
             sys.exit(f"No job was started: {error}. Mend this, and run again.")
         # After --immediate-submit the run ends, and its jobs must go on.
         if not workflow.remote_execution_settings.immediate_submit:
             RUN.take_jobs_along()
-    return local(NOW if progress_of(job).is_outdated(job) else ancient(NOW))
+    if not progress_of(job).is_outdated(job):
+        return local(ancient(NOW))
+    progress_of(job).date_before(job, STARTED)
+    return local(NOW)
 
 
 def end_the_run(succeeded):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.errors import InputError
-from mtirt.core.names import as_globs, mistyped_ids
+from mtirt.core.names import as_globs, is_one_off, mistyped_ids
 from mtirt.core.text import list_some, suggest
 from mtirt.io.cells import CODE_FOR_MISSING, as_number, is_number, means_no_answer, number_fault
 from mtirt.io.files import Texts, open_plain, stripped
@@ -92,7 +92,7 @@ class ItemFile:
             )
         if not unmatched.any():
             return
-        if "0" in self.ids[unmatched] and items == [str(n + 1) for n in range(len(items))]:
+        if is_one_off(set(self.ids), items):
             raise InputError(
                 f"{self.name}: its items count from 0, and those of the labels from 1, so they "
                 "would be joined one row off. Give the labels a column with the same ids."

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mtirt.core.arrays import Floats, Mask
 from mtirt.core.errors import InputError
-from mtirt.core.names import Names, mistyped_ids
+from mtirt.core.names import Names, is_one_off, mistyped_ids
 from mtirt.core.text import fold, list_some, meaning
 from mtirt.io.cells import ALWAYS_MISSING, CODE_FOR_MISSING, as_number, is_number, number_fault
 from mtirt.io.files import File, open_plain, stripped
@@ -105,6 +105,11 @@ def _known_rows(file: File, ids: pd.DataFrame, units: pd.DataFrame, findings: Fi
         raise InputError(
             f"{file.name}: none of its {kind}s ({list_some(strangers, 3) or 'it has no rows'}) is "
             f"in the ratings, which have {list_some(ours, 3)}. Write them as they are there."
+        )
+    if is_one_off(set(ids[kind]), list(units[kind])):
+        raise InputError(
+            f"{file.name}: its {kind}s count from 0, and those of the ratings from 1, so they "
+            "would be joined one row off. Give the ratings a column with the same ids."
         )
     if twins := mistyped_ids(ids[kind], units[kind]):
         rows = ids[kind].isin([stranger for stranger, *_ in twins]).to_numpy()

@@ -174,7 +174,8 @@ def _loo_finding(results: Results) -> str:
     twin = style_free_rival(best, results.ranked)
     if not twin or not differ_in_style_alone(twin, best) or not results.ranked[twin]:
         return ""
-    if MODELS[best].shift_alone and not results.transfer["n_answers"].any():
+    own = results.transfer[results.transfer["model"] == best]
+    if MODELS[best].shift_alone and not own["n_answers"].any():
         return ""  # a shift that is kept gains by what the traits share
     row = results.overall.loc[twin]
     lead, se = -row["elpd_diff"], max(row["se_diff"], row["se_diff_persons"])
