@@ -37,7 +37,10 @@ def simulate(name, seed=1):
         return values - values.mean(axis=0)
 
     theta, shift = centred(1.0, PERSONS, len(CATEGORIES)), centred(0.6, PERSONS)
-    scale, alpha = np.exp(centred(scale_sd, PERSONS)), np.exp(centred(0.25, ITEMS, 2)).T
+    scale = np.exp(centred(scale_sd, PERSONS))
+    # A graded item's log slope has an error of 0.16 even if all else is known, so a narrow or a
+    # random spread of slopes would leave their correlation with the truth to chance.
+    alpha = np.exp([rng.permutation(np.linspace(-0.55, 0.55, ITEMS)) for _ in CATEGORIES])
     rows, betas = [], []
     for task, size in enumerate(CATEGORIES):
         for item, key in enumerate(KEYS):
