@@ -164,7 +164,8 @@ def snakemake_arguments(arguments: list[str], example: str | None = None) -> lis
         flags.append("--rerun-incomplete")
     # A profile may set any flag.
     if not given.profile:
-        if not any(entry.startswith("studies=") for entry in given.config or ()):
+        builds_studies = not given.targets or not set(given.targets) <= {"planner", "calibration"}
+        if builds_studies and not any(each.startswith("studies=") for each in given.config or ()):
             with_default(files, Path(given.directory or "."))
         if given.cores is None and given.jobs is None:
             flags += ["--cores", "all"]

@@ -121,7 +121,8 @@ def _source(table: Table, alone: bool) -> Source:
             f"{table.files[0]}: found no columns that look like ratings among "
             f"{list_some(table.headers)}. A long file needs columns for person, item and rating, "
             "and a wide one two or more columns with the same answers. Check the sheet and the "
-            "header, or write the config yourself."
+            "header, or write the config yourself. True classes or a criterion are not for `init`: "
+            "name their file in the config, as `gold` or `criterion`."
         )
     if person and not by_file:
         shape = replace(shape, columns={"person": person, **shape.columns})
