@@ -9,8 +9,10 @@ from mtirt.labels.data.item_files import read_gold
 from mtirt.labels.study import ingest_gold
 
 
-def gold_of(folder, text, labels=PETS, columns=None, **options):
+def gold_of(folder, text, labels=PETS, columns=None, log=None, **options):
     data, _ = read(folder, labels, columns=columns or {}, **options)
+    if log:  # of the cautions about the labels themselves
+        log.clear()
     tidy = folder / "tidy.csv", folder / "codebook.json"
     data.write(*tidy)
     gold = ingest_gold(LabelData.read(*tidy), str(write(folder, "truth.csv", text)), columns or {})
@@ -31,7 +33,7 @@ def gold_of(folder, text, labels=PETS, columns=None, **options):
     ],
 )
 def test_gold(tmp_path, caplog, text, options, expected, caution):
-    assert gold_of(tmp_path, text, **options) == expected
+    assert gold_of(tmp_path, text, log=caplog, **options) == expected
     assert caution in caplog.text if caution else not caplog.text
 
 
@@ -48,7 +50,7 @@ def test_gold_that_reaches_the_fit_under_another_name(tmp_path, caplog, source, 
     kinds = {"words": suspect, "codes": map(truth.index, suspect), "annotator": range(24)}[source]
     predictors = "item,blur,kind\n" + "".join(f"i{n},{n % 2},{k}\n" for n, k in enumerate(kinds))
     gold = "item,t\n" + "".join(f"i{n},{name}\n" for n, name in enumerate(truth))
-    gold_of(tmp_path, gold, labels, predictors=predictors)
+    gold_of(tmp_path, gold, labels, log=caplog, predictors=predictors)
     assert [caution in message for message in caplog.messages] == [True] * copied
 
 
