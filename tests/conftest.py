@@ -8,6 +8,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).resolve().parents[1]
+_WITHOUT_STAN = {"data", "guess", "settings", "predict", "scores", "checks", "decide", "report"}
+_WHOLE_RUNS = {"workflow", "manual", "faults"}
+
+
+def pytest_collection_modifyitems(items):
+    """Start with what can run while Stan compiles, and end with short tests, to balance workers."""
+
+    def turn(item):
+        folder = item.path.parent.name
+        return 0 if folder in _WITHOUT_STAN else 1 if folder in _WHOLE_RUNS else 2
+
+    items.sort(key=turn)
 
 
 @pytest.fixture(scope="session")

@@ -151,7 +151,7 @@ def test_run_test_runs_every_check_and_stops_at_a_failure(project):
     lines = project.run("test", "-k", "x").stdout.splitlines()
     tools = ["ruff", "ruff", "mypy", "lint-imports", "snakefmt", "snakemake", "pytest"]
     assert [line.split()[0] for line in lines] == tools
-    assert lines[-1] == "pytest --numprocesses 2 --dist loadfile -k x"
+    assert lines[-1] == "pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -k x"
     for tool in set(tools):
         assert project.run("test", FAIL=tool).returncode == 1
     assert project.run("validate").stdout == "pytest -m long -s\n"

@@ -29,8 +29,10 @@ class Run:
         return set(re.findall(r"wildcards: .*study=([^,\s]+)", self.text))
 
 
-def snakemake(folder, *arguments, config=None, snakefile=ROOT / "Snakefile"):
+def snakemake(folder, *arguments, config=None, snakefile=ROOT / "Snakefile", through_mtirt=False):
     command = [sys.executable, "-m", "snakemake", *arguments, "-s", snakefile, "-d", folder]
+    if through_mtirt:
+        command = [ROOT / "run", "mtirt", "run", *arguments, "-d", folder]
     if config is not None:
         file = folder / "my config.yaml"
         file.write_text(yaml.safe_dump(config, sort_keys=False))

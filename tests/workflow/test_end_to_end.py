@@ -230,8 +230,8 @@ def test_snakemakes_own_report_shows_every_figure_and_says_what_is_simulated(
 def test_a_second_run_does_nothing_whatever_the_cores_and_tells_the_findings_again(
     folder, config, results
 ):
-    run = snakemake(folder, "-c1", config=config)
-    assert "Nothing to be done" in run.text
+    run = snakemake(folder, "-c1", config=config, through_mtirt=True)
+    assert "All is up to date" in run.text
     assert_ends_with_findings(run, results / "own", results / "other")
 
 
@@ -244,7 +244,7 @@ def test_a_second_run_does_nothing_whatever_the_cores_and_tells_the_findings_aga
             {"read_criterion", "judge_scores", "draw_evidence", "workbook"},
             0,
         ),
-        ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"compile", "fit", *AFTER_FIT}, 1),
+        ({"models": ["GPCM_RSt", "mtGPCM_RSt", "PCM"]}, {"fit", *AFTER_FIT}, 1),
         (
             {"missing": [99]},
             {"ingest", "read_criterion", "describe", "compile", "fit", *AFTER_FIT},

@@ -1,18 +1,22 @@
 """The answers of all files in one table, still as text, and what their words imply."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from mtirt.core.text import fold, list_some
-from mtirt.io.files import File, Texts
 from mtirt.io.sheet import name_rows
+
+if TYPE_CHECKING:
+    from mtirt.io.files import File, Texts
 
 Shape = Literal["long", "wide", "trials"]
 _MOST_PLACES = 3
@@ -50,7 +54,7 @@ class Origin:
     @classmethod
     def of(
         cls, file: File, position: int, shape: Shape, source: int = 0, pattern: str | None = None
-    ) -> "Origin":
+    ) -> Origin:
         header = file.headers.names[position].strip()
         labels, missing = file.labels(position), file.declared_missing(position)
         exporter = file.sheet.exporter if file.sheet.is_bookkeeping(header) else None
@@ -66,7 +70,7 @@ class Block:
     rows: NDArray[np.int32]
     texts: dict[str, Texts]
 
-    def where(self, keep: NDArray[np.bool_]) -> "Block":
+    def where(self, keep: NDArray[np.bool_]) -> Block:
         texts = {name: values[keep] for name, values in self.texts.items()}
         return Block(self.origin, self.rows[keep], texts)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.special import logsumexp
 
 from mtirt.core.errors import MtirtError
@@ -99,6 +98,8 @@ def _reason(
 
 def stacking_weights(elpd: NDArray[np.float64]) -> NDArray[np.float64]:
     """Maximise the mixture's log score over the simplex. `elpd` is [item, model]."""
+    from scipy.optimize import Bounds, LinearConstraint, minimize  # slow to import
+
     n_items, n_models = elpd.shape
     equal = np.full(n_models, 1 / n_models)
     if n_items == 0 or n_models == 1:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from mtirt.core.arrays import Indices
 from mtirt.labels.data.dataset import LabelData
@@ -59,7 +59,7 @@ def calibration_bins(scores: pd.DataFrame) -> pd.DataFrame:
     bins.insert(0, "confidence_from", CONFIDENCE_EDGES[bins.index])
     bins.insert(1, "confidence_to", CONFIDENCE_EDGES[bins.index + 1])
     # SciPy's interval takes whole counts only, and split ties give fractions.
-    share, pull = bins["accuracy"], norm.ppf(0.975) ** 2 / bins["n_items"]
+    share, pull = bins["accuracy"], ndtri(0.975) ** 2 / bins["n_items"]
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return bins.assign(low=(centre - half).clip(0, 1), high=(centre + half).clip(0, 1))

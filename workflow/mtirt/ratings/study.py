@@ -2,6 +2,7 @@
 
 Each takes and returns objects, and its tables say whether their fit converged and whether the data
 are simulated. The fit itself is `ratings.fit.fitting.fit`; pipeline/rating_jobs.py joins them all.
+Every job imports this module, so the file readers are imported only by the stages that read.
 """
 
 import logging
@@ -34,10 +35,8 @@ from mtirt.ratings.checks.priors import (
     read_fit,
     reweighted,
 )
-from mtirt.ratings.data.criterion import read_criterion
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import design_summary
-from mtirt.ratings.data.ingest import read_sources, with_design
 from mtirt.ratings.decide.comparison import OVERALL, compare_models, ranked_models
 from mtirt.ratings.decide.cross_validation import assign_folds, compare, fit_held_out
 from mtirt.ratings.decide.laplace import read_for_transfer
@@ -128,6 +127,8 @@ Fits = Mapping[str, StoredFit]
 
 def ingest(source: RatingsFile, downloads: Path | None = None) -> tuple[Dataset, str]:
     """Return the tidy data, and a text with the summary of the design and one line a caution."""
+    from mtirt.ratings.data.ingest import read_sources, with_design
+
     reading = with_design(read_sources(source.sources, source.tasks, source.exclude, downloads))
     dataset = reading.dataset
     for caution in reading.cautions:
@@ -144,6 +145,8 @@ def ingest(source: RatingsFile, downloads: Path | None = None) -> tuple[Dataset,
 
 
 def ingest_criterion(dataset: Dataset, file: str, columns: dict[str, str]) -> pd.DataFrame:
+    from mtirt.ratings.data.criterion import read_criterion
+
     table, cautions = read_criterion(file, dataset, columns)
     for caution in cautions:
         logger.warning("%s", caution)

@@ -1,6 +1,5 @@
-"""How the models compare by LOO, as a figure and for a paper, in either kind of study."""
+"""How the models compare by LOO, as a figure, in either kind of study."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from mtirt.core.text import counted
 from mtirt.render.figures import (
     BLUE,
     MID_GREY,
@@ -19,7 +17,7 @@ from mtirt.render.figures import (
     round_ticks,
     statement_figure,
 )
-from mtirt.render.wording import fixed, sentences, with_se
+from mtirt.render.wording import with_se
 from mtirt.sampling.psis import STANDARD_ERRORS
 
 
@@ -88,38 +86,3 @@ def _notes(comparison: pd.DataFrame, scored: pd.DataFrame, unit: str) -> list[st
 
 def _minus(number: str) -> str:
     return number.replace("-", "−")
-
-
-def best_model_text(ranked: pd.DataFrame, unit: str) -> str:
-    """`ranked` has a row for each model, best first. `unit` is what was left out."""
-    converged = ranked[ranked["converged"]]
-    if converged.empty:
-        return "As no fit converged, this comparison is unreliable."
-    if len(converged) == 1:
-        return f"Only {converged['model'].iloc[0]} converged, so it had no rival."
-    best, second = converged.iloc[0], converged.iloc[1]
-    lead, error = -float(second["elpd_diff"]), float(second["se_diff"])
-    among = "" if len(converged) == len(ranked) else "Of the models that converged, "
-    margin = doubt = ""
-    if math.isfinite(lead) and math.isfinite(error):
-        clear = "ahead of" if lead > STANDARD_ERRORS * error else "but not clearly better than"
-        margin = (
-            f", {clear} {second['model']} (difference in expected log predictive density "
-            f"{fixed(lead, 1)}, SE {fixed(error, 1)})"
-        )
-        # A person's ratings are not independent, so other persons could well reverse a lead.
-        across = float(second.get("se_diff_persons", math.nan))
-        if STANDARD_ERRORS * error < lead <= STANDARD_ERRORS * across:
-            doubt = (
-                f"The SE across persons was {fixed(across, 1)}, so that lead may not hold for "
-                "other raters."
-            )
-    high = int(best["pareto_k_high"])
-    return sentences(
-        f"{among}{best['model']} predicted best{margin}.",
-        doubt,
-        f"The leave-one-out estimate of {best['model']} was unreliable for {counted(high, unit)} "
-        "(a high Pareto k)."
-        if high
-        else "",
-    )

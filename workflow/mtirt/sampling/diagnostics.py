@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
@@ -58,6 +57,8 @@ def _rhat(values: NDArray) -> NDArray:
 
 
 def _negative_ess(values: NDArray) -> NDArray:
+    from arviz_stats.base import array_stats  # slow to import
+
     return -array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
 
 

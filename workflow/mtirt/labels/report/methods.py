@@ -13,9 +13,13 @@ from mtirt.labels.gold import RECOMMENDED, SMALLEST_PROBABILITY
 from mtirt.labels.model import LABEL_MODELS, LabelModel
 from mtirt.labels.report.result import LabelResult, count_repeats
 from mtirt.render.blocks import Section
-from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import FitRecord, sampled_fits, sampling_text
-from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.methods import (
+    assemble_methods,
+    best_model_text,
+    missing_codes_text,
+    simulation_text,
+)
 from mtirt.render.provenance import Runs, StudyFiles
 from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
 from mtirt.render.wording import listing, number, quoted, sentences, was

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import gammaincc, stdtr
-from scipy.stats import false_discovery_control
 
 from mtirt.core.arrays import Floats, Indices, summer
 from mtirt.ratings.checks.predictive import Answers, blocks, ratio, replicate, top_category
@@ -69,6 +68,8 @@ def fit_flags(
 
 def _with_q_values(*parts: pd.DataFrame) -> pd.DataFrame:
     """Adjust all of a table's p-values together, by Benjamini and Hochberg's method."""
+    from scipy.stats import false_discovery_control  # slow to import
+
     table = pd.concat(parts, axis=1)
     names = [name for name in table if name.startswith("p_")]
     values = table[names].to_numpy(dtype=np.float64, copy=True)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 
 from mtirt.core.arrays import Floats, Indices, summer
 from mtirt.ratings.checks.predictive import ThinnedFit, ratio, thin
@@ -271,6 +270,8 @@ def log_ratios(fit: ThinnedFit, scales: dict[str, float], factor: float) -> dict
 
 
 def smoothed_weights(log_ratio: Floats) -> Weights:
+    from arviz_stats.base import array_stats  # slow to import
+
     log_weights, pareto_k = log_ratio, np.nan
     if np.ptp(log_ratio) == 0:
         pareto_k = 0.0

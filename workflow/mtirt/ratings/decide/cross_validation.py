@@ -21,7 +21,6 @@ from mtirt.config.settings import Sampler
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.errors import InputError
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.fit.fitting import fit
 from mtirt.ratings.fit.posterior import Posterior, posterior_of
 from mtirt.ratings.model import Model
 from mtirt.ratings.paper.statistics import TASK_MEASURES, in_sample_measures
@@ -134,6 +133,8 @@ def fit_held_out(
     label: str = "fit",
 ) -> HeldOut:
     """The arguments after `held_out` are those of `fit`."""
+    from mtirt.ratings.fit.fitting import fit  # slow to import
+
     training = blank(dataset, held_out)
     result = fit(training, model, sampler, priors, prior_scales, style_weights, threads, label)
     posterior, diagnostics = posterior_of(result.tree), result.diagnostics

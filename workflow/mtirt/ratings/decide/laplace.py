@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
 from mtirt.core.arrays import Floats, Mask
 from mtirt.ratings.fit.layout import Layout
@@ -301,6 +300,8 @@ def _learn(
 
 def _proposal(style: TaskStyle, prior_centre: Floats, free: Mask) -> tuple[Floats, float]:
     """Return the best change of centre and factor if each likelihood were normal, and its gain."""
+    from scipy.optimize import minimize  # slow to import
+
     information = style.integral.information
     at_centre = style.integral.gradient + np.einsum(
         "pab,pb->pa", information, style.integral.deviation

@@ -26,9 +26,13 @@ from mtirt.ratings.report.results import Results
 from mtirt.ratings.scores.versions import INTERNAL_SETS, WRITTEN_SETS
 from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.blocks import Section
-from mtirt.render.comparison import best_model_text
 from mtirt.render.convergence import sampled_fits, sampling_text
-from mtirt.render.methods import assemble_methods, missing_codes_text, simulation_text
+from mtirt.render.methods import (
+    assemble_methods,
+    best_model_text,
+    missing_codes_text,
+    simulation_text,
+)
 from mtirt.render.provenance import Runs, StudyFiles
 from mtirt.render.references import LOO, RUBIN
 from mtirt.render.wording import definite, fixed, listing, quoted, sentences, was
