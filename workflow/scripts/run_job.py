@@ -1,5 +1,6 @@
 """Run the job that a rule has planned."""
 
+import gc
 import os
 import tempfile
 from dataclasses import replace
@@ -21,6 +22,8 @@ if __name__ == "__main__":
     snakemake = globals()["snakemake"]
     # Apple's BLAS can be held to one thread only in this way.
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    # Looking for garbage among newly imported modules finds none.
+    gc.set_threshold(50_000)
     # A host workflow may put a prefix before every path.
     job: Job = replace(snakemake.params.plan.job(), folder=Path(snakemake.log[0]).parents[1])
     try:
@@ -30,3 +33,5 @@ if __name__ == "__main__":
             raise
         # The log and the terminal have the cause. A crash in Python's shutdown would hide it.
         os._exit(1)
+    # All is written and closed, and taking the libraries down would be a quarter of a small job.
+    os._exit(0)
