@@ -136,7 +136,8 @@ def test_a_full_temporary_folder(folder, undisturbed):
 
 @pytest.mark.long
 def test_a_full_disk_under_the_results_and_snakemakes_own_records(folder, undisturbed):
-    arguments, kept = command(folder, "mtirt run"), fits(folder)
+    arguments, timed = command(folder, "mtirt run"), folder / "results/s/PCM/diagnostics.json"
+    before = timed.read_bytes()  # a copy is another file, but only a refit changes the seconds
     (folder / "disk").mkdir()
     script = f"""
         cp -a config results .snakemake disk && rm -r results .snakemake && cd disk
@@ -145,8 +146,8 @@ def test_a_full_disk_under_the_results_and_snakemakes_own_records(folder, undist
         cp -a results .snakemake ..; exit $code
     """
     assert_blames_the_disk(run_on_tmpfs(folder, folder / "disk", "8m", script))
-    assert fits(folder) == kept
-    assert_recovers(folder, undisturbed, kept)
+    assert list(fits(folder)) == ["PCM"] and timed.read_bytes() == before
+    assert_recovers(folder, undisturbed, fits(folder))
 
 
 @pytest.mark.long
