@@ -70,6 +70,9 @@ data {
   vector[n_parameters] spread;
   matrix[n_parameters, rank] directions;
   vector[rank] stretch;
+  // A fast fit also adds to each of a person's coordinates multiples of their earlier ones.
+  int<lower=0> n_mixed;
+  array[n_mixed, n_effects, n_effects] real mixing;
 }
 transformed data {
   int unpooled = 1 - pooled;
@@ -139,6 +142,15 @@ transformed parameters {
         = unwhiten(white, along, spread, directions, n_item_coordinates + 1, n_others);
     vector[n_tasks] location_sd = zero_tasks;
     vector[n_tasks] threshold_sd = unpooled_sd;
+    for (j in 1 : n_mixed) {
+      for (back in 1 : n_effects - 1) {
+        int e = n_effects + 1 - back;
+        for (earlier in 1 : e - 1) {
+          z[(e - 1) * n_free + j] = fma(mixing[j, e, earlier], z[(earlier - 1) * n_free + j],
+                                        z[(e - 1) * n_free + j]);
+        }
+      }
+    }
     if (pooled) {
       vector[n_sds] sds;
       int at = 1;

@@ -117,3 +117,21 @@ def test_separate_chains_replace_the_fit_and_share_spare_cores(tmp_path):
     assert run.jobs["fit"] == 0
     assert threads_of(run, "sample_chain") == [6] * 4
     assert threads_of(run, "warm_up") == threads_of(run, "gather_chains") == [24]
+
+
+def test_what_is_set_for_fit_holds_for_every_rule_that_samples(tmp_path):
+    ratings = {"simulate": {"design": "quick"}, "models": ["PCM"], "folds": 2}
+    labels = {"simulate": {"design": "ice_cream"}, "models": ["dawid_skene"]}
+    config = {"separate_chains": True, "studies": {"r": ratings, "l": labels}}
+    given = ["--set-resources", "fit:runtime=777", "fit:mem_mb=5555", "fit_fold:runtime=888"]
+    run = snakemake(tmp_path, "-n", *given, config=config)
+    minutes = dict.fromkeys(["warm_up", "sample_chain", "gather_chains", "fit_labels"], 777)
+    for rule, runtime in (minutes | {"fit_fold": 888}).items():
+        job = re.search(rf"^rule {rule}:\n((?: .*\n)+)", run.text, re.MULTILINE)[1]
+        assert f"runtime={runtime}" in job and "mem_mb=5555" in job, rule
+
+
+@pytest.mark.parametrize("model", LABEL_MODELS.values(), ids=lambda m: m.name)
+def test_a_million_labels_ask_for_what_a_site_grants(model):
+    request = resources.fit_request(Size(10**6, 2000, 200_000, 4), model, Sampler(), 4)
+    assert request.runtime < 48 * 60 and request.mem_mb < 64_000

@@ -318,6 +318,7 @@ $defs:
     type: object
     additionalProperties: false
     properties:
+      method: {enum: [nuts, laplace]}
       chains: {type: integer, minimum: 1}
       warmup: {type: integer, minimum: 20}
       draws: {type: integer, minimum: 20}

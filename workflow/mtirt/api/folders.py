@@ -154,7 +154,7 @@ class FitFolder(ResultFolder):
 
     @property
     def posterior(self) -> xr.DataTree:
-        """The groups `posterior` and `sample_stats`, as ArviZ takes them."""
+        """The groups `posterior` and `sample_stats` (not of a fast fit), as ArviZ takes them."""
         self._warn_if_unconverged()
         # An open file would be locked against the next run.
         with open_posterior(self._file("posterior.nc")) as tree:
@@ -170,7 +170,8 @@ class FitFolder(ResultFolder):
     def __repr__(self) -> str:
         state = "converged" if self.converged else "NOT CONVERGED"
         simulated = ", simulated data" if self.diagnostics.get("simulated") else ""
-        return f"<mtirt model {self.name} in {self.path.parent}: {state}{simulated}>"
+        method = f", {self.diagnostics['method']}" if "method" in self.diagnostics else ""
+        return f"<mtirt model {self.name} in {self.path.parent}: {state}{method}{simulated}>"
 
 
 Fit = TypeVar("Fit", bound=FitFolder)

@@ -105,7 +105,8 @@ def _check_ratings(study: Study) -> list[str]:
             cautions += read_criterion(study.criterion, reading.dataset, study.source.columns)[1]
         stimuli = stimulus_tasks(reading.dataset, study.stimuli)
         click.echo(f"Tasks of stimuli, whose raters are weighted: {', '.join(stimuli) or 'none'}")
-    click.echo(f"Models: {', '.join(study.models)}")
+    method = f", by the fast approximation {study.sampler.method}" * study.sampler.is_fast
+    click.echo(f"Models: {', '.join(study.models)}{method}")
     return cautions
 
 

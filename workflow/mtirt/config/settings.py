@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 DEFAULT_RESULTS = "results"
+FAST_METHOD = "laplace"
+FAST_NOTE = f"The models were fitted by a fast approximation (method: {FAST_METHOD})."
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,12 @@ class Sampler:
     seed: int = 1
     adapt_delta: float = 0.8
     max_treedepth: int = 10
+    method: str = "nuts"
+
+    @property
+    def is_fast(self) -> bool:
+        return self.method == FAST_METHOD
+
+    @property
+    def draws_in_all(self) -> int:
+        return self.draws * (1 if self.is_fast else self.chains)

@@ -13,6 +13,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 # A number, or a threshold such as -2|-1.
 _NUMERIC = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?|-\d+\|-?\d+")
 _ROWS_AT_ONCE = 50_000
+Columns = list[str] | Callable[[str], bool] | None
 # In every table of either kind of study these hold text, which may look like a number or like NA.
 TEXT_COLUMNS = (
     *("person", "annotator", "group", "reference", "item", "threshold", "answer_in_file"),
@@ -55,7 +56,7 @@ def _with_texts(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
     return table
 
 
-def read_own_csv(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+def read_own_csv(path: Path, columns: Columns = None) -> pd.DataFrame:
     """Read a table that mtirt wrote, keeping names such as 007 and NA as text."""
     return read_csv(path, usecols=columns, dtype=dict.fromkeys(TEXT_COLUMNS, str))
 

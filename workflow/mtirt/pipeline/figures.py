@@ -17,7 +17,7 @@ from mtirt.render.comparison import comparison_figure
 from mtirt.render.figures import print_style, save
 
 Drawings = Mapping[str, Callable[[Files], Figure]]
-_OF_CORRECTED = ["task", "rating", "corrected", "model", "converged", "simulated"]
+_OF_CORRECTED = ["task", "rating", "corrected", "model", "converged", "simulated", "method"]
 _OPTIMISTIC = "The stacked mixture's elpd is a little optimistic: the same items set its weights."
 
 
@@ -47,7 +47,7 @@ RATING_FIGURES: Drawings = {
         f.table("category_curves.csv"), _tasks(f), _simulated(f)
     ),
     "raw_corrected": lambda f: ratings.movement_figure(
-        f.table("corrected.csv", _OF_CORRECTED), _tasks(f)
+        f.table("corrected.csv", _OF_CORRECTED.__contains__), _tasks(f)
     ),
     "groups": lambda f: ratings.group_figure(f.table("group_contrasts.csv"), _simulated(f)),
     "category_shares": lambda f: ratings.shares_figure(f.table("checks/category_shares.csv")),

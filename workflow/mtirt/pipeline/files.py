@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mtirt.core.outputs import RECOMMENDATION
+from mtirt.config.settings import FAST_METHOD, FAST_NOTE
+from mtirt.core.outputs import README, RECOMMENDATION
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mtirt.io.tables import Columns
     from mtirt.labels.data.dataset import LabelData
     from mtirt.labels.decide import LabelRecommendation
     from mtirt.ratings.data.dataset import Dataset
@@ -34,6 +36,7 @@ class Files:
     folder: Path
     paths: Mapping[str, Path]
     threads: int = 1
+    fast: bool = False  # whether the fits are approximations
 
     def __getitem__(self, name: str) -> Path:
         return self.paths[name]
@@ -41,7 +44,7 @@ class Files:
     def at(self, *names: str) -> list[Path]:
         return [self[name] for name in names]
 
-    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+    def table(self, name: str, columns: Columns = None) -> pd.DataFrame:
         from mtirt.io.tables import read_own_csv
 
         return read_own_csv(self[name], columns)
@@ -87,7 +90,15 @@ class Files:
     def write(
         self, name: str, content: pd.DataFrame | str | dict[str, Any], exact: bool = False
     ) -> None:
-        """A table's numbers get ten digits, or with `exact` all of them."""
+        """A table's numbers get ten digits, or with `exact` all of them.
+
+        Whatever shows the numbers of fast fits names the method.
+        """
+        if isinstance(content, str):
+            if self.fast and name.endswith((".md", README)) and FAST_NOTE not in content:
+                content += f"\n{FAST_NOTE}\n"
+        elif self.fast and not isinstance(content, dict) and "converged" in content:
+            content = content.assign(method=FAST_METHOD)
         if isinstance(content, str | dict):
             text = content if isinstance(content, str) else json.dumps(content, indent=2) + "\n"
             self[name].write_text(text, encoding="utf-8")

@@ -146,7 +146,9 @@ def run(
         with whole_files(outputs) as drafts, explained_if_full(disks), _one_blas_thread():
             paths = {name: job.folder / name for name in job.inputs}
             paths |= {name: drafts[job.folder / name] for name in job.outputs}
-            job.work(Files(job.folder, paths, threads))
+            job.work(
+                Files(job.folder, paths, threads, bool(job.study and job.study.sampler.is_fast))
+            )
             leave_receipt(job.log, outputs)
             recipe.forget()
         recipe.record(request)

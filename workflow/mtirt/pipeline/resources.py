@@ -1,6 +1,7 @@
 """The memory, time and threads that a job asks for. No result depends on them.
 
-Requests are generous: a job that passes its limit on a cluster loses all its work.
+A first request is generous for a usual fit, yet one that a site would grant. The rare longest retry
+is left to the cluster's next attempts, which each double it.
 
 The workflow asks before every job, so nothing here imports pandas.
 """
@@ -27,11 +28,14 @@ from mtirt.ratings.model import MIDPOINT, MODELS, Model
 from mtirt.ratings.settings import Simulation, Study
 
 WHOLE_FITS = ("fit", "fit_fold", "prior_refit", "fit_labels")
+SAMPLING_RULES = (*WHOLE_FITS, "warm_up", "sample_chain", "gather_chains")
 _SEPARATE_CHAINS_FROM = 250_000  # ratings
 _RATINGS_A_THREAD = 50_000
 _MOST_THREADS_A_CHAIN = 16
 _GRADIENTS_AN_ITERATION = 60
-_LONGER = 4  # a fit that has not converged goes on, to at most this many times the draws
+_LONGER = 2  # a fit that has not converged usually goes on to this many times the draws
+_LONGEST_MINUTES = 2 * 24 * 60  # a common limit of a partition
+_PILOT_ITERATIONS, _PILOT_BYTES = 110, 12_000  # of a fast fit; the bytes are for each parameter
 _SLOW_NODE = 2
 _WORKBOOK_SECONDS_A_RATING = 200e-6  # the slowest of the jobs that hold tables
 _BASE_MB = 800  # Python, and the Snakemake processes around a cluster job
@@ -53,7 +57,7 @@ class Request:
         factor = 2 ** (attempt - 1)
         return {
             "mem_mb": 100 * math.ceil(self.mem_mb / 100) * factor,
-            "runtime": math.ceil(self.runtime) * factor,
+            "runtime": min(math.ceil(self.runtime), _LONGEST_MINUTES) * factor,
         }
 
 
@@ -78,7 +82,7 @@ def parameters(size: Size, model: Model | LabelModel) -> float:
 def gradient_seconds(size: Size, model: Model | LabelModel) -> float:
     if isinstance(model, LabelModel):
         # Some models integrate each item's difficulty over a grid.
-        each_rating = 10 * size.categories * (30 if model.has_difficulty else 1)
+        each_rating = 10 * size.categories * (6 if model.has_difficulty else 1)
     elif model.family.tuned:
         each_rating = 25 if model.moves_thresholds else 15
     else:
@@ -103,7 +107,7 @@ def table_request(size: Size) -> Request:
 
 def posterior_request(size: Size, model: Model | LabelModel, sampler: Sampler) -> Request:
     """For a job that passes over every rating in every draw."""
-    draws, tables = sampler.chains * sampler.draws, table_request(size)
+    draws, tables = sampler.draws_in_all, table_request(size)
     each_rating = 120e-9 * (size.categories if isinstance(model, LabelModel) else 1)
     seconds = _SLOW_NODE * _LONGER * each_rating * size.ratings * draws
     megabytes = 8e-6 * draws * parameters(size, model)
@@ -112,7 +116,11 @@ def posterior_request(size: Size, model: Model | LabelModel, sampler: Sampler) -
 
 def fit_request(size: Size, model: Model | LabelModel, sampler: Sampler, threads: int) -> Request:
     """For a whole fit, with room for its longer second try."""
-    megabytes = _LONGER * 12e-6 * sampler.chains * sampler.draws * parameters(size, model)
+    values = parameters(size, model)
+    if sampler.is_fast:
+        megabytes = 1e-6 * (_PILOT_BYTES + 12 * sampler.draws) * values
+        return _sampling(size, model, megabytes, _PILOT_ITERATIONS, 2, threads)
+    megabytes = _LONGER * 8e-6 * sampler.draws_in_all * values
     iterations = (1 + _LONGER) * (sampler.warmup + sampler.draws)
     return _sampling(size, model, megabytes, iterations, sampler.chains, threads)
 
@@ -259,6 +267,8 @@ def shared_threads(facts: Facts, chains: int, cores: int, fits: int) -> int:
 def separates_chains(
     study: Study, folder: Path, setting: Literal["auto"] | bool, on_cluster: bool
 ) -> bool:
+    if study.sampler.is_fast:
+        return False
     if setting != "auto":
         return setting
     return on_cluster and worth_separate_chains(study_size(study, folder), study.sampler)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from mtirt.config.settings import FAST_METHOD, FAST_NOTE
 from mtirt.core.text import counted
 from mtirt.render.blocks import (
     Answer,
@@ -227,6 +228,8 @@ def page_flags(simulated: bool, diagnostics: Diagnostics, crashed: list[str]) ->
     if simulated:
         text = " Nothing here is a finding about real people."
         flags.append(Notice([Strong("Simulated data."), text]))
+    if any(fit.get("method") == FAST_METHOD for fit in diagnostics.values()):
+        flags.append(Notice([Strong("Approximate results."), f" {FAST_NOTE}"]))
     if failed := [fit.model for fit in failed_fits(diagnostics)]:
         text = f" Do not report {'its' if len(failed) == 1 else 'their'} numbers."
         flags.append(Notice([Strong(f"{listing(failed)} did not converge."), text], "bad"))
@@ -308,7 +311,7 @@ def sampling_text(
 ) -> str:
     """`whose` parameters need a large ESS. `rule` is a sentence with further conditions."""
     return sentences(
-        _software([fit.model for fit in fits], runs),
+        software([fit.model for fit in fits], runs),
         _first_attempt(fits, sampler),
         _finer_steps(fits),
         _shorter_trees(fits, sampler["max_treedepth"]),
@@ -321,7 +324,7 @@ def sampling_text(
     )
 
 
-def _software(models: list[str], runs: Runs) -> str:
+def software(models: list[str], runs: Runs) -> str:
     own, stan = runs.fitted_with("mtirt", models), runs.fitted_with("cmdstan", models)
     others = [version for version in runs.files_by_version("mtirt") if version not in own]
     return sentences(

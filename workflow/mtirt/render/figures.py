@@ -94,6 +94,8 @@ def new_figure(
     The flags of the `statistics` that it shows are stamped above, and the `notes` go below.
     """
     stamps = ["Simulated data"] if statistics["simulated"].any() else []
+    if "method" in statistics:
+        stamps += [f"Approximate ({method})" for method in statistics["method"].dropna().unique()]
     if not statistics["converged"].all():
         stamps.append("Fit not converged")
     lines = [line for note in notes for line in textwrap.wrap(note, 66 * columns)]

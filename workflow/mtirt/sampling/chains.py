@@ -2,16 +2,17 @@
 
 import contextlib
 import io
+import math
 import re
 import signal
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ _SECONDS_BETWEEN_REPORTS = 15
 _LINES_KEPT = 8
 _NOT_FINISHED = -1  # CmdStanPy's code for a chain that it could not start or follow
 _TAIL_BYTES = 1000
+_DIGITS = 7  # stan/cpp/short_numbers.hpp writes this many quickly
 
 # CmdStan's names and ArviZ's.
 _STATISTICS = {
@@ -90,7 +92,7 @@ class Chains:
                     iter_sampling=draws,
                     max_treedepth=state.depth,
                     output_dir=scratch,
-                    sig_figs=7,  # stan/cpp/short_numbers.hpp writes this many quickly
+                    sig_figs=_DIGITS,
                     save_profile=True,
                     show_progress=False,
                     show_console=True,
@@ -100,6 +102,34 @@ class Chains:
             self.console.next_stage()
             state.costs.append(read_cost(fit))
             yield fit
+
+    def draw_normal(
+        self, white: Floats, data: dict[str, Any], draws: int, wanted: Collection[str]
+    ) -> dict[str, NDArray[np.float32]]:
+        """Return the wanted variables, as one chain, at standard normal draws around `white`.
+
+        CmdStan's variational method starts from a standard normal around its initial point, so
+        with a step of nothing it draws from just that.
+        """
+        with sampler_scratch(self.console) as scratch:
+            fit = self._program.variational(
+                self.state.data | data,
+                seed=int(self.state.rng.integers(2**31)),
+                inits=cast("Any", {"white": white}),
+                output_dir=scratch,
+                sig_figs=_DIGITS,
+                iter=1,
+                eta=1e-30,
+                adapt_engaged=False,
+                elbo_samples=1,
+                draws=draws,
+                require_converged=False,
+            )
+            sizes, columns = _wanted_columns(fit.metadata.stan_vars, wanted)
+            table = _columns(str(fit.csv_file), columns, np.float32)[1:]  # the centre comes first
+            if len(table) != draws:
+                raise MtirtError(f"{self.console.label}: the sampler failed. {_no_room(scratch)}")
+        return {name: values[None] for name, values in _by_variable(table, sizes)}
 
 
 class Console(io.TextIOBase):
@@ -186,16 +216,35 @@ def _has_cut_file(scratch: Path) -> bool:
 
 
 def _is_whole(path: Path) -> bool:
-    """A file of draws starts with comments and ends with the timing; a profile has neither."""
+    """A chain's file starts with its settings, and ends with the timing."""
     with path.open("rb") as file:
-        has_draws = file.read(1) == b"#"
+        has_draws = b"method = sample" in file.read(_TAIL_BYTES)
         file.seek(max(0, file.seek(0, io.SEEK_END) - _TAIL_BYTES))
         tail = file.read()
     return b"(Total)" in tail if has_draws else tail.endswith(b"\n")
 
 
-def _columns(file: str, wanted: Iterable[int]) -> Floats:
-    return np.loadtxt(file, delimiter=",", comments=("#", "lp__"), usecols=list(wanted), ndmin=2)
+def _columns(file: str, wanted: Iterable[int], dtype: type = np.float64) -> NDArray:
+    return np.loadtxt(
+        file, dtype, delimiter=",", comments=("#", "lp__"), usecols=list(wanted), ndmin=2
+    )
+
+
+def _wanted_columns(
+    stan_variables: Mapping[str, Any], wanted: Collection[str]
+) -> tuple[dict[str, tuple[int, ...]], list[int]]:
+    variables = {name: v for name, v in stan_variables.items() if name in wanted}
+    columns = [c for v in variables.values() for c in range(v.start_idx, v.end_idx)]
+    return {name: v.dimensions for name, v in variables.items()}, columns
+
+
+def _by_variable(
+    table: NDArray, sizes: Mapping[str, tuple[int, ...]]
+) -> Iterator[tuple[str, NDArray]]:
+    at = 0
+    for name, size in sizes.items():
+        flat = table[:, at : (at := at + math.prod(size))]
+        yield name, flat.reshape((len(table), *size), order="F")
 
 
 def read_draws(
@@ -205,11 +254,10 @@ def read_draws(
 
     Of every `thin` iterations the last is kept, and its `diverging` counts those of them all.
     """
-    variables = {name: v for name, v in fit.metadata.stan_vars.items() if name in wanted}
+    sizes, columns = _wanted_columns(fit.metadata.stan_vars, wanted)
     shape = (fit.chains, fit.num_draws_sampling // thin)
-    draws = {name: np.empty((*shape, *v.dimensions), np.float32) for name, v in variables.items()}
-    columns = [fit.column_names.index(name) for name in _STATISTICS]
-    columns += [c for v in variables.values() for c in range(v.start_idx, v.end_idx)]
+    draws = {name: np.empty((*shape, *size), np.float32) for name, size in sizes.items()}
+    columns = [fit.column_names.index(name) for name in _STATISTICS] + columns
     statistics = np.empty((len(_STATISTICS), *shape))
     for chain, file in enumerate(fit.csv_files):
         table = _columns(file, columns)
@@ -217,10 +265,8 @@ def read_draws(
         table, at = table[thin - 1 :: thin], len(_STATISTICS)
         table[:, _DIVERGING] = diverged
         statistics[:, chain] = table[:, :at].T
-        for name, variable in variables.items():
-            flat = table[:, at : at + variable.end_idx - variable.start_idx]
-            draws[name][chain] = flat.reshape(draws[name].shape[1:], order="F")
-            at += flat.shape[1]
+        for name, values in _by_variable(table[:, at:], sizes):
+            draws[name][chain] = values
     return draws, dict(zip(_STATISTICS.values(), statistics, strict=True))
 
 

@@ -1,8 +1,9 @@
-"""Judge whether a run converged.
+"""Judge whether a run converged, and whether a fast fit matches its pilot run.
 
 ArviZ ranks one parameter a call, which takes a tenth of a fit. The tests hold this to its results.
 """
 
+import math
 from collections.abc import Callable, Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ ESS_NEEDED = 400
 _RHAT_OF_SOUND_CHAINS = 1.1
 _BLOCK = 16
 _FEWEST_DRAWS = 4
+# A pilot's own error is about 0.03 in the widths of the persons' parameters, and 0.15 in offsets.
+WIDTH_LIMIT, _LOOSE_WIDTH_LIMIT, OFFSET_LIMIT = 0.07, 0.15, 0.25
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,43 @@ class Convergence:
     def only_too_short(self) -> bool:
         """Chains that agree this well need more draws, not a new warm-up."""
         return not self.divergences and (self.rhat_max or np.inf) < _RHAT_OF_SOUND_CHAINS
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """How an approximation differs from exact draws, over all values of one variable."""
+
+    width: float  # its mean SD, over that of the exact draws around its mean
+    offset: float  # the root mean square distance of the means, in its SDs
+    values: int
+    strict: bool
+
+    def fault(self, name: str) -> str:
+        """Unless `strict`, intervals may be too wide, and the pilot's noise is allowed for."""
+        noise = 1 if self.strict else 1 + 2 / math.sqrt(self.values)
+        if not 1 - self.width <= noise * (WIDTH_LIMIT if self.strict else _LOOSE_WIDTH_LIMIT):
+            return f"intervals {1 - self.width:.0%} too narrow for {name}"
+        if self.strict and self.width - 1 > WIDTH_LIMIT:
+            return f"intervals {self.width - 1:.0%} too wide for {name}"
+        if not self.offset <= noise * OFFSET_LIMIT:
+            return f"means {self.offset:.2f} SDs off for {name}"
+        return ""
+
+
+def mismatch(approximate: NDArray, exact: NDArray, strict: bool) -> Mismatch | None:
+    """Both start with the axes chain and draw. None if no value varies."""
+    ours, theirs = (each.reshape(len(each) * each.shape[1], -1) for each in (approximate, exact))
+    varying = np.ptp(ours, axis=0) != 0
+    if not varying.any():
+        return None
+    mean, sd = (f(ours, axis=0, dtype=np.float64)[varying] for f in (np.mean, np.std))
+    distances = theirs[:, varying] - mean
+    return Mismatch(
+        width=float(sd.mean() / np.sqrt((distances**2).mean(axis=0)).mean()),
+        offset=float(np.sqrt(((distances.mean(axis=0) / sd) ** 2).mean())),
+        values=int(varying.sum()),
+        strict=strict,
+    )
 
 
 def _rhat(values: NDArray) -> NDArray:

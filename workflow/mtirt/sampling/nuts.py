@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtirt.config.settings import Sampler
-from mtirt.core.arrays import Floats
+from mtirt.core.arrays import Floats, Indices
 from mtirt.sampling.chains import Chains, ChainState, read_draws, read_last_point, read_trace
 from mtirt.sampling.whitening import Whitening
 
@@ -48,6 +48,7 @@ class Problem:
     spread: Floats
     may_choose_paths: bool = False  # by the shape that the warm-up finds
     also_read: tuple[str, ...] = ()  # Stan variables that are needed only to judge the chains
+    blocks: Indices | None = None  # a row for each person, with the places of their parameters
 
     def start(self, rng: np.random.Generator) -> Floats:
         """Draw a starting point that is more dispersed than the posterior is expected to be."""

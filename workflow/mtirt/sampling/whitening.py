@@ -16,6 +16,14 @@ _SMALLEST_RATIO = 2.5  # of variances; smaller ones are mostly noise
 _RIDGE = 0.03
 
 
+def matching_covariance(wide: Floats, narrow: Floats) -> Floats:
+    """Solve C narrow C = wide, given the covariances of positions and of gradients."""
+    factor = np.linalg.cholesky(narrow)
+    values, vectors = np.linalg.eigh(factor.mT @ wide @ factor)
+    root = np.linalg.solve(factor.mT, vectors * values[..., None, :] ** 0.25)
+    return root @ root.mT
+
+
 @dataclass(frozen=True, eq=False)
 class Whitening:
     """position = spread * (white, with its part along each direction multiplied by its width)."""
@@ -47,11 +55,7 @@ class Whitening:
             part.T @ part / len(part) + _RIDGE * np.eye(span.shape[1])
             for part in (x @ span, g @ span)
         )
-        # The covariance C that solves C narrow C = wide.
-        factor = np.linalg.cholesky(narrow)
-        values, vectors = np.linalg.eigh(factor.T @ wide @ factor)
-        root = np.linalg.solve(factor.T, vectors * values**0.25)
-        variances, directions = np.linalg.eigh(root @ root.T)
+        variances, directions = np.linalg.eigh(matching_covariance(wide, narrow))
         surprise = np.abs(np.log(variances))
         kept = np.argsort(-surprise)[:_MOST_DIRECTIONS]
         kept = kept[surprise[kept] > np.log(_SMALLEST_RATIO)]
@@ -69,6 +73,9 @@ class Whitening:
 
     def position_gradient(self, white_gradient: Floats) -> Floats:
         return self._stretched(white_gradient, -1) / self.spread
+
+    def white_gradient(self, position_gradient: Floats) -> Floats:
+        return self._stretched(position_gradient * self.spread, 1)
 
     def stan_data(self) -> dict[str, Any]:
         return {

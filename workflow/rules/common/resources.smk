@@ -1,6 +1,8 @@
 # What each job asks for. Snakemake asks again once a job's inputs exist, so the tidy data are
 # measured by then. None of this is in `params`, so a change reruns nothing.
 
+from snakemake.resources import Resources
+
 from mtirt.pipeline import resources as estimates
 
 
@@ -44,6 +46,20 @@ FOR_WARM_UP = for_sampling(estimates.warm_up_request)
 FOR_CHAIN = for_sampling(estimates.chain_request)
 FOR_LITTLE = {"mem_mb": 1000, "runtime": 10}
 FOR_COMPILER = starting_at(mem_mb=3000, runtime=30)
+
+
+def as_for_fit(given, name):
+    """Whatever the user sets for `fit` holds for every rule that samples, unless that has its own."""
+    merged = Resources()
+    for rule_name in ("fit", name):
+        merged.update(given.get(rule_name, {}))
+    return merged
+
+
+if "fit" in (GIVEN := workflow.resource_settings.overwrite_resources):
+    workflow.resource_settings.overwrite_resources = dict(GIVEN) | {
+        name: as_for_fit(GIVEN, name) for name in estimates.SAMPLING_RULES
+    }
 
 
 def sampling_threads(wildcards, rulename, chains):

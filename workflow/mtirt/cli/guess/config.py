@@ -9,6 +9,7 @@ from mtirt.cli.guess.labels import label_study
 from mtirt.cli.guess.scale import guess_scale, likely_reversed, lone_end
 from mtirt.cli.guess.source import Source, guess_sources
 from mtirt.cli.guess.table import FoundTask, Table, read_tables
+from mtirt.config.settings import FAST_METHOD
 from mtirt.core.text import counted, list_some
 from mtirt.io.exporters import QUALTRICS
 from mtirt.io.sheet import SheetOptions
@@ -19,6 +20,8 @@ _PREFACE = (
     "you run mtirt."
 )
 _MOST_DOUBTS = 5
+_FAST_FROM = 50_000  # answers
+_SHARED_STYLES, _STYLES_OF_ONE_TASK = ("mtGPCM_RSt", "mtGPCM_RStj"), ("GPCM_RSt", "GPCM_RSj")
 _DIGITS = re.compile(r"\d+")
 _PRACTICE = re.compile(r"(?i)trial|prac|train|example|demo|warm|catch|attention")
 
@@ -62,12 +65,15 @@ def _rating_study(
         for name, task in zip(own, source.shape.tasks, strict=True)
     }
     in_force = [[name for name in own if not tasks[name].suggested] for own in names]
+    n_answers = sum(len(task.answers) for source in sources for task in source.tasks)
+    fitting = _fitting(n_answers, sum(map(len, in_force)))
     entries = [
         *_ratings(sources, in_force),
         *reading,
         *_group(sources),
         *exclusions(sources),
         Entry("tasks", Section(list(tasks.values()), user_keys=True)),
+        *fitting,
     ]
     summary, lines = [], []
     for source, own in zip(sources, in_force, strict=True):
@@ -82,7 +88,24 @@ def _rating_study(
             )
         if remarks:
             lines += ["", *comment(f"{files}:"), *(s for text in remarks for s in comment(text))]
+    if not fitting[0].suggested:
+        summary.append(
+            f"With {n_answers:,} answers, the config asks for three models and the fast fit."
+        )
     return entries, summary, lines
+
+
+def _fitting(n_answers: int, n_tasks: int) -> list[Entry]:
+    """Small studies are sampled in minutes, and are the ones that a normal fits worst."""
+    models = ["GPCM", *(_SHARED_STYLES if n_tasks > 1 else _STYLES_OF_ONE_TASK)]
+    why = "one model without style and two with it, in place of the default ten"
+    if n_answers < _FAST_FROM:
+        return [Entry("models", models, why, suggested=True)]
+    speed = "this many answers sample slowly, so take a checked approximation; nuts is exact"
+    return [
+        Entry("models", models, why),
+        Entry("sampler", Section([Entry("method", FAST_METHOD)]), speed),
+    ]
 
 
 def _task_entry(name: str, task: FoundTask, table: Table) -> Entry:

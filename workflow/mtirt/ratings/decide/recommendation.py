@@ -148,7 +148,7 @@ def _missing(ranked: dict[str, bool], transfer: pd.DataFrame, n_tasks: int) -> s
     elif not (best := candidate(ranked)):
         lacks.append(
             f"a multitask model that converged ({', '.join(multitask)} did not; "
-            "raise the sampler's warmup and draws)"
+            "the report says what to change)"
         )
     elif _only_a_kept_shift(best, transfer):
         lacks.append(f"a style to test ({ONLY_A_KEPT_SHIFT.format(model=best)})")

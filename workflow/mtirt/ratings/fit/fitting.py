@@ -4,7 +4,7 @@ import json
 import pickle
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from mtirt.ratings.fit.layout import PERSON_PARAMETERS, STAN_VARIABLES, Layout, 
 from mtirt.ratings.fit.problem import build_problem
 from mtirt.ratings.model import Model
 from mtirt.ratings.settings import PRIOR_PRESETS, PaperPriors, PooledPriors
+from mtirt.sampling.approximation import approximate_and_judge
 from mtirt.sampling.attempts import Fit, sample_and_judge
 from mtirt.sampling.chains import Chains, ChainState
 from mtirt.sampling.compile import build_program
@@ -49,23 +50,20 @@ class Fitting:
     def run(self, threads: int, first: Callable[[], Run] | None = None) -> Fit:
         """`first` supplies the first attempt, where other jobs have sampled it."""
 
+        named = partial(name_draws, dataset=self.dataset, layout=self._layout)
+
         def judged(run: Run) -> tuple[xr.Dataset, Convergence]:
-            draws = name_draws(run.draws, self.dataset, self._layout)
+            draws = named(run.draws)
             arrays = {str(name): values.to_numpy() for name, values in draws.items()}
             divergences = int(run.statistics["diverging"].sum())
             return draws, judge(arrays, PERSON_PARAMETERS, divergences, threads)
 
-        result = sample_and_judge(
-            build_program(self.model.family.program),
-            lambda failed: self.problem,
-            judged,
-            self.sampler,
-            STAN_VARIABLES,
-            threads,
-            self.label,
-            self.dataset.simulated,
-            first=first,
-        )
+        program = build_program(self.model.family.program)
+        given = self.sampler, STAN_VARIABLES, threads, self.label, self.dataset.simulated
+        if self.sampler.is_fast:
+            result = approximate_and_judge(program, self.problem, named, PERSON_PARAMETERS, *given)
+        else:
+            result = sample_and_judge(program, lambda _: self.problem, judged, *given, first=first)
         result.tree.attrs.update(
             model=self.model.name,
             priors=self.priors,

@@ -56,6 +56,8 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "n_tau_basis": len(guide["tau_basis"]),
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
         "n_sds": len(knee),
+        "n_mixed": 0,
+        "mixing": [],
         "knee": knee,
         "sd_limit": limit,
         "shift_tied": layout.shift_tied.astype(int) if layout.model.has(SHIFT) else [],
@@ -73,7 +75,10 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_scale": priors.gamma_scale,
         "prior_shift": priors.gamma_shift,
     }
-    return Problem(data, *join_parts(coordinates.values()), may_choose_paths=True)
+    first = sum(len(coordinates[name][0]) for name in ("z_beta", "z_alpha"))
+    shape = groups["n_effects"], layout.n_persons - 1
+    persons = first + np.arange(np.prod(shape)).reshape(shape).T
+    return Problem(data, *join_parts(coordinates.values()), may_choose_paths=True, blocks=persons)
 
 
 def _structure(layout: Layout) -> dict[str, Any]:

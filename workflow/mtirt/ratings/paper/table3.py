@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import pandas as pd
 
+from mtirt.config.settings import FAST_NOTE
 from mtirt.core.errors import InputError
 from mtirt.ratings.paper.statistics import HIGH_P_WAIC, TASK_MEASURES
 from mtirt.render.blocks import (
@@ -91,6 +92,8 @@ class Table3:
             "their predictions. Agree is percent agreement as a share (the kappa of Kumano & "
             "Nomura, 2019), and ICC is ICC(2,1).",
         ]
+        if "method" in self._long:
+            notes.insert(0, FAST_NOTE)
         if self.simulated:
             notes.insert(0, "The data are simulated.")
         if not all(self.converged.values()):

@@ -68,8 +68,14 @@ _MOST_IN_ONE_COLUMN = 8
 _MOST_WITH_INTERVALS = 200
 
 
+def _flags(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    """Sum up a table's flags in one row, since it may have none."""
+    flags = {"simulated": [simulated], "converged": table["converged"].all()}
+    return pd.DataFrame(flags).join(table.filter(["method"]).reset_index(drop=True))
+
+
 def validity_figure(validity: pd.DataFrame, simulated: bool) -> Figure:
-    flags = pd.DataFrame({"simulated": [simulated], "converged": validity["converged"].all()})
+    flags = _flags(validity, simulated)
     judged = validity[validity["r"].notna()]
     if judged.empty:
         statement = (
@@ -166,7 +172,7 @@ def _draw_task(axes: Axes, answers: pd.DataFrame, task: Task) -> None:
 
 def group_figure(table: pd.DataFrame, simulated: bool) -> Figure:
     scores = table[(table["measure"] == "scale_score") & table["version"].isin(list(_GROUP_LOOKS))]
-    flags = pd.DataFrame({"simulated": [simulated], "converged": scores["converged"].all()})
+    flags = _flags(scores, simulated)
     if scores.empty:
         return statement_figure("There are fewer than two groups to compare.", flags)
 

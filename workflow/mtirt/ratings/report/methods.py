@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from mtirt.config.settings import FAST_METHOD
 from mtirt.core.text import counted
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import (
@@ -25,6 +26,7 @@ from mtirt.ratings.report.model_methods import model_text, prior_text
 from mtirt.ratings.report.results import Results
 from mtirt.ratings.scores.versions import INTERNAL_SETS, WRITTEN_SETS
 from mtirt.ratings.settings import DEFAULT_FOLDS
+from mtirt.render.approximation import approximation_text
 from mtirt.render.blocks import Section
 from mtirt.render.convergence import sampled_fits, sampling_text
 from mtirt.render.methods import (
@@ -69,7 +71,9 @@ def methods_section(results: Results, study: Mapping[str, Any]) -> Section:
         ),
         sentences(
             prior_text(models, dataset, study),
-            sampling_text(fits, study["sampler"], runs, "person"),
+            approximation_text(fits, study["sampler"], runs)
+            if study["sampler"]["method"] == FAST_METHOD
+            else sampling_text(fits, study["sampler"], runs, "person"),
         ),
         sentences(
             comparison_text(files, study),

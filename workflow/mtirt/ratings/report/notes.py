@@ -38,8 +38,7 @@ def model_notes(
     if not converged:
         notes.append(
             marked(
-                "{} Do not report its numbers. See `diagnostics.json`, "
-                "and fit again with more warm-up and draws.",
+                "{} Do not report its numbers. The report says why, and what to change.",
                 Strong("This fit did not converge."),
             )
         )

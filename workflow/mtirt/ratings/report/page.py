@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mtirt.config.settings import FAST_METHOD
 from mtirt.ratings.report.checks import checks_section
 from mtirt.ratings.report.correction import change_answer, correction_section, group_sections
 from mtirt.ratings.report.design import (
@@ -25,6 +26,7 @@ from mtirt.ratings.report.style import (
     style_answer,
     transfer_section,
 )
+from mtirt.render.approximation import approximation_answer, approximation_section
 from mtirt.render.blocks import Page, with_aliases
 from mtirt.render.convergence import convergence_answer, page_flags, sampler_section
 from mtirt.render.provenance import StudyFiles
@@ -38,6 +40,11 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         shown = excluded | ({"persons": persons} if persons else {})
         study = study | {"source": study["source"] | {"exclude": shown}}
     decision, diagnostics = results.decision, results.diagnostics
+    relied_on = [decision.model] if decision.model else []
+    if study["sampler"]["method"] == FAST_METHOD:
+        trust = approximation_answer(diagnostics, relied_on), approximation_section(diagnostics)
+    else:
+        trust = convergence_answer(diagnostics, relied_on), sampler_section(diagnostics, study)
     answers = [
         file_answer(results),
         removal_answer(results),
@@ -45,7 +52,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         change_answer(results),
         style_answer(results),
         model_answer(results),
-        convergence_answer(diagnostics, [decision.model] if decision.model else []),
+        trust[0],
     ]
     sections = [
         design_section(results),
@@ -59,7 +66,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         checks_section(results),
         persons_section(results),
         items_section(results),
-        sampler_section(diagnostics, study),
+        trust[1],
         methods_section(results, study),
     ]
     subtitle = f"Response style in a study of {design_in_brief(results)}"

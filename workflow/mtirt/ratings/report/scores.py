@@ -36,7 +36,7 @@ from mtirt.render.blocks import (
 from mtirt.render.wording import fixed, listing, sentences
 from mtirt.sampling.psis import STANDARD_ERRORS
 
-_REFIT = "The answer on convergence says what to change."
+_REFIT = "The answer about the fits says what to change."
 _WHY_NOT = {
     TOO_SMALL: "the persons hardly differ in it",
     TASK_SPECIFIC: "it differs from task to task",
