@@ -1,91 +1,85 @@
-"""Time our converged mtPCM_RSt beside TAM's point estimate of the same model.
+"""Time the fast fit of mtGPCM_RSt beside mirt's fit of the same model, scores included.
 
-Ours is the whole fit job, and TAM's a whole R process on one core. TAM gets quasi-Monte Carlo
-nodes, as its default grid is out of reach in 4 and 10 dimensions, and tolerances ten times looser
-than its own. A TAM that was stopped says nothing of how long it would need.
+The data are the Big Five items of the first 1,000 persons of maths.csv. Each side is one new
+process on one core, from the file to the persons' scores, and the times are of the CPU.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+import os
+import resource
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 import pandas as pd
-from tam import NODES, TamFit, fit_tam, tam_version
-from timed_run import Plan, TimedRun, read_diagnostics, run_workflow, verdict
+from timed_run import Plan, read_diagnostics, verdict
+from validity_studies import Study, analyse, maths_study
 
-from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.data.designs import Design, TaskDesign
-from mtirt.ratings.data.simulate import simulate_design
+from mtirt.io.tables import read_own_csv
+from mtirt.locations import cache_folder
 from mtirt.render.markup import markdown_table
-from mtirt.render.wording import ABSENT, fixed
-from mtirt.sampling.draws import open_posterior
+from mtirt.render.wording import fixed
+from mtirt.sampling.compile import build_program
 
-MODEL = "mtPCM_RSt"
-_DEFAULT_LIMIT = 1.5  # times our own time
-_HEADER = ["Data", "Ours converged", "TAM", "Our seconds", "TAM's iterations", "r of γ with ours"]
-_KNOWN_TRUTH = Design(
-    persons=100,
-    tasks=(
-        TaskDesign("five", n_categories=5, items=10, repeats=3, log_alpha_sd=0),
-        TaskDesign("seven", n_categories=7, items=10, log_alpha_sd=0),
-    ),
-    task_style_sd=0,
-)
+MODEL = "mtGPCM_RSt"
+_PERSONS, _TRAITS = 1000, list("OCEAN")
 
 
-def check_same_model(rscript: Path, folder: Path) -> str:
-    """A posterior mean under the right model predicts the truth with a slope of 1."""
-    simulation = simulate_design(_KNOWN_TRUTH)
-    fit = fit_tam(rscript, simulation.dataset, folder, limit=None)
-    if fit.gamma is None:
-        raise click.ClickException(f"TAM failed on a small simulation; see {folder}.")
-    shared = simulation.true_persons.query("parameter == 'gamma' and task == ''")
-    truth = shared.set_index("person")["value"]
-    r, slope = truth.corr(fit.gamma), truth.cov(fit.gamma) / fit.gamma.var()
-    summary = f"TAM's γ has r = {r:.3f} with the true γ, which it predicts with slope {slope:.2f}"
-    if not (r > 0.85 and 0.75 < slope < 1.25):
-        raise click.ClickException(f"TAM does not seem to fit our model: {summary}.")
-    return f"On a small simulation {summary} ({fit.outcome})."
+def install_mirt() -> Path:
+    """Return the Rscript of an environment in the user's cache."""
+    prefix = cache_folder() / "r-mirt"
+    rscript, finished = prefix / "bin" / "Rscript", prefix / "finished"
+    if not (finished.exists() and rscript.exists()):
+        client = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if client is None:
+            raise click.ClickException("Installing mirt needs micromamba; or give --rscript.")
+        shutil.rmtree(prefix, ignore_errors=True)
+        flags = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+        command = [client, "create", *flags, "--prefix", str(prefix), "r-mirt"]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+        finished.touch()
+    return rscript
 
 
-def _our_gamma(run: TimedRun) -> pd.Series:
-    with open_posterior(run.study / MODEL / "posterior.nc") as tree:
-        return tree["posterior"]["gamma"].mean(["chain", "draw"]).to_series()
+def _big_five(maths: Path) -> Study:
+    study = maths_study(pd.read_csv(maths, dtype={"id": str}, nrows=_PERSONS), 0)
+    ratings = study.ratings[study.ratings["task"].isin(_TRAITS)]
+    tasks = [task for task in study.tasks if task["name"] in _TRAITS]
+    return replace(study, ratings=ratings, tasks=tasks, models=(MODEL,))
 
 
-def _row(run: TimedRun, dataset: Dataset, theirs: TamFit) -> list[str]:
-    return [
-        run.study.name + (" (simulated)" if dataset.simulated else ""),
-        verdict(read_diagnostics(run.study, MODEL)),
-        theirs.outcome,
-        fixed(run.fit_seconds, 0),
-        str(theirs.iterations),
-        ABSENT if theirs.gamma is None else fixed(_our_gamma(run).corr(theirs.gamma), 3),
-    ]
+def _cpu_seconds(*command: Path | str) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    one_core = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run(command, check=True, stdout=sys.stderr, env=one_core)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def against_tam(plan: Plan, rscript: Path, emobank: Path, limit: float | None) -> str:
-    folder = plan.results / "peer"
-    check = check_same_model(rscript, folder / "known_truth")
-    tasks = {task: {"scale": [1, 9]} for task in ("valence", "arousal", "dominance")}
-    studies: dict[str, dict[str, Any]] = {
-        "paper": {"simulate": {"design": "paper"}},
-        "emobank": {"ratings": str(emobank), "tasks": tasks},
+def against_mirt(plan: Plan, rscript: Path, maths: Path) -> str:
+    folder, study = plan.results / "peer", _big_five(maths)
+    folder.mkdir()
+    wide = study.ratings.pivot(index="person", columns="item", values="rating")
+    wide.to_csv(answers := folder / "answers.csv", index=False)
+    build_program("ratings")
+    ours = _cpu_seconds(sys.executable, __file__, maths, folder)
+    script, scores = Path(__file__).with_name("mirt_fit.R"), folder / "mirt.csv"
+    theirs = _cpu_seconds(rscript, "--vanilla", script, answers, scores)
+
+    peer = pd.read_csv(scores).set_axis(wide.index)
+    persons = read_own_csv(study.folder(folder) / MODEL / "persons.csv").set_index("person")
+    gamma = persons.loc[persons["parameter"] == "gamma", "mean"]
+    row = {
+        "Ours passed": verdict(read_diagnostics(study.folder(folder), MODEL)),
+        f"mirt {peer['version'].iloc[0]} converged": "yes" if peer["converged"].all() else "NO",
+        "Our seconds": fixed(ours, 1),
+        "mirt's": fixed(theirs, 0),
+        "Ratio": fixed(theirs / ours, 1),
+        "|r| of γ": fixed(abs(gamma.corr(peer["gamma"])), 4),
     }
-    runs = [
-        run_workflow(plan, folder / name, {"studies": {name: study | {"models": [MODEL]}}}, MODEL)
-        for name, study in studies.items()
-    ]
+    return markdown_table(list(row), [list(row.values())], n_text_columns=2)
 
-    def compare(run: TimedRun) -> list[str]:
-        data = run.study / "data"
-        dataset = Dataset.read(data / "ratings.csv", data / "codebook.json")
-        allowed = limit or _DEFAULT_LIMIT * run.fit_seconds
-        theirs = fit_tam(rscript, dataset, folder / run.study.name / "tam", allowed)
-        return _row(run, dataset, theirs)
 
-    with ThreadPoolExecutor(len(runs) if plan.side_by_side else 1) as pool:
-        rows = list(pool.map(compare, runs))
-    setting = f"TAM {tam_version(rscript)} with {NODES:,} nodes; ours on {plan.cores} cores."
-    return f"{markdown_table(_HEADER, rows, n_text_columns=3)}\n\n{setting} {check}"
+if __name__ == "__main__":
+    analyse(_big_five(Path(sys.argv[1])), Path(sys.argv[2]), "laplace", targets=())

@@ -14,9 +14,8 @@ from pathlib import Path
 import click
 from large_studies import large_studies
 from paper_runs import default_run, paper_sampler_fit
-from peer import against_tam
+from peer import against_mirt, install_mirt
 from step_costs import step_costs
-from tam import install_tam
 from timed_run import Plan
 
 from mtirt.locations import ROOT
@@ -25,11 +24,11 @@ PARTS = ("default", "leapfrog", "paper_sampler", "peer", "scale")
 _TRIAL_SAMPLER = {"chains": 2, "warmup": 20, "draws": 20, "max_treedepth": 4}
 
 
-def _find_emobank(data: Path) -> Path:
-    for file in (data / "ratings" / "emobank.csv", data / "emobank.csv"):
+def _find_maths(data: Path) -> Path:
+    for file in (data / "ratings" / "maths.csv", data / "maths.csv"):
         if file.is_file():
             return file
-    raise click.ClickException(f"{data} lacks emobank.csv. Set --data to its folder.")
+    raise click.ClickException(f"{data} lacks maths.csv. Set --data to its folder.")
 
 
 def _run_part(name: str, part: Callable[[Plan], str], plan: Plan) -> bool:
@@ -51,37 +50,24 @@ def _run_part(name: str, part: Callable[[Plan], str], plan: Plan) -> bool:
 @click.option("--only", type=click.Choice(PARTS), multiple=True, help="Just these parts.")
 @click.option("--cores", type=click.IntRange(1), default=2, show_default=True)
 @click.option(
-    "--side-by-side",
-    is_flag=True,
-    help="Run the two large studies at once, on one core each, and TAM's two fits likewise.",
-)
-@click.option(
     "--data",
     envvar="MTIRT_TEST_DATA",
     default=ROOT.parent / "shared" / "data",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    help="The folder of emobank.csv or ratings/emobank.csv; by default MTIRT_TEST_DATA.",
+    help="The folder of maths.csv or ratings/maths.csv; by default MTIRT_TEST_DATA.",
 )
 @click.option(
     "--rscript",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
-    help="An Rscript that has TAM; by default one is installed in the cache.",
-)
-@click.option(
-    "--peer-limit",
-    type=click.FloatRange(0, min_open=True),
-    metavar="SECONDS",
-    help="When to stop TAM; by default after 1.5 times our own time.",
+    help="An Rscript that has mirt; by default one is installed in the cache.",
 )
 @click.option("--trial", is_flag=True, hidden=True)
 def main(
     results: Path,
     only: tuple[str, ...],
     cores: int,
-    side_by_side: bool,
     data: Path,
     rscript: Path | None,
-    peer_limit: float | None,
     trial: bool,
 ) -> None:
     names = [name for name in PARTS if name in (only or PARTS)]
@@ -95,10 +81,10 @@ def main(
         "scale": large_studies,
     }
     if "peer" in names:
-        emobank, rscript = _find_emobank(data), rscript or install_tam()
-        parts["peer"] = partial(against_tam, rscript=rscript, emobank=emobank, limit=peer_limit)
+        maths, rscript = _find_maths(data), rscript or install_mirt()
+        parts["peer"] = partial(against_mirt, rscript=rscript, maths=maths)
     results.mkdir(parents=True, exist_ok=True)
-    plan = Plan(results, cores, side_by_side, _TRIAL_SAMPLER if trial else None)
+    plan = Plan(results, cores, _TRIAL_SAMPLER if trial else None)
     succeeded = [_run_part(name, parts[name], plan) for name in names]
     sys.exit(not all(succeeded))
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from large_studies import LARGE_DESIGNS, MODEL
+from large_studies import MODEL
 from leapfrog import (
     COMPARED,
     ROUNDS,
@@ -22,8 +22,8 @@ from mtirt.render.wording import fixed
 
 def _by_design(rounds: int) -> str:
     contenders = {"paper": Contender("ratings", simulate("paper").dataset, MODEL, 60)}
-    for name, source in LARGE_DESIGNS.items():
-        contenders[name] = Contender("ratings", simulate(**source).dataset, MODEL, 6)
+    large = {"ten_times": simulate("paper", persons=500), "sparse": simulate("sparse")}
+    contenders |= {name: Contender("ratings", s.dataset, MODEL, 6) for name, s in large.items()}
     steps = alternate(list(contenders.values()), rounds)
     rows = [
         [

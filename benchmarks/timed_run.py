@@ -24,7 +24,6 @@ class Plan:
 
     results: Path
     cores: int = 2
-    side_by_side: bool = False
     sampler: dict[str, int] | None = None
 
 

@@ -1,6 +1,7 @@
 """The studies of validity.py: drawn from public data, and taken through the workflow's stages."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 from mtirt.config.sources import Source
 from mtirt.core.log import terminal
 from mtirt.io.tables import read_own_csv
-from mtirt.pipeline.jobs import needed_for, run
+from mtirt.pipeline.jobs import needed_for, of_each, run
 from mtirt.pipeline.rating_jobs import jobs_of
 from mtirt.pipeline.settings import resolve_settings
 from mtirt.ratings.data.dataset import Dataset
@@ -86,8 +87,12 @@ def with_random_responders(study: Study) -> Study:
 
 
 def maths_sample(data: Path, number: int) -> Study:
-    wide = pd.read_csv(data / "maths.csv", dtype={"id": str}).rename(columns={"id": "person"})
-    wide = wide.sample(400, random_state=_random("maths", number))
+    wide = pd.read_csv(data / "maths.csv", dtype={"id": str})
+    return maths_study(wide.sample(400, random_state=_random("maths", number)), number)
+
+
+def maths_study(wide: pd.DataFrame, number: int) -> Study:
+    wide = wide.rename(columns={"id": "person"})
     ratings = wide.melt("person", var_name="item", value_name="rating")
     ratings["task"] = ratings["item"].str.rstrip("0123456789")
     tasks = [
@@ -120,15 +125,23 @@ def distorted(study: Study) -> Study:
     return replace(study, kind="maths_distorted", ratings=ratings)
 
 
-def analyse(study: Study, results: Path) -> Path:
+def analyse(
+    study: Study,
+    results: Path,
+    method: str = "nuts",
+    targets: Sequence[str] = ("scale_scores.csv",),
+) -> Path:
     """Run the workflow's jobs with its defaults, up to the scores. Finished fits are reused."""
     folder = study.folder(results)
     # Any study gives the defaults; its data and models are then replaced.
-    config = {"studies": {folder.name: {"simulate": {"design": "quick"}}}}
+    any_study = {"simulate": {"design": "quick"}, "sampler": {"method": method}}
+    config = {"studies": {folder.name: any_study}}
     defaults = resolve_settings(config).studies[folder.name]
     settings = replace(
         defaults, source=study.source(folder), models=list(study.models), main_tasks=[]
     )
-    for job in needed_for(["scale_scores.csv"], jobs_of(settings, folder)):
+    for job in needed_for(
+        [*targets, *of_each(study.models, "persons.csv")], jobs_of(settings, folder)
+    ):
         run(job, 1, terminal())
     return folder
