@@ -318,13 +318,13 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      method: {enum: [nuts, laplace]}
       chains: {type: integer, minimum: 1}
       warmup: {type: integer, minimum: 20}
       draws: {type: integer, minimum: 20}
       seed: {$ref: "#/$defs/seed"}
       adapt_delta: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
       max_treedepth: {type: integer, minimum: 1, maximum: 20}
+      method: {enum: [nuts, laplace]}
 
   missing:
     type: array

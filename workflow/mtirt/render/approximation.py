@@ -21,10 +21,12 @@ from mtirt.render.blocks import (
 )
 from mtirt.render.convergence import Diagnostics, FitRecord, failed_fits, sampled_fits, software
 from mtirt.render.provenance import Runs
+from mtirt.render.references import NUTS
 from mtirt.render.wording import listing, sentences
 from mtirt.sampling.diagnostics import OFFSET_LIMIT, WIDTH_LIMIT
 
 _QUESTION = "Can the fast fits be trusted?"
+_MOST_NAMED = 3
 _REMEDY = "For exact results, set `method: nuts` under `sampler` in the config, and run again."
 _RULE = (
     f"the SDs of each kind of person parameter were on average within {WIDTH_LIMIT:.0%} of the "
@@ -73,7 +75,8 @@ def approximation_section(diagnostics: Diagnostics) -> Section:
 
 
 def _reasons(fit: FitRecord) -> str:
-    return "; ".join(fit.recorded["faults"])
+    named, rest = fit.recorded["faults"][:_MOST_NAMED], fit.recorded["faults"][_MOST_NAMED:]
+    return "; ".join(named) + f"; and {len(rest)} more in diagnostics.json" * bool(rest)
 
 
 def _row(fit: FitRecord) -> list[Cell]:
@@ -93,10 +96,10 @@ def approximation_text(fits: list[FitRecord], sampler: Mapping[str, Any], runs: 
     """For the methods section of a paper."""
     pilot, failed = fits[0].recorded["pilot"], [fit for fit in fits if not fit.converged]
     return sentences(
-        software([fit.model for fit in fits], runs),
-        "The posterior was not sampled in full, but approximated (mtirt's method laplace) by a "
-        "normal distribution, in coordinates that standardise each effect given its variance. Its "
-        "mean and covariance were estimated from the draws and gradients of a pilot run of "
+        software([fit.model for fit in fits], runs, "its fast approximation (method laplace)"),
+        "The posterior was approximated by a normal distribution, in coordinates that standardise "
+        "each effect given its variance. Its mean and covariance were estimated from the draws and "
+        f"gradients of a pilot run of the No-U-Turn sampler ({NUTS}), in "
         f"{counted(pilot['chains'], 'chain')} with {pilot['warmup']} warm-up and {pilot['draws']} "
         f"sampling iterations, and {sampler['draws']:,} independent draws were taken from it "
         f"(seed {sampler['seed']}).",

@@ -311,7 +311,7 @@ def sampling_text(
 ) -> str:
     """`whose` parameters need a large ESS. `rule` is a sentence with further conditions."""
     return sentences(
-        software([fit.model for fit in fits], runs),
+        software([fit.model for fit in fits], runs, f"the No-U-Turn sampler ({NUTS})"),
         _first_attempt(fits, sampler),
         _finer_steps(fits),
         _shorter_trees(fits, sampler["max_treedepth"]),
@@ -324,13 +324,13 @@ def sampling_text(
     )
 
 
-def software(models: list[str], runs: Runs) -> str:
+def software(models: list[str], runs: Runs, method: str) -> str:
     own, stan = runs.fitted_with("mtirt", models), runs.fitted_with("cmdstan", models)
     others = [version for version in runs.files_by_version("mtirt") if version not in own]
     return sentences(
         f"The {'model was' if len(models) == 1 else 'models were'} fitted with mtirt",
         listing(own),
-        f"({MTIRT}), using the No-U-Turn sampler ({NUTS}) in Stan",
+        f"({MTIRT}), using {method} in Stan",
         f"(CmdStan {listing(stan)}; {STAN})." if stan else f"({STAN}).",
         f"Other steps of the analysis used mtirt {listing(others)}." if own and others else "",
     )
