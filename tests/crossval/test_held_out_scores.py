@@ -63,7 +63,7 @@ def fitted(monkeypatch):
         tree.attrs.update(model=model.name, priors="paper", style_weights="centred")
         return SimpleNamespace(tree=tree, diagnostics={"converged": len(seen) != 2})
 
-    monkeypatch.setattr(held_out, "fit", fit)
+    monkeypatch.setattr("mtirt.ratings.fit.fitting.fit", fit)
     return seen
 
 

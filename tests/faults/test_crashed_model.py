@@ -6,6 +6,7 @@ from fault_runs import MODELS, command, frozen_chain, outcome, run, started, wri
 import mtirt
 
 
+@pytest.mark.long
 @pytest.mark.filterwarnings("ignore:.*did not converge")
 def test_the_report_is_written_from_the_other_model_and_the_next_run_tries_again(tmp_path):
     write_config(tmp_path)

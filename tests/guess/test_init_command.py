@@ -22,6 +22,17 @@ def test_it_says_which_report_to_open():
     assert "results/my_films/report.html" in result.output
 
 
+@pytest.mark.parametrize(("persons", "fast"), [(4_900, False), (5_000, True)])
+def test_a_large_study_gets_the_fast_fit_and_is_told_so(persons, fast):
+    headers = [f"mood{number}" for number in range(1, 11)]
+    result = mtirt("init", save("a.csv", headers, answers(10, persons=persons)))
+    (study,) = yaml.safe_load(CONFIG.read_bytes())["studies"].values()
+    assert ("fast fit" in result.output) == fast
+    assert study.get("sampler") == ({"method": "laplace"} if fast else None)
+    assert len(study.get("models", [])) == (3 if fast else 0)
+    assert mtirt("check").exit_code == 0
+
+
 @pytest.mark.parametrize(
     ("spellings", "expected"),
     [

@@ -59,14 +59,14 @@ def test_a_fit_keeps_the_digest_under_which_stored_fits_are_recorded():
     ratings = study_of(QUICK)
     assert (
         rating_jobs.fit(ratings, Path(), "PCM").recipe.settings
-        == "f335f6aa14e87d807b3a203e399df3b2"
+        == "051e7ad42588944f7b9703d420857c1b"
     )
     assert (
         rating_jobs.warm_up(ratings, Path(), "PCM").recipe.settings
-        == "f335f6aa14e87d807b3a203e399df3b2"
+        == "051e7ad42588944f7b9703d420857c1b"
     )
     labels = label_jobs.fit_labels(study_of(ICE_CREAM), Path(), "additive")
-    assert labels.recipe.settings == "f716b213274ca7c624eda0e7879be22b"
+    assert labels.recipe.settings == "231425c2af39b51a4a504cac02033a65"
 
 
 @pytest.mark.parametrize(

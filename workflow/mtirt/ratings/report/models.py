@@ -351,7 +351,7 @@ def _with_fold_flags(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fold_failure(model: str, folds: str) -> Text:
-    advice = "Do not report its numbers; use `method: nuts`, with more `draws`."
+    advice = "Do not report its numbers; raise `sampler: draws`, with `method: nuts`."
     return marked(f"{model} did not converge in {folds}. {advice}")
 
 
