@@ -80,6 +80,11 @@ def test_the_draws_match_those_of_nuts_whatever_the_threads(dataset):
     assert fit(dataset, model, FAST, threads=1).tree.equals(fast.tree)
 
 
+def test_it_leaves_nothing_in_the_working_folder(dataset, in_tmp_path, tmp_path):
+    fit(dataset, MODELS["PCM"], FAST)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_study_names_the_method_everywhere_and_flags_a_poor_fit(dataset, tmp_path, monkeypatch):
     estimate, calls = Normal.estimate, []
 

@@ -124,6 +124,7 @@ class Chains:
                 elbo_samples=1,
                 draws=draws,
                 require_converged=False,
+                save_profile=True,  # or CmdStan writes profile.csv into the working folder
             )
             sizes, columns = _wanted_columns(fit.metadata.stan_vars, wanted)
             table = _columns(str(fit.csv_file), columns, np.float32)[1:]  # the centre comes first
