@@ -14,6 +14,7 @@ from mtirt.core.errors import InputError
 from mtirt.core.files import is_full
 from mtirt.core.log import has_finished
 from mtirt.core.outputs import REPORT, SUMMARY
+from mtirt.core.text import list_some
 from mtirt.io.provenance import PROVENANCE, note_progress, open_run
 from mtirt.io.records import Request, digest, is_means, keep_earlier
 from mtirt.labels.settings import BASELINE
@@ -252,7 +253,11 @@ class Progress:
             [
                 f"{self.folder} is unfinished; `unfinished` in its {PROVENANCE} lists every file.",
                 *(["  No space is left on its disk."] if is_full(self.folder) else []),
-                *(f"  {title}: {_some(names)}" for title, names in parts.items() if names),
+                *(
+                    f"  {title}: {list_some(names, _MOST_NAMED, str)}"
+                    for title, names in parts.items()
+                    if names
+                ),
                 "  Mend the cause and run the same command again. It keeps all that is finished.",
                 *(["  To give up a model, take it out of `models`."] if fits and done else []),
             ]
@@ -267,9 +272,3 @@ def _touch(files: Iterable[Path], date: float | None = None) -> None:
     for file in files:
         with suppress(OSError):  # it is deleted, or read-only
             os.utime(file, None if date is None else (date, date))
-
-
-def _some(things: Iterable[object]) -> str:
-    names = list(map(str, things))
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
