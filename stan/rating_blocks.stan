@@ -73,6 +73,8 @@ data {
   // A fast fit also adds to each of a person's coordinates multiples of their earlier ones.
   int<lower=0> n_mixed;
   array[n_mixed, n_effects, n_effects] real mixing;
+  // The sampler's gradient is larger than the true one by this share; see sampling/steps.py.
+  real<lower=0> extra_force;
 }
 transformed data {
   int unpooled = 1 - pooled;
@@ -84,6 +86,15 @@ transformed data {
   array[n_columns] vector[n_persons] scores = append_array(theta_score, gamma_score);
   array[n_columns] vector[n_persons] by_scale = append_array(theta_by_scale, gamma_by_scale);
   array[n_columns] vector[n_persons] by_shift = append_array(theta_by_shift, gamma_by_shift);
+  // What each trait, left free, takes from the shift's guide is one of these over its precision.
+  array[3, has_shift * n_traits] vector[n_persons] taken;
+  for (t in 1 : has_shift * n_traits) {
+    for (j in 1 : n_persons) {
+      taken[1, t, j] = theta_by_shift[t, j] * theta_by_shift[t, j];
+      taken[2, t, j] = theta_by_shift[t, j] * theta_score[t, j];
+      taken[3, t, j] = theta_by_shift[t, j] * theta_by_scale[t, j];
+    }
+  }
   vector[n_taus] zero_taus = zeros_vector(n_taus);
   vector[n_tasks] zero_tasks = zeros_vector(n_tasks);
   int moves_thresholds = has_stretch || has_shift;
@@ -142,6 +153,7 @@ transformed parameters {
         = unwhiten(white, along, spread, directions, n_item_coordinates + 1, n_others);
     vector[n_tasks] location_sd = zero_tasks;
     vector[n_tasks] threshold_sd = unpooled_sd;
+    array[n_traits] vector[n_persons] traits;
     for (j in 1 : n_mixed) {
       for (back in 1 : n_effects - 1) {
         int e = n_effects + 1 - back;
@@ -197,6 +209,7 @@ transformed parameters {
     // Persons, one parameter after another, each given those before it.
     for (c in 1 : n_styles) {
       int size = n_correlated[c];
+      int first = first_trait[c];
       array[size, size] real factor;
       array[size] vector[n_persons] innovation;
       vector[n_persons] scale;
@@ -241,24 +254,21 @@ transformed parameters {
         int e = n_traits + (has_midpoint + has_stretch) * n_styles + c;
         vector[n_persons] information;
         vector[n_persons] effects;
-        for (j in 1 : n_persons) {
-          information[j] = shift_information[c, j];
-          score[j] = shift_score[c, j] - shift_by_scale[c, j] * scale[j];
-        }
+        vector[n_persons] by_own_scale;
+        vector[size - has_midpoint] precisions;
         // The traits can do most of the shift's work, the more so the more they correlate, so its
         // guide leaves them free.
-        for (t in first_trait[c] : first_trait[c + 1] - 1) {
-          real precision = inv_square(pooled ? sd_theta[t] : prior_theta) / together;
-          for (j in 1 : n_persons) {
-            real taken = -theta_by_shift[t, j] / (precision + theta_information[t, j]);
-            information[j] = fma(taken, theta_by_shift[t, j], information[j]);
-            score[j] = fma(taken, fma(-theta_by_scale[t, j], scale[j], theta_score[t, j]),
-                           score[j]);
-          }
+        for (r in 1 : size - has_midpoint) {
+          precisions[r] = inv_square(pooled ? sd_theta[first + r - 1] : prior_theta) / together;
         }
+        information
+            = less_fractions(shift_information[c], taken[1], theta_information, precisions, first);
+        score = less_fractions(shift_score[c], taken[2], theta_information, precisions, first);
+        by_own_scale
+            = less_fractions(shift_by_scale[c], taken[3], theta_information, precisions, first);
         for (j in 1 : n_persons) {
           information[j] *= square(scale[j]);
-          score[j] *= scale[j];
+          score[j] = (score[j] - by_own_scale[j] * scale[j]) * scale[j];
         }
         if (grouped) {
           group_mean[e] = group_means_jacobian(
@@ -278,30 +288,27 @@ transformed parameters {
         }
       }
       for (r in 1 : size) {
-        int t = first_trait[c] + r - 1;
+        int t = first + r - 1;
         int is_trait = t < first_trait[c + 1];
         int n = is_trait ? t : n_traits + c;
         int correlated = pooled && r > 1;
         real sd = is_trait ? prior_theta : prior_gamma;
         vector[n_persons] expected;
-        score = scores[n];
-        for (j in 1 : moves_thresholds * n_persons) {
-          score[j] = fma(-by_scale[n, j], scale[j], fma(-by_shift[n, j], lift[j], score[j]));
-        }
-        for (u in first_trait[c] : (is_trait ? 0 : t - 1)) {
-          for (j in 1 : n_persons) {
-            score[j] = fma(-gamma_by_theta[u, j], theta[j, u], score[j]);
-          }
-        }
         if (pooled) {
           sd = is_trait ? sd_theta[t] : sd_gamma[c];
         }
         if (correlated) {
-          expected = centred_sum(innovation, factor[r], r - 1, sd, members[n]);
-          for (j in 1 : n_persons) {
-            score[j] = fma(-informations[n, j], expected[j], score[j]);
+          vector[r - 1] weights;
+          for (l in 1 : r - 1) {
+            weights[l] = sd * factor[r, l];
           }
+          expected = centred_sum(innovation, weights, members[n]);
           sd *= factor[r, r];
+        }
+        score = less_products(scores[n], {informations[n], by_scale[n], by_shift[n]},
+                              {expected, scale, lift}, 2 - correlated, 1 + 2 * moves_thresholds);
+        if (!is_trait) {
+          score = less_products(score, gamma_by_theta, traits, first, t - 1);
         }
         if (grouped) {
           vector[n_persons] information = informations[n];
@@ -322,6 +329,7 @@ transformed parameters {
                                              : sd * innovation[r, j];
           if (is_trait) {
             theta[j, t] = value;
+            traits[t, j] = value;
           } else {
             gamma[j, c] = value;
           }
@@ -420,6 +428,10 @@ model {
         prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
         beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
         item_member, family);
+  }
+  // This remainder is 0, but its derivative by the target is 1.
+  if (extra_force > 0) {
+    target += extra_force * fmod(target(), 2 ^ -80);
   }
 }
 generated quantities {

@@ -7,6 +7,11 @@ functions {
                   int n);
   vector centred_effects(vector z, real sd, vector information, vector score, data vector member,
                          data int with_prior);
+  vector centred_sum(array[] vector terms, vector weights, data vector member);
+  vector less_products(vector x, data array[] vector factors, array[] vector terms, int first,
+                       int last);
+  vector less_fractions(data vector x, data array[] vector above, data array[] vector below,
+                        vector precisions, int first);
   vector item_parameters(
       vector white, vector along, vector tau, matrix by_trait, data vector spread,
       data matrix directions, data int slopes, data int pooled, data real prior_beta,

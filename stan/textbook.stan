@@ -4,6 +4,7 @@ functions {
   #include functions/correlation.stan
   #include functions/effects.stan
   #include functions/guided.stan
+  #include functions/person_sums.stan
   #include functions/groups.stan
   #include functions/families.stan
   #include functions/likelihood.stan

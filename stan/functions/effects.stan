@@ -25,26 +25,6 @@ real member_sum(matrix x, int column, data vector member) {
   return total;
 }
 
-// sd times the weighted sum of the first n terms, less its mean over the members.
-vector centred_sum(array[] vector terms, array[] real weights, int n, real sd, data vector member) {
-  vector[rows(member)] result;
-  real total = 0;
-  for (l in 1 : n) {
-    real weight = sd * weights[l];
-    for (j in 1 : rows(member)) {
-      result[j] = l == 1 ? weight * terms[l, j] : fma(weight, terms[l, j], result[j]);
-    }
-  }
-  for (j in 1 : rows(member)) {
-    total = fma(member[j], result[j], total);
-  }
-  total /= sum(member);
-  for (j in 1 : rows(member)) {
-    result[j] -= total;
-  }
-  return result;
-}
-
 // Both densities are up to a constant.
 real zero_normal_lpdf(vector x, data real sd) {
   return -dot_self(x) / (2 * square(sd));

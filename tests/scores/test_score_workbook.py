@@ -1,7 +1,6 @@
 """The workbook, read back by two independent readers."""
 
 import time
-from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -9,7 +8,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 from score_cases import TEXT, read, run_jobs
 
-from mtirt.io.tables import read_own_csv
+from mtirt.io.tables import write_rounded
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.scores import workbook
 from predict.predict_cases import small_dataset
@@ -20,15 +19,15 @@ ODD += ["{=A1}", "mailto:a@b.c", "x" * 300]
 
 def written(path, **columns):
     advice = Recommendation(None, "PCM", "not tested", False, "One task.", True, True)
-    workbook.write_xlsx(advice, {"persons": lambda: pd.DataFrame(columns)}, path)
+    write_rounded(pd.DataFrame(columns), table := path.with_suffix(".csv"))
+    workbook.write_xlsx(advice, {"persons": table}, path)
     return path
 
 
 def test_every_sheet_equals_its_csv(tmp_path):
     tables = run_jobs(small_dataset(), tmp_path, "mtGPCM_RStj", converged=False)
-    readers = {name: partial(read_own_csv, path) for name, path in tables.items()}
     advice = Recommendation.read(tmp_path / "recommendation.json")
-    workbook.write_xlsx(advice, readers, book := tmp_path / "book.xlsx")
+    workbook.write_xlsx(advice, tables, book := tmp_path / "book.xlsx")
     text = dict.fromkeys(TEXT, str)
     sheets = pd.read_excel(
         book, None, engine="openpyxl", dtype=text, keep_default_na=False, na_values=[""]
@@ -45,24 +44,24 @@ def test_every_sheet_equals_its_csv(tmp_path):
 
 
 def test_the_bytes_are_the_same_at_another_time_and_place(tmp_path, monkeypatch):
-    first = written(tmp_path / "a.xlsx", id=ODD).read_bytes()
+    first = written(tmp_path / "a.xlsx", person=ODD).read_bytes()
     time.sleep(1.1)
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "JST-9")
         time.tzset()
-        second = written(tmp_path / "b.xlsx", id=ODD).read_bytes()
+        second = written(tmp_path / "b.xlsx", person=ODD).read_bytes()
     time.tzset()
     assert second == first
 
 
 def test_ids_are_text_cells(tmp_path):
-    cells = openpyxl.load_workbook(written(tmp_path / "a.xlsx", id=ODD))["persons"]["A"][1:]
+    cells = openpyxl.load_workbook(written(tmp_path / "a.xlsx", person=ODD))["persons"]["A"][1:]
     assert [(c.value, c.data_type, c.hyperlink) for c in cells] == [(id, "s", None) for id in ODD]
 
 
 def test_markup_control_characters_and_their_lookalikes_survive(tmp_path):
     ids = ["a\x01b", "a\rb", "_x0041_", "<r>a & b</r>", "<r><t>a</t></r>"]
-    book = CalamineWorkbook.from_path(written(tmp_path / "a.xlsx", id=ids))
+    book = CalamineWorkbook.from_path(written(tmp_path / "a.xlsx", person=ids))
     assert book.get_sheet_by_name("persons").to_python()[1:] == [[id] for id in ids]
 
 
@@ -72,10 +71,12 @@ def test_numbers_and_flags_keep_their_type(tmp_path):
     assert repr(rows) == "[(0.1, True), (None, False), ('-inf', None)]"
 
 
-@pytest.mark.parametrize(("n_rows", "n_sheets"), [(0, 1), (3, 1), (4, 2), (6, 2), (7, 3)])
-def test_long_tables_continue_under_a_new_header(n_rows, n_sheets, tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_ROWS", 3)
-    sheets = pd.read_excel(written(tmp_path / "a.xlsx", n=range(n_rows)), None, engine="calamine")
-    del sheets["about"]
-    assert list(sheets) == ["persons", "persons 2", "persons 3"][:n_sheets]
-    assert [n for sheet in sheets.values() for n in sheet["n"]] == list(range(n_rows))
+@pytest.mark.parametrize("n_rows", [0, 3, 4])
+def test_a_table_is_whole_or_its_sheet_names_its_file(n_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_CELLS", 7)
+    book = written(tmp_path / "a.xlsx", m=range(n_rows), n=range(n_rows))
+    sheet = pd.read_excel(book, "persons", engine="calamine")
+    if n_rows <= 3:
+        assert sheet["n"].tolist() == list(range(n_rows))
+    else:
+        assert sheet.empty and "persons.csv" in sheet.columns[0]

@@ -7,12 +7,15 @@ from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Text that already starts with apostrophes gets one more, so that reading can undo the guard.
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 # A number, or a threshold such as -2|-1.
 _NUMERIC = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?|-\d+\|-?\d+")
-_ROWS_AT_ONCE = 50_000
+_QUOTE, _NEEDS_QUOTES = '"', re.compile(r'[",\r\n]')
+_ROWS_AT_ONCE, _DIGITS = 50_000, 10
 Columns = list[str] | Callable[[str], bool] | None
 # In every table of either kind of study these hold text, which may look like a number or like NA.
 TEXT_COLUMNS = (
@@ -56,9 +59,9 @@ def _with_texts(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFra
     return table
 
 
-def read_own_csv(path: Path, columns: Columns = None) -> pd.DataFrame:
+def read_own_csv(path: Path, columns: Columns = None, rows: int | None = None) -> pd.DataFrame:
     """Read a table that mtirt wrote, keeping names such as 007 and NA as text."""
-    return read_csv(path, usecols=columns, dtype=dict.fromkeys(TEXT_COLUMNS, str))
+    return read_csv(path, usecols=columns, nrows=rows, dtype=dict.fromkeys(TEXT_COLUMNS, str))
 
 
 def flagged(table: pd.DataFrame, converged: bool | pd.Series, simulated: bool) -> pd.DataFrame:
@@ -67,17 +70,26 @@ def flagged(table: pd.DataFrame, converged: bool | pd.Series, simulated: bool) -
 
 
 def write_rounded(table: pd.DataFrame, path: Path) -> None:
-    """Give numbers ten digits."""
+    """Give numbers ten digits. Arrow writes long tables several times faster than pandas."""
     table = guard(table)
-    # Formatting here gives the same text as pandas' float_format, in much less time.
-    floats = [name for name, dtype in table.dtypes.items() if dtype == np.float64]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+    with path.open("wb") as file:
+        table.iloc[:0].to_csv(file, index=False)
+        for start in range(0, len(table), _ROWS_AT_ONCE):
             part = table.iloc[start : start + _ROWS_AT_ONCE]
-            part = part.assign(**{name: _as_text(part[name]) for name in floats})
-            part.to_csv(file, index=False, header=not start, float_format="%.10g")
+            lines = pc.binary_join_element_wise(
+                *(_as_text(cells) for _, cells in part.items()), ",", null_handling="replace"
+            )
+            file.writelines((line or '""').encode() + b"\n" for line in lines.to_pylist())
 
 
-def _as_text(numbers: pd.Series) -> pd.Series:
-    text = [f"{number:.10g}" if number == number else "" for number in numbers.tolist()]
-    return pd.Series(text, numbers.index, dtype=object)
+def _as_text(cells: pd.Series) -> pa.Array:
+    if cells.dtype.kind == "f":
+        numbers = cells.to_numpy(np.float64, na_value=np.nan)
+        size = np.nan_to_num(np.abs(numbers), nan=0, posinf=0)
+        unit = 10 ** (_DIGITS - 1 - np.floor(np.log10(size.clip(1e-290))))
+        return pa.array(np.rint(numbers * unit) / unit, from_pandas=True).cast(pa.string())
+    # Arrow's own writer would quote all text, and put flags in lower case.
+    codes, values = pd.factorize(cells)
+    texts = [f"{each:.{_DIGITS}g}" if isinstance(each, float) else str(each) for each in values]
+    texts = [f'"{t.replace(_QUOTE, 2 * _QUOTE)}"' if _NEEDS_QUOTES.search(t) else t for t in texts]
+    return pa.array([*texts, ""]).take(codes % (len(texts) + 1))

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -566,7 +565,7 @@ def workbook(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.scores.workbook import write_xlsx
 
-        sheets = {name: partial(files.table, file) for name, file in tables.items()}
+        sheets = {name: files[file] for name, file in tables.items()}
         write_xlsx(files.recommendation(), sheets, files[output])
 
     return Job("workbook", study, folder, work, [RECOMMENDATION, *tables.values()], [output])

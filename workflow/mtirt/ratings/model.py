@@ -147,7 +147,7 @@ class Family:
 
 
 def _partial_credit_logits(predictor: Floats) -> Floats:
-    logits = np.empty((len(predictor) + 1, *predictor.shape[1:]))
+    logits = np.empty((len(predictor) + 1, *predictor.shape[1:]), predictor.dtype)
     logits[0] = 0
     for index, step in enumerate(predictor):  # several times faster than np.cumsum
         np.add(logits[index], step, out=logits[index + 1])

@@ -21,11 +21,12 @@ from mtirt.core.log import progress
 from mtirt.sampling.attempts import Fit
 from mtirt.sampling.chains import Chains, ChainState, read_draws, read_trace
 from mtirt.sampling.diagnostics import Mismatch, mismatch
-from mtirt.sampling.nuts import Problem
+from mtirt.sampling.nuts import Problem, tried_step
 from mtirt.sampling.whitening import Whitening, matching_covariance
 
 # The draws are nearly independent at these bold steps and short paths.
-PILOT = Sampler(chains=2, warmup=50, draws=60, adapt_delta=0.64, max_treedepth=5)
+PILOT = Sampler(chains=2, warmup=50, draws=60, adapt_delta=0.7, max_treedepth=5)
+_PATH = 2.5
 _TUNING = 15  # iterations of the warm-up, before each of the two windows
 _LEAST_CORRELATION = 0.3
 _LARGEST_BLOCK = 40  # a third of the pilot's draws
@@ -96,14 +97,16 @@ def approximate_and_judge(
     rng = np.random.default_rng(sampler.seed)
     starts = np.stack([problem.start(rng) for _ in range(PILOT.chains)])
     metric = Whitening.diagonal(problem.spread)
-    state = ChainState(
-        problem.data, PILOT, starts, metric, rng, PILOT.max_treedepth, PILOT.adapt_delta
-    )
+    depth = PILOT.max_treedepth - 1
+    state = ChainState(problem.data, PILOT, starts, metric, rng, depth, PILOT.adapt_delta)
     chains = Chains(executable, state, threads, label)
-    early = _window(chains, PILOT.warmup - 2 * _TUNING, ())
-    state.whitening = Whitening.estimate(*early[:2]) or metric
+    *early, _, step = _window(chains, _TUNING, PILOT.warmup - 2 * _TUNING, ())
+    state.whitening = Whitening.estimate(*early) or metric
     del early
-    positions, gradients, pilot = _window(chains, PILOT.draws, wanted)
+    state.set_step(step, _PATH)
+    for iterations in (_TUNING // 3, _TUNING - _TUNING // 3):
+        state.set_step(tried_step(chains, iterations, PILOT.adapt_delta), _PATH)
+    positions, gradients, pilot, _ = _window(chains, 0, PILOT.draws, wanted)
     normal = Normal.estimate(positions, gradients, problem.blocks)
     del positions, gradients
     draws = named(chains.draw_normal(normal.centre, normal.stan_data(), sampler.draws, wanted))
@@ -134,17 +137,16 @@ def approximate_and_judge(
     return Fit(tree, diagnostics)
 
 
-def _window(chains: Chains, draws: int, wanted: Collection[str]) -> tuple[Floats, Floats, Arrays]:
-    """Move the chains on, and return their positions, gradients and wanted variables."""
+def _window(
+    chains: Chains, tuning: int, draws: int, wanted: Collection[str]
+) -> tuple[Floats, Floats, Arrays, float]:
+    """Move the chains on, and return their positions, gradients, wanted variables and step size."""
     state = chains.state
-    with chains.advance(
-        _TUNING, draws, adapt_delta=state.adapt_delta, save_diagnostics=True
-    ) as fit:
-        white, pull, _, _ = read_trace(fit, state.positions.shape[1])
+    with chains.advance(tuning, draws, adapt_delta=state.adapt_delta, save_diagnostics=True) as fit:
+        trace = read_trace(fit, state)
         values = read_draws(fit, wanted)[0]
-    positions, gradients = state.whitening.position(white), state.whitening.position_gradient(pull)
-    state.positions = positions[:, -1].copy()
-    return positions, gradients, values
+    state.positions = trace.positions[:, -1].copy()
+    return trace.positions, trace.gradients, values, trace.step_size
 
 
 def _compare(

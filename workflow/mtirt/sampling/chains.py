@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from cmdstanpy import CmdStanMCMC, CmdStanModel
 from numpy.typing import NDArray
 
@@ -25,12 +27,14 @@ from mtirt.core.errors import MtirtError
 from mtirt.core.files import is_full, says_no_room
 from mtirt.core.log import progress
 from mtirt.core.scratch import scratch_folder
+from mtirt.sampling.steps import LONGEST_STEP, extra_force
 from mtirt.sampling.whitening import Whitening
 
 _SECONDS_BETWEEN_REPORTS = 15
 _LINES_KEPT = 8
 _NOT_FINISHED = -1  # CmdStanPy's code for a chain that it could not start or follow
 _TAIL_BYTES = 1000
+_BYTES_AT_ONCE = 2**20
 _DIGITS = 7  # stan/cpp/short_numbers.hpp writes this many quickly
 
 # CmdStan's names and ArviZ's.
@@ -57,7 +61,13 @@ class ChainState:
     rng: np.random.Generator
     depth: int  # of the deepest tree allowed
     adapt_delta: float  # the sampler's, unless the warm-up raised it
+    step: float | None = None  # of the kind in steps.py; without one, Stan tunes its own
     costs: list[tuple[int, float]] = field(default_factory=list)
+
+    def set_step(self, step: float, path: float) -> None:
+        """Allow trees just deep enough for a path of this length."""
+        self.step = min(step, LONGEST_STEP)
+        self.depth = min(math.ceil(math.log2(1 + path / self.step)), self.sampler.max_treedepth)
 
 
 class Chains:
@@ -75,11 +85,15 @@ class Chains:
         """Each chain is a process with its own random stream, so threads cannot change a number."""
         state, n_chains = self.state, len(self.active)
         inits = [{"white": w} for w in state.whitening.white(state.positions)[self.active]]
-        within_chain = {"threads": max(1, self._threads // n_chains)}
+        settings: dict[str, float] = {"threads": max(1, self._threads // n_chains)}
+        if state.step:
+            step_size, settings["extra_force"] = state.step, extra_force(state.step)
+        if state.step or not tuning:
+            options |= {"adapt_engaged": False, "adapt_delta": None}
         with sampler_scratch(self.console, self.active[0] + 1) as scratch:
             with contextlib.redirect_stdout(self.console):
                 fit = self._program.sample(
-                    state.data | state.whitening.stan_data() | within_chain,
+                    state.data | state.whitening.stan_data() | settings,
                     chains=n_chains,
                     chain_ids=[chain + 1 for chain in self.active],
                     parallel_chains=min(self._threads, n_chains),
@@ -225,10 +239,13 @@ def _is_whole(path: Path) -> bool:
     return b"(Total)" in tail if has_draws else tail.endswith(b"\n")
 
 
-def _columns(file: str, wanted: Iterable[int], dtype: type = np.float64) -> NDArray:
-    return np.loadtxt(
-        file, dtype, delimiter=",", comments=("#", "lp__"), usecols=list(wanted), ndmin=2
-    )
+def _columns(file: str, wanted: Sequence[int], dtype: type = np.float64) -> NDArray:
+    """Arrow converts numbers several times faster than NumPy, if they are all in one column."""
+    with Path(file).open("rb", buffering=_BYTES_AT_ONCE) as stream:
+        rows = (line[:-1] for line in stream if not line.startswith((b"#", b"lp__")))
+        places, kind = pa.array(wanted, pa.int32()), pa.from_numpy_dtype(dtype)
+        cells = (pc.split_pattern(pa.array([row]), ",").values.take(places) for row in rows)
+        return np.array([each.cast(kind).to_numpy() for each in cells], dtype, ndmin=2)
 
 
 def _wanted_columns(
@@ -281,14 +298,31 @@ def read_last_point(fit: CmdStanMCMC, size: int) -> Floats:
     return np.array(points, dtype=np.float64)
 
 
-def read_trace(fit: CmdStanMCMC, size: int) -> tuple[Floats, Floats, float, bool]:
-    """Return the parameters and gradients by chain and draw, the step size, and if any diverged."""
+@dataclass(frozen=True)
+class Trace:
+    """A stretch of the warm-up. The arrays run over chain, draw and parameter."""
+
+    positions: Floats
+    gradients: Floats
+    step_size: float
+    acceptance: float
+    diverged: bool
+
+
+def read_trace(fit: CmdStanMCMC, state: ChainState) -> Trace:
+    size, force = state.positions.shape[1], 1 + extra_force(state.step or 0)
     first = len(_STATISTICS)
-    wanted = [*range(first, first + size), *range(first + 2 * size, first + 3 * size)]
-    wanted += [list(_STATISTICS).index("stepsize__"), _DIVERGING]
+    wanted = [*range(first + size), *range(first + 2 * size, first + 3 * size)]
     table = np.stack([_columns(file, wanted) for file in fit.diagnostic_files or ()])
-    step_size, diverged = table[..., -2:].mean(axis=(0, 1))
-    return table[..., :size], -table[..., size:-2], float(step_size), bool(diverged)
+    means = dict(zip(_STATISTICS.values(), table[..., :first].mean(axis=(0, 1)), strict=True))
+    white, downhill = np.split(table[..., first:], 2, axis=-1)
+    return Trace(
+        state.whitening.position(white),
+        state.whitening.position_gradient(downhill / -force),
+        float(means["step_size"]),
+        float(means["acceptance_rate"]),
+        bool(means["diverging"]),
+    )
 
 
 def read_cost(fit: CmdStanMCMC) -> tuple[int, float]:

@@ -20,6 +20,7 @@ ESS_NEEDED = 400
 _RHAT_OF_SOUND_CHAINS = 1.1
 _BLOCK = 16
 _FEWEST_DRAWS = 4
+_BATCHES = 6
 # A pilot's own error is about 0.03 in the widths of the persons' parameters, and 0.15 in offsets.
 WIDTH_LIMIT, _LOOSE_WIDTH_LIMIT, OFFSET_LIMIT = 0.07, 0.15, 0.25
 
@@ -59,6 +60,7 @@ class Mismatch:
 
     width: float  # its mean SD, over that of the exact draws around its mean
     offset: float  # the root mean square distance of the means, in its SDs
+    error: float  # the standard error of `width`, from how the exact draws' spread wanders
     values: int
     strict: bool
 
@@ -69,6 +71,9 @@ class Mismatch:
             return f"intervals {1 - self.width:.0%} too narrow for {name}"
         if self.strict and self.width - 1 > WIDTH_LIMIT:
             return f"intervals {self.width - 1:.0%} too wide for {name}"
+        # An SD near zero, above all, takes far more draws than the pilot has.
+        if self.strict and 2 * self.error > WIDTH_LIMIT:
+            return f"intervals uncertain by {2 * self.error:.0%} for {name}"
         if not self.offset <= noise * OFFSET_LIMIT:
             return f"means {self.offset:.2f} SDs off for {name}"
         return ""
@@ -82,9 +87,11 @@ def mismatch(approximate: NDArray, exact: NDArray, strict: bool) -> Mismatch | N
         return None
     mean, sd = (f(ours, axis=0, dtype=np.float64)[varying] for f in (np.mean, np.std))
     distances = theirs[:, varying] - mean
+    spreads = [np.sqrt((part**2).mean()) for part in np.array_split(distances / sd, _BATCHES)]
     return Mismatch(
         width=float(sd.mean() / np.sqrt((distances**2).mean(axis=0)).mean()),
         offset=float(np.sqrt(((distances.mean(axis=0) / sd) ** 2).mean())),
+        error=float(np.std(np.log(spreads), ddof=1) / math.sqrt(_BATCHES)),
         values=int(varying.sum()),
         strict=strict,
     )

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from mtirt.config.settings import Sampler
 from mtirt.core.arrays import Floats, Indices
-from mtirt.sampling.chains import Chains, ChainState, read_draws, read_last_point, read_trace
+from mtirt.sampling.chains import Chains, ChainState, Trace, read_draws, read_last_point, read_trace
+from mtirt.sampling.steps import retuned
 from mtirt.sampling.whitening import Whitening
 
 # Shares of the warm-up that end in a new metric. The rest tunes the step size alone.
@@ -20,11 +21,12 @@ _SHORTEST_WINDOW = 30
 _DRAWS_FOR_METRIC = 320
 # In a round posterior, paths of this length give ample ESS for the convergence rule. NUTS doubles
 # its path until it passes pi, and so often takes twice the steps.
-_PATH_THAT_SUFFICES = 2.0
+_PATH_THAT_SUFFICES = 1.7
+_TRIAL = 0.05  # the share of the warm-up that tries out a step size
 _WIDEST_IF_ROUND = 2.5
 _CAREFUL_ACCEPTANCE = 0.92
 # Until the metric is learned, one chain's longest paths could cost more than the whole fit.
-_DEEPEST_WITHOUT_METRIC = 6
+_DEEPEST_WITHOUT_METRIC = 4
 Part = tuple[Floats, Floats]  # guessed means and SDs of some sampled parameters
 
 
@@ -74,25 +76,25 @@ def start_nuts(
     rng = np.random.default_rng(sampler.seed)
     starts = np.stack([problem.start(rng) for _ in range(sampler.chains)])
     whitening = Whitening.diagonal(problem.spread)
-    steps = sampler.max_treedepth, sampler.adapt_delta
-    state = ChainState(problem.data, sampler, starts, whitening, rng, *steps)
+    limits = sampler.max_treedepth, sampler.adapt_delta
+    state = ChainState(problem.data, sampler, starts, whitening, rng, *limits)
     chains = Chains(executable, state, threads, label)
-    windows = []
-    for iterations in _windows(sampler):
-        if problem.may_choose_paths:
-            state.depth = min(state.depth, _DEEPEST_WITHOUT_METRIC)
-        windows.append(_learn_metric(chains, iterations))
-        state.depth = sampler.max_treedepth
-    if problem.may_choose_paths and len(windows) == len(_WINDOWS):
-        _choose_paths(state, *windows[-1])
+    windows = _windows(sampler)
+    # Whoever asks for careful steps, as a retry does, gets plain NUTS.
+    asks_for_care = sampler.adapt_delta >= _CAREFUL_ACCEPTANCE
+    if problem.may_choose_paths and len(windows) == len(_WINDOWS) and not asks_for_care:
+        _warm_up_and_choose_paths(chains, *windows)
+    else:
+        for iterations in windows:
+            _learn_metric(chains, iterations)
     return chains
 
 
 def finish_nuts(chains: Chains, wanted: Collection[str]) -> Run:
-    """Tune the step size, and draw. From here on the chains are independent."""
-    sampler = chains.state.sampler
-    tuning = sampler.warmup - sum(_windows(sampler))
-    return _draw(chains, tuning, sampler.draws, wanted, adapt_delta=chains.state.adapt_delta)
+    """Tune the step size if that is still to do, and draw. The chains are now independent."""
+    state, sampler = chains.state, chains.state.sampler
+    tuning = 0 if state.step else sampler.warmup - sum(_windows(sampler))
+    return _draw(chains, tuning, sampler.draws, wanted, adapt_delta=state.adapt_delta)
 
 
 def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
@@ -105,8 +107,7 @@ def continue_nuts(run: Run, draws: int, thin: int = 1) -> Run:
     run.chains.console.add_iterations(draws * thin)
     run.chains.state.depth = run.chains.state.sampler.max_treedepth
     step_size = run.statistics["step_size"][:, -1].tolist()
-    options: dict[str, Any] = {"step_size": step_size, "adapt_engaged": False}
-    more = _draw(run.chains, 0, draws * thin, list(run.draws), thin, **options)
+    more = _draw(run.chains, 0, draws * thin, list(run.draws), thin, step_size=step_size)
     return replace(
         more,
         draws=_joined(run.draws, more.draws, thin // run.thin),
@@ -119,31 +120,54 @@ def _windows(sampler: Sampler) -> list[int]:
     return [n for share in _WINDOWS if (n := int(share * sampler.warmup)) >= _SHORTEST_WINDOW]
 
 
-def _learn_metric(chains: Chains, iterations: int) -> tuple[float, bool]:
-    """Return the step size that the window used, and whether a transition diverged."""
+def _learn_metric(chains: Chains, iterations: int) -> Trace:
     state = chains.state
-    # These draws only shape the metric, so longer steps and their halved cost are fine.
-    bolder = state.sampler.adapt_delta**2
-    draws = 2 * iterations // 3
+    draws = iterations if state.step else 2 * iterations // 3
     thin = min(math.ceil(state.sampler.chains * draws / _DRAWS_FOR_METRIC), draws // 10)
     with chains.advance(
-        iterations - draws, draws, thin=thin, adapt_delta=bolder, save_diagnostics=True
+        iterations - draws, draws, thin=thin, adapt_delta=_bolder(state), save_diagnostics=True
     ) as fit:
-        white, gradients, step_size, diverged = read_trace(fit, state.positions.shape[1])
-    positions = state.whitening.position(white)
-    estimate = Whitening.estimate(positions, state.whitening.position_gradient(gradients))
-    state.positions, state.whitening = positions[:, -1], estimate or state.whitening
-    return step_size, diverged
+        trace = read_trace(fit, state)
+    estimate = Whitening.estimate(trace.positions, trace.gradients)
+    state.positions, state.whitening = trace.positions[:, -1].copy(), estimate or state.whitening
+    return trace
 
 
-def _choose_paths(state: ChainState, bold_step_size: float, diverged: bool) -> None:
-    """A round posterior gets short paths. One with a ridge or a cliff gets finer steps."""
-    if diverged or state.whitening.widths.max(initial=1) > _WIDEST_IF_ROUND:
-        state.adapt_delta = max(state.adapt_delta, _CAREFUL_ACCEPTANCE)
+def _bolder(state: ChainState) -> float:
+    """Draws that only shape the metric can take longer steps, which also find any cliffs."""
+    return state.sampler.adapt_delta**2
+
+
+def _warm_up_and_choose_paths(chains: Chains, first: int, second: int) -> None:
+    """A round posterior gets short paths, one with a ridge finer steps, and a cliff plain NUTS."""
+    state, sampler = chains.state, chains.state.sampler
+    state.depth = min(state.depth, _DEEPEST_WITHOUT_METRIC)
+    trial = int(_TRIAL * sampler.warmup)
+    _set_step(state, _learn_metric(chains, first).step_size)
+    _set_step(state, tried_step(chains, trial, _bolder(state)))
+    trace = _learn_metric(chains, second - trial)
+    if trace.diverged or not _is_round(state):
+        state.adapt_delta = _CAREFUL_ACCEPTANCE
+    if trace.diverged:
+        state.step, state.depth = None, sampler.max_treedepth
         return
-    # The share of rejections grows as the square of the step size.
-    step_size = bold_step_size / math.sqrt(1 + state.sampler.adapt_delta)
-    state.depth = min(state.depth, math.ceil(math.log2(1 + _PATH_THAT_SUFFICES / step_size)))
+    _set_step(state, retuned(trace.step_size, trace.acceptance, state.adapt_delta))
+    for iterations in (2 * trial, sampler.warmup - first - second - 2 * trial):
+        _set_step(state, tried_step(chains, iterations, state.adapt_delta))
+
+
+def _is_round(state: ChainState) -> bool:
+    return bool(state.whitening.widths.max(initial=1) <= _WIDEST_IF_ROUND)
+
+
+def _set_step(state: ChainState, step: float) -> None:
+    state.set_step(step, _PATH_THAT_SUFFICES * (1 if _is_round(state) else 2))
+
+
+def tried_step(chains: Chains, iterations: int, target: float) -> float:
+    """Move the chains on, and return the step that should give the target rate of acceptance."""
+    seen = _draw(chains, 0, iterations, ()).statistics
+    return retuned(float(seen["step_size"].mean()), float(seen["acceptance_rate"].mean()), target)
 
 
 def _draw(

@@ -21,7 +21,7 @@ from mtirt.ratings.checks.predictive import Answers, blocks, ratio, replicate, t
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import SAME, constant_answers
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.predict.probabilities import Predictor, chunks
+from mtirt.ratings.predict.probabilities import predictors
 
 FALSE_DISCOVERIES = 0.05
 LARGE_INFIT = 1.3
@@ -128,10 +128,10 @@ def residuals(dataset: Dataset, posterior: Posterior) -> Residuals:
     by_person = np.zeros((len(dataset.persons), 5, n_draws))
     by_item = np.zeros((len(dataset.items), 5, n_draws))
     means = np.zeros((len(dataset.ratings), dataset.items["n_categories"].max()))
-    for chunk in chunks(dataset, rows, n_draws):
-        mass = Predictor(chunk, posterior).with_style.probabilities
+    for chunk, predictor in predictors(dataset, rows, posterior):
+        mass = predictor.with_style.probabilities
         means[chunk.rows, : len(mass)] = mass.mean(axis=2).T
-        scale = np.arange(len(mass), dtype=np.float64)
+        scale = np.arange(len(mass), dtype=mass.dtype)
         # On a scale from 0 to 1, so that a long scale does not outweigh a person's other tasks.
         scale /= scale[-1]
         squares = (scale[:, np.newaxis, np.newaxis] - np.tensordot(scale, mass, 1)) ** 2

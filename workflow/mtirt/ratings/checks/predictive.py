@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mtirt.core.arrays import Floats, Indices, summer
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.fit.posterior import EFFECTS, Posterior, posterior_of
-from mtirt.ratings.predict.probabilities import Predictor, chunks
+from mtirt.ratings.predict.probabilities import predictors
 from mtirt.sampling.draws import Draws, all_draws, open_posterior
 
 # [row, set]. Set 0 holds the observed categories and the others one draw each; -1 is no answer.
@@ -88,9 +88,9 @@ def replicate(dataset: Dataset, posterior: Posterior, seed: int) -> Answers:
     random, n_draws = np.random.default_rng(seed), posterior.n_draws
     answers = np.full((len(dataset.ratings), 1 + n_draws), -1, dtype=np.int16)
     answers[:, 0] = dataset.category
-    for chunk in chunks(dataset, np.flatnonzero(dataset.category >= 0), n_draws):
+    for chunk, predictor in predictors(dataset, np.flatnonzero(dataset.category >= 0), posterior):
         uniform = random.random((len(chunk.rows), n_draws))
-        answers[chunk.rows, 1:] = Predictor(chunk, posterior).with_style.simulate(uniform)
+        answers[chunk.rows, 1:] = predictor.with_style.simulate(uniform)
     return answers
 
 

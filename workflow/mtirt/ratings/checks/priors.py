@@ -24,7 +24,7 @@ from mtirt.ratings.predict.correction import (
     shift_is_removed,
     with_item_pull,
 )
-from mtirt.ratings.predict.probabilities import Predictor, chunks
+from mtirt.ratings.predict.probabilities import predictors
 from mtirt.ratings.scores.groups import GroupPairs, Pair
 from mtirt.ratings.settings import PRIOR_PRESETS
 from mtirt.sampling.draws import open_posterior
@@ -130,8 +130,8 @@ def _corrected(
     posterior = with_item_pull(dataset, posterior)
     moved = np.zeros((len(dataset.tasks), n_draws))
     sums = np.zeros((len(dataset.traits) * n_persons, n_draws), dtype=np.float32)
-    for chunk in chunks(dataset, rows, n_draws):
-        predictor, category = Predictor(chunk, posterior), dataset.category[chunk.rows]
+    for chunk, predictor in predictors(dataset, rows, posterior):
+        category = dataset.category[chunk.rows]
         top, corrected = len(chunk.thresholds), category[:, np.newaxis].astype(np.float64)
         if predictor.style_acts:
             target = predictor.target(removed[chunk.task_index])

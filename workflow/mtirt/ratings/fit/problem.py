@@ -56,6 +56,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "n_tau_basis": len(guide["tau_basis"]),
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
         "n_sds": len(knee),
+        "extra_force": 0,
         "n_mixed": 0,
         "mixing": [],
         "knee": knee,

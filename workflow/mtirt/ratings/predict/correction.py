@@ -27,7 +27,7 @@ from mtirt.sampling.draws import Draws
 
 RemoveShift = Literal["auto"] | bool
 # Below this width, rounding in the cumulative probabilities would show in the result.
-_NARROW = 1e-7
+_NARROW = {np.float64: 1e-7, np.float32: 1e-3}
 _KEPT = 0.5
 _PERSONS_AT_ONCE = 1000
 
@@ -67,13 +67,15 @@ def shares_below(category: Indices, styled: Distribution, target: Distribution) 
     """
     rows = np.arange(len(category))
     width = styled.probabilities[category, rows]
-    start = np.array([styled.probabilities[:y, row].sum(axis=0) for row, y in enumerate(category)])
+    narrow, start = _NARROW[width.dtype.type], np.zeros_like(width)
+    for lower, mass in enumerate(styled.probabilities[:-1]):
+        np.add(start, mass, out=start, where=(category > lower)[:, np.newaxis])
     share = accumulate(target.probabilities[:-1].copy())
     share -= start
-    share *= 1 / np.maximum(width, _NARROW)
+    share *= 1 / np.maximum(width, narrow)
     share.clip(0, 1, out=share)
-    if width.min() < _NARROW:
-        row, draw = np.nonzero(width < _NARROW)
+    if width.min() < narrow:
+        row, draw = np.nonzero(width < narrow)
         share[:, row, draw] = _in_log_space(
             category[row], styled.logits[:, row, draw], target.logits[:, row, draw]
         )
@@ -82,7 +84,7 @@ def shares_below(category: Indices, styled: Distribution, target: Distribution) 
 
 def _in_log_space(category: Indices, styled: Floats, target: Floats) -> Floats:
     """Do the same from [category, case] logits, counting from the nearer end of the scale."""
-    styled, target = log_softmax(styled, axis=0), log_softmax(target, axis=0)
+    styled, target = (log_softmax(each.astype(np.float64), axis=0) for each in (styled, target))
     top = len(styled) - 1
     scale = np.arange(top + 1)[:, np.newaxis]
     below = np.logaddexp.reduce(np.where(scale < category, styled, -np.inf))

@@ -64,14 +64,18 @@ class Distribution:
 class Predictor:
     """The model's predictor at some rows of one task."""
 
-    def __init__(self, chunk: "Chunk", posterior: Posterior) -> None:
+    def __init__(
+        self, chunk: "Chunk", posterior: Posterior, precision: Precision = np.float64
+    ) -> None:
         self._chunk, self._posterior, self._family = chunk, posterior, posterior.model.family
         self._style = (chunk.person, 0 if posterior.model.multitask else chunk.task_index)
-        self._beta = posterior.beta[chunk.thresholds].astype(np.float64)
-        self._trait = posterior.theta[chunk.person, chunk.trait] * chunk.key[:, np.newaxis]
+        self._beta = posterior.beta[chunk.thresholds].astype(precision)
+        self._trait = posterior.theta[chunk.person, chunk.trait].astype(precision)
+        self._trait *= chunk.key[:, np.newaxis]
         if posterior.alpha is not None:
             self._trait *= posterior.alpha[chunk.item]
-        self._weights = threshold_weights(len(self._beta) + 1, posterior.style_weights)
+        weights = threshold_weights(len(self._beta) + 1, posterior.style_weights)
+        self._weights = weights.astype(precision)
 
     @property
     def style_acts(self) -> bool:
@@ -96,7 +100,8 @@ class Predictor:
         level = self._trait if remove_shift else self._shifted_trait
         if self._posterior.model.keeps_item_pull:
             assert self._posterior.item_pull is not None
-            level = level + self._posterior.item_pull[self._chunk.person] * self._beta.mean(axis=0)
+            pull = self._posterior.item_pull[self._chunk.person].astype(level.dtype)
+            level = level + pull * self._beta.mean(axis=0)
         return Distribution(self._family, linear_predictor(level, self._beta))
 
     @cached_property
@@ -107,7 +112,7 @@ class Predictor:
         return self._trait + (shift if scale is None else scale * shift)
 
     def _own(self, term: Draws | None) -> Floats | None:
-        return None if term is None else term[self._style].astype(np.float64)
+        return None if term is None else term[self._style].astype(self._beta.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +148,16 @@ def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
             part = own[start : start + size]
             person, item = dataset.person_index[part], dataset.item_index[part]
             yield Chunk(part, index, person, item, trait[item], key[item], first[item] + steps)
+
+
+def predictors(
+    dataset: Dataset, rows: Indices, posterior: Posterior
+) -> Iterator[tuple[Chunk, Predictor]]:
+    """A graded model's probabilities are differences, which need double precision."""
+    tuned = posterior.model.family.tuned
+    precision = precision_for(len(rows), posterior.n_draws) if tuned else np.float64
+    for chunk in chunks(dataset, rows, posterior.n_draws):
+        yield chunk, Predictor(chunk, posterior, precision)
 
 
 def precision_for(n_ratings: int, n_draws: int) -> Precision:

@@ -23,7 +23,7 @@ from mtirt.ratings.predict.correction import (
     shift_is_removed,
     with_item_pull,
 )
-from mtirt.ratings.predict.probabilities import Predictor, chunks
+from mtirt.ratings.predict.probabilities import predictors
 from mtirt.ratings.scores.norms import estimate_norms
 from mtirt.ratings.scores.versions import z_scores
 from mtirt.ratings.settings import PaperPriors, PooledPriors
@@ -88,8 +88,9 @@ class Correction:
         removed = shift_is_removed(dataset, self.model, self.remove_shift)
         posterior = with_item_pull(dataset, posterior)
         corrected = np.where(dataset.category >= 0, dataset.category, np.nan)
-        for chunk in chunks(dataset, np.flatnonzero(dataset.category >= 0), 1):
-            predictor = Predictor(chunk, posterior)
+        for chunk, predictor in predictors(
+            dataset, np.flatnonzero(dataset.category >= 0), posterior
+        ):
             target = predictor.target(removed[chunk.task_index])
             answers = dataset.category[chunk.rows]
             corrected[chunk.rows] = corrected_category(answers, predictor.with_style, target)

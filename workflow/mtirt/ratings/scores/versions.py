@@ -19,7 +19,7 @@ from mtirt.ratings.predict.correction import (
     with_item_pull,
 )
 from mtirt.ratings.predict.predictions import Averages
-from mtirt.ratings.predict.probabilities import Predictor, chunks, precision_for
+from mtirt.ratings.predict.probabilities import precision_for, predictors
 from mtirt.ratings.predict.tiles import tiles
 from mtirt.sampling.draws import spread
 
@@ -144,8 +144,7 @@ def _cumulative(
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
     posterior = with_item_pull(dataset, posterior)
     rows = np.flatnonzero((dataset.category >= 0) & ~dataset.ratings["task"].isin(withheld))
-    for chunk in chunks(dataset, rows, posterior.n_draws):
-        predictor = Predictor(chunk, posterior)
+    for chunk, predictor in predictors(dataset, rows, posterior):
         if predictor.style_acts:
             target = predictor.target(removed[chunk.task_index])
             category = dataset.category[chunk.rows]

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from mtirt.core.outputs import find
 from mtirt.core.scratch import scratch_folder
+from mtirt.io.tables import read_own_csv
 from mtirt.ratings.decide.recommendation import Recommendation
 from mtirt.ratings.outputs import OUTPUTS
 
@@ -20,28 +21,29 @@ SHEETS = (
     *("persons", "item_means", "scale_scores", "validity", "corrected", "plausible"),
     *("scale_correlations", "norm_correlations", "correction_summary", "group_contrasts"),
 )
-MAX_ROWS = 1_048_575  # of a sheet, below its header
+# More would take longer to write than a fast fit takes, and be slow to open.
+MOST_CELLS = 1_000_000
 
 
-def write_xlsx(
-    advice: Recommendation, tables: Mapping[str, Callable[[], pd.DataFrame]], path: Path
-) -> None:
-    """`tables` gives each of SHEETS when it is called, so that only one is in memory.
-
-    A table with too many rows continues on "<name> 2", and so on.
-    """
-    names = sorted(tables, key=SHEETS.index)
+def write_xlsx(advice: Recommendation, files: Mapping[str, Path], path: Path) -> None:
+    """`files` has the CSV file of each of SHEETS. A table that is too large stays there."""
+    tables = {name: _if_small(files[name]) for name in sorted(files, key=SHEETS.index)}
     with (
         scratch_folder() as scratch,
-        Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
+        Workbook(path, {"constant_memory": True, "tmpdir": scratch}) as book,
     ):
         book.set_properties({"created": datetime(1980, 1, 1)})  # the same bytes on every day
-        _add_sheet(book, "about", _about(advice, names))
-        for name in names:
-            table = tables[name]()
-            for page, start in enumerate(range(0, len(table) or 1, MAX_ROWS), start=1):
-                title = name if page == 1 else f"{name} {page}"
-                _add_sheet(book, title, table.iloc[start : start + MAX_ROWS])
+        _add_sheet(book, "about", _about(advice, list(tables)))
+        for name, table in tables.items():
+            if table is None:
+                table = pd.DataFrame(columns=[f"Over {MOST_CELLS:,} cells: open {name}.csv."])
+            _add_sheet(book, name, table)
+
+
+def _if_small(file: Path) -> pd.DataFrame | None:
+    most = MOST_CELLS // len(read_own_csv(file, rows=0).columns)
+    table = read_own_csv(file, rows=most + 1)
+    return table if len(table) <= most else None
 
 
 def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:
@@ -52,14 +54,15 @@ def _add_sheet(book: Workbook, name: str, table: pd.DataFrame) -> None:
     for column, header in enumerate(table.columns):
         sheet.set_column(column, column, max(13, len(header) + 3))
         _write_text(sheet, 0, column, header, bold)
-    for row, values in enumerate(table.itertuples(index=False, name=None), start=1):
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    for row, values in enumerate(cells, start=1):
         for column, value in enumerate(values):
             if isinstance(value, str):
                 # Excel shows a longer text as ### in the Text format.
                 _write_text(sheet, row, column, value, as_text if len(value) < 256 else None)
-            elif pd.api.types.is_bool(value):
+            elif isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
-            elif pd.isna(value):
+            elif value is None:
                 continue
             elif math.isinf(value):
                 sheet.write_string(row, column, str(value))
