@@ -30,8 +30,8 @@ _MOST_NAMED = 3
 _REMEDY = "For exact results, set `method: nuts` under `sampler` in the config, and run again."
 _RULE = (
     f"the SDs of each kind of person parameter were on average within {WIDTH_LIMIT:.0%} of the "
-    f"pilot run's, their means were within {OFFSET_LIMIT} SDs of it (root mean square), and the "
-    "other parameters met looser limits"
+    f"pilot run's, which were themselves known that well, their means were within {OFFSET_LIMIT} "
+    "SDs of it (root mean square), and the other parameters met looser limits"
 )
 _COLUMNS = (
     Column("Model"),

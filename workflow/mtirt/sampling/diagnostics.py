@@ -103,12 +103,6 @@ def _rhat(values: NDArray) -> NDArray:
     return rank_rhat(values)
 
 
-def _negative_ess(values: NDArray) -> NDArray:
-    from arviz_stats.base import array_stats  # slow to import
-
-    return -array_stats.ess(values, chain_axis=0, draw_axis=1, method="bulk")
-
-
 def _of_block(badness: Callable[[NDArray], NDArray], flat: NDArray, columns: NDArray) -> float:
     return float(badness(flat[..., columns].astype(np.float64)).max())
 
@@ -136,7 +130,7 @@ def judge(
     with ThreadPoolExecutor(threads) as pool:
         rhat, rhat_name = _worst(draws, _rhat, pool)
         some = {name: values for name, values in draws.items() if name in needs_ess}
-        ess, ess_name = _worst(some, _negative_ess, pool)
+        ess, ess_name = _worst(some, lambda values: -bulk_ess(values), pool)
     return Convergence(rhat, rhat_name, None if ess is None else -ess, ess_name, divergences)
 
 
@@ -145,16 +139,45 @@ def rank_rhat(values: NDArray) -> Floats:
     n_chains, n_draws, n_parameters = values.shape
     if n_draws < _FEWEST_DRAWS:
         return np.full(n_parameters, np.nan)
-    half = n_draws // 2
-    halves = np.concatenate([values[:, :half], values[:, -half:]]).reshape(-1, n_parameters)
-    pooled = np.ascontiguousarray(halves.T, dtype=np.float64)
+    pooled = _halves(values)
     folded = np.abs(pooled - np.median(pooled, axis=1, keepdims=True))
     bulk, tail = (
-        _split_rhat(_normal_scores(part).reshape(n_parameters, 2 * n_chains, half))
+        _split_rhat(_normal_scores(part).reshape(n_parameters, 2 * n_chains, -1))
         for part in (pooled, folded)
     )
     # Draws of two values fold to one, and then have no tail R-hat.
     return np.where(np.isnan(pooled).any(axis=1), np.nan, np.where(tail > bulk, tail, bulk))
+
+
+def bulk_ess(values: NDArray) -> Floats:
+    """Turn [chain, draw, parameter] into each parameter's bulk effective sample size."""
+    n_chains, n_draws, n_parameters = values.shape
+    if n_draws < _FEWEST_DRAWS:
+        return np.full(n_parameters, np.nan)
+    pooled, n = _halves(values), n_draws // 2
+    scores = _normal_scores(pooled).reshape(n_parameters, 2 * n_chains, n)
+    means = scores.mean(axis=2, keepdims=True)
+    power = (np.abs(np.fft.rfft(scores - means, 2 * n)) ** 2).mean(axis=1)
+    covariances = np.fft.irfft(power)[:, :n] / n
+    within = covariances[:, :1]
+    with np.errstate(divide="ignore", invalid="ignore"):  # stuck chains
+        rho = 1 - (within * n / (n - 1) - covariances) / (within + means.var(axis=1, ddof=1))
+    rho[:, 0] = 1
+    # Geyer's sums of neighbouring lags count while they stay positive, and may only fall.
+    pairs = rho[:, : 2 * max(1, (n - 1) // 2)].reshape(n_parameters, -1, 2).sum(axis=2)
+    counted = np.logical_and.accumulate(pairs[:, :-1] > 0, axis=1)
+    rows, end = np.arange(n_parameters), counted.sum(axis=1)
+    time = 2 * (np.minimum.accumulate(pairs[:, :-1], axis=1) * counted).sum(axis=1) - 1
+    time += np.where(pairs[rows, end] >= 0, rho[rows, 2 * end], rho[rows, 2 * end].clip(0))
+    ess = pooled.shape[1] / np.maximum(time, 1 / np.log10(pooled.shape[1]))
+    return np.where(np.isnan(pooled).any(axis=1), np.nan, ess)
+
+
+def _halves(values: NDArray) -> Floats:
+    """Return a row for each parameter, with the halves of all chains one after another."""
+    half = values.shape[1] // 2
+    halves = np.concatenate([values[:, :half], values[:, -half:]]).reshape(-1, values.shape[2])
+    return np.ascontiguousarray(halves.T, dtype=np.float64)
 
 
 def _normal_scores(rows: Floats) -> Floats:

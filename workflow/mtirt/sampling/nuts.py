@@ -19,9 +19,9 @@ from mtirt.sampling.whitening import Whitening
 _WINDOWS = (0.25, 0.5)
 _SHORTEST_WINDOW = 30
 _DRAWS_FOR_METRIC = 320
-# In a round posterior, paths of this length give ample ESS for the convergence rule. NUTS doubles
-# its path until it passes pi, and so often takes twice the steps.
-_PATH_THAT_SUFFICES = 1.7
+# Paths of these lengths usually give the ESS that the convergence rule asks for. NUTS doubles its
+# path until it passes pi, and so takes two to four times the steps.
+_PATH_IF_ROUND, _PATH_ALONG_A_RIDGE = 1.7, 2.4
 _TRIAL = 0.05  # the share of the warm-up that tries out a step size
 _WIDEST_IF_ROUND = 2.5
 _CAREFUL_ACCEPTANCE = 0.92
@@ -161,7 +161,7 @@ def _is_round(state: ChainState) -> bool:
 
 
 def _set_step(state: ChainState, step: float) -> None:
-    state.set_step(step, _PATH_THAT_SUFFICES * (1 if _is_round(state) else 2))
+    state.set_step(step, _PATH_IF_ROUND if _is_round(state) else _PATH_ALONG_A_RIDGE)
 
 
 def tried_step(chains: Chains, iterations: int, target: float) -> float:
