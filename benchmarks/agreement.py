@@ -2,7 +2,8 @@
 
     ./run python benchmarks/agreement.py RESULTS DATA [FILE]...
 
-DATA is the folder of emobank.csv and the others. Finished fits in RESULTS are reused.
+DATA is the folder of emobank.csv and the others. Finished fits in RESULTS are reused. maths.csv is
+compared by `speed.py --only from_init`.
 """
 
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 import click
 import pandas as pd
 from timed_run import read_diagnostics, verdict
-from validity_studies import Study, analyse, maths_study, panel
+from validity_studies import Study, analyse, panel
 
 from mtirt.io.tables import read_own_csv
 from mtirt.ratings.decide.recommendation import Recommendation
@@ -22,7 +23,7 @@ from mtirt.render.wording import fixed
 MODELS = ("mtGPCM_RSt", "mtGPCM_RStj")
 FILES = (
     *("emobank", "soundtracks", "headlines", "efficacy"),
-    *("tenseness", "anxiety", "questionnaires", "maths"),
+    *("tenseness", "anxiety", "questionnaires"),
 )
 _ATTENTION_CHECKS = ["gad7_q08", "7u7d_q15", "shaps_q15", "bisbas_q13"]
 _ITEMS = {"efficacy": "^xsay", "anxiety": r"^R\d"}  # of the wide files; 0 is no answer
@@ -31,8 +32,6 @@ _ITEMS = {"efficacy": "^xsay", "anxiety": r"^R\d"}  # of the wide files; 0 is no
 def whole_file(data: Path, name: str) -> Study:
     if name in FILES[:3]:
         return panel(data, name, None, 0)
-    if name == "maths":
-        return maths_study(pd.read_csv(data / "maths.csv", dtype={"id": str}), 0)
     if name in _ITEMS:
         wide = pd.read_csv(data / f"{name}.csv", index_col="id").filter(regex=_ITEMS[name])
         ratings = wide.stack().rename_axis(["person", "item"]).reset_index(name="rating")
@@ -47,7 +46,7 @@ def whole_file(data: Path, name: str) -> Study:
     return Study(name, 0, ratings, tasks, pd.DataFrame())
 
 
-def _rows(name: str, fast: Path, exact: Path) -> Iterator[list[str]]:
+def compared(name: str, fast: Path, exact: Path) -> Iterator[list[str]]:
     verdicts = (Recommendation.read(f / "recommendation.json").verdict for f in (fast, exact))
     decided = " / ".join(dict.fromkeys(verdicts))
     for model in MODELS:
@@ -65,6 +64,12 @@ def _rows(name: str, fast: Path, exact: Path) -> Iterator[list[str]]:
         ]
 
 
+def agreement_table(rows: list[list[str]]) -> str:
+    header = ["File", "Model", "Passed", "NUTS converged", "Verdict, fast / NUTS"]
+    header += ["Least r of persons", "r of changes", "Narrowest", "Widest"]
+    return markdown_table(header, rows, n_text_columns=5)
+
+
 @click.command(help=__doc__)
 @click.argument("results", type=click.Path(file_okay=False, path_type=Path))
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -73,10 +78,8 @@ def main(results: Path, data: Path, files: tuple[str, ...]) -> None:
     rows: list[list[str]] = []
     for name in files or FILES:
         study = replace(whole_file(data, name), models=MODELS)
-        rows += _rows(name, *(analyse(study, results / m, m) for m in ("laplace", "nuts")))
-    header = ["File", "Model", "Passed", "NUTS converged", "Verdict, fast / NUTS"]
-    header += ["Least r of persons", "r of changes", "Narrowest", "Widest"]
-    click.echo(markdown_table(header, rows, n_text_columns=5))
+        rows += compared(name, *(analyse(study, results / m, m) for m in ("laplace", "nuts")))
+    click.echo(agreement_table(rows))
 
 
 if __name__ == "__main__":

@@ -12,23 +12,23 @@ from functools import partial
 from pathlib import Path
 
 import click
-from large_studies import large_studies
-from paper_runs import default_run, paper_sampler_fit
+from default_runs import default_runs, paper_sampler_fit
+from large_studies import from_init, large_studies
 from peer import against_mirt, install_mirt
 from step_costs import step_costs
 from timed_run import Plan
 
 from mtirt.locations import ROOT
 
-PARTS = ("default", "leapfrog", "paper_sampler", "peer", "scale")
+PARTS = ("default", "leapfrog", "paper_sampler", "peer", "from_init", "scale")
 _TRIAL_SAMPLER = {"chains": 2, "warmup": 20, "draws": 20, "max_treedepth": 4}
 
 
-def _find_maths(data: Path) -> Path:
-    for file in (data / "ratings" / "maths.csv", data / "maths.csv"):
+def _find(data: Path, name: str) -> Path:
+    for file in (data / "ratings" / name, data / name):
         if file.is_file():
             return file
-    raise click.ClickException(f"{data} lacks maths.csv. Set --data to its folder.")
+    raise click.ClickException(f"{data} lacks {name}. Set --data to its folder.")
 
 
 def _run_part(name: str, part: Callable[[Plan], str], plan: Plan) -> bool:
@@ -54,13 +54,14 @@ def _run_part(name: str, part: Callable[[Plan], str], plan: Plan) -> bool:
     envvar="MTIRT_TEST_DATA",
     default=ROOT.parent / "shared" / "data",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    help="The folder of maths.csv or ratings/maths.csv; by default MTIRT_TEST_DATA.",
+    help="The folder of maths.csv and emobank.csv, or of ratings/; by default MTIRT_TEST_DATA.",
 )
 @click.option(
     "--rscript",
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     help="An Rscript that has mirt; by default one is installed in the cache.",
 )
+@click.option("--baseline", help="A commit whose default runs are timed too.")
 @click.option("--trial", is_flag=True, hidden=True)
 def main(
     results: Path,
@@ -68,6 +69,7 @@ def main(
     cores: int,
     data: Path,
     rscript: Path | None,
+    baseline: str | None,
     trial: bool,
 ) -> None:
     names = [name for name in PARTS if name in (only or PARTS)]
@@ -75,13 +77,14 @@ def main(
     if earlier := [str(path) for path in made if path.exists()]:
         raise click.ClickException(f"Remove {', '.join(earlier)}, or name another folder.")
     parts: dict[str, Callable[[Plan], str]] = {
-        "default": default_run,
+        "default": lambda plan: default_runs(plan, _find(data, "emobank.csv"), baseline),
+        "from_init": lambda plan: from_init(plan, _find(data, "maths.csv")),
         "leapfrog": step_costs,
         "paper_sampler": paper_sampler_fit,
         "scale": large_studies,
     }
     if "peer" in names:
-        maths, rscript = _find_maths(data), rscript or install_mirt()
+        maths, rscript = _find(data, "maths.csv"), rscript or install_mirt()
         parts["peer"] = partial(against_mirt, rscript=rscript, maths=maths)
     results.mkdir(parents=True, exist_ok=True)
     plan = Plan(results, cores, _TRIAL_SAMPLER if trial else None)

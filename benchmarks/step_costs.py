@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from default_runs import default_study
 from large_studies import MODEL
 from leapfrog import (
     COMPARED,
@@ -12,7 +13,6 @@ from leapfrog import (
     milliseconds,
     ratio_cells,
 )
-from paper_runs import default_study
 from timed_run import Plan, read_diagnostics, verdict
 
 from mtirt.ratings.data.simulate import simulate
@@ -49,11 +49,13 @@ def _effective_draws(study: Path, textbook_steps: dict[str, float]) -> str:
             [
                 *(f"{model} (simulated)", verdict(fit), fixed(ess, 0), fixed(gradients / ess, 1)),
                 *(fixed(ess / fit["sampler_seconds"], 1), fixed(ess / (gradients * step), 2)),
+                fixed(step * gradients / fit["sampler_seconds"], 1),
             ]
         )
     header = [
         *("Model", "Converged", "Least bulk ESS", "Gradients an effective draw"),
         *("Effective draws a second, tuned", "Textbook (derived)"),
+        "A textbook step, over one of this fit",
     ]
     return markdown_table(header, rows, n_text_columns=2)
 

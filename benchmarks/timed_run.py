@@ -1,8 +1,10 @@
 """One timed run of the workflow, for one study, in a new folder."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ import click
 import yaml
 from job_watch import Job, watch
 
-from mtirt.sampling.compile import build_program
+from mtirt.locations import LOCAL_CONFIG, ROOT
 from mtirt.sampling.draws import open_posterior
 
 _FIT_RULES = ("fit", "warm_up", "sample_chain", "gather_chains")
@@ -66,23 +68,29 @@ def verdict(diagnostics: dict[str, Any]) -> str:
 
 
 def run_workflow(
-    plan: Plan, folder: Path, config: dict[str, Any], only_fit: str | None = None
+    plan: Plan, folder: Path, config: dict[str, Any], only_fit: str | None = None, root: Path = ROOT
 ) -> TimedRun:
     """Compilation comes before the clock starts. `only_fit` stops at that model's posterior."""
-    build_program("ratings")
     (name,) = config["studies"]
     config = config | {"results": "results"} | ({"sampler": plan.sampler} if plan.sampler else {})
     folder.mkdir(parents=True)
     file, log = folder / "config.yaml", folder / "snakemake.log"
+    code = os.environ | {"PYTHONPATH": str(root / "workflow")}
+    command = [sys.executable, "-m", "mtirt", "run", "--cores", str(plan.cores)]
+    with tempfile.TemporaryDirectory() as scratch:
+        compiling = [*command, "results/paper/stan/ratings.json"]
+        example = ["--configfile", str(root / LOCAL_CONFIG)]
+        subprocess.run(
+            [*compiling, *example], cwd=scratch, env=code, capture_output=True, check=True
+        )
     file.write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
-    targets = [f"results/{name}/{only_fit}/diagnostics.json"] if only_fit else []
-    flags = ["--configfile", str(file), "--cores", str(plan.cores)]
-    command = [sys.executable, "-m", "mtirt", "run", *targets, *flags]
+    command += [f"results/{name}/{only_fit}/diagnostics.json"] if only_fit else []
+    command += ["--configfile", str(file)]
     click.echo(f"Running the workflow; its log is {log}", err=True)
     start = time.perf_counter()
     with (
         log.open("wb") as output,
-        subprocess.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT) as runner,
+        subprocess.Popen(command, cwd=folder, env=code, stdout=output, stderr=output) as runner,
     ):
         jobs = watch(runner)
     seconds = time.perf_counter() - start

@@ -20,7 +20,7 @@ from mtirt.ratings.settings import RatingsFile
 from mtirt.ratings.study import ingest
 
 COMBINED = "mtGPCM_RStj"
-_REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")
+REVERSED = re.findall(r"\w+", "O7 O9 C2 C4 C5 C9 E2 E5 E7 A1 A3 A6 A8 N2 N5 N7")
 _MATHS_SCALES = dict.fromkeys(["O", "C", "E", "A", "N", "amas"], 5) | {
     "bdi": 4,
     "gses": 4,
@@ -96,7 +96,7 @@ def maths_study(wide: pd.DataFrame, number: int) -> Study:
     ratings = wide.melt("person", var_name="item", value_name="rating")
     ratings["task"] = ratings["item"].str.rstrip("0123456789")
     tasks = [
-        {"name": name, "low": 1, "high": high, "reversed": [i for i in _REVERSED if i[0] == name]}
+        {"name": name, "low": 1, "high": high, "reversed": [i for i in REVERSED if i[0] == name]}
         for name, high in _MATHS_SCALES.items()
     ]
     tests = {"amas": "maths_test", "mcs": "maths_test", "O": "vocabulary_test"}

@@ -70,9 +70,9 @@ data {
   vector[n_parameters] spread;
   matrix[n_parameters, rank] directions;
   vector[rank] stretch;
-  // A fast fit also adds to each of a person's coordinates multiples of their earlier ones.
-  int<lower=0> n_mixed;
-  array[n_mixed, n_effects, n_effects] real mixing;
+  // A fast fit also takes from each of a person's coordinates multiples of their earlier ones.
+  int<lower=0, upper=1> mixed;
+  array[mixed * n_effects, n_effects] vector[n_persons - 1] mixing;
   // The sampler's gradient is larger than the true one by this share; see sampling/steps.py.
   real<lower=0> extra_force;
 }
@@ -154,13 +154,13 @@ transformed parameters {
     vector[n_tasks] location_sd = zero_tasks;
     vector[n_tasks] threshold_sd = unpooled_sd;
     array[n_traits] vector[n_persons] traits;
-    for (j in 1 : n_mixed) {
-      for (back in 1 : n_effects - 1) {
-        int e = n_effects + 1 - back;
-        for (earlier in 1 : e - 1) {
-          z[(e - 1) * n_free + j] = fma(mixing[j, e, earlier], z[(earlier - 1) * n_free + j],
-                                        z[(e - 1) * n_free + j]);
-        }
+    array[mixed * n_effects] vector[n_free] unmixed;
+    for (e in 1 : mixed * n_effects) {
+      vector[n_free] own;
+      unmixed[e] = part(z, (e - 1) * n_free + 1, n_free);
+      own = less_products(unmixed[e], mixing[e], unmixed, 1, e - 1);
+      for (j in 1 : n_free) {
+        z[(e - 1) * n_free + j] = own[j];
       }
     }
     if (pooled) {

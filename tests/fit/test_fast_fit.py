@@ -59,6 +59,13 @@ def test_the_check_finds_a_wrong_width_or_mean(scale, move, strict, fault):
     assert fault in found and bool(found) == bool(fault)
 
 
+def test_the_check_refuses_a_pilot_whose_spread_wanders_even_if_it_is_right_on_average():
+    rng = np.random.default_rng(0)
+    spread = np.sqrt(np.linspace(0.1, 1.9, 120)).reshape(2, 60, 1)
+    found = mismatch(rng.normal(size=(1, 1000, 200)), spread * rng.normal(size=(2, 60, 200)), True)
+    assert found.width == pytest.approx(1, abs=0.02) and "uncertain" in found.fault("x")
+
+
 @pytest.fixture(scope="module")
 def dataset():
     return simulate("quick", 1, persons=80).dataset

@@ -30,5 +30,5 @@ def test_numbers_keep_seven_digits_and_counts_stay_integers(tmp_path):
     values = np.concatenate([[15, 0, -0.25, np.inf], edges, -edges, random])
     text = " ".join(map(repr, values.tolist()))
     printed = subprocess.check_output(tmp_path / "a.out", input=text, text=True).split()
-    assert printed[:3] == ["15", "0", "-2500000e-7"]
+    assert printed[:3] == ["15", "0", "-2500000e-07"]
     np.testing.assert_allclose(np.array(printed, dtype=float), values, rtol=5.001e-7)

@@ -105,6 +105,15 @@ def test_any_small_design_matches_the_textbook(persons, tasks, model, priors):
     assert_programs_agree(unwhitened_data(problem), problem.start(np.random.default_rng(3)))
 
 
+@pytest.mark.parametrize("program", ["ratings", "textbook"])
+def test_the_extra_force_scales_the_whole_gradient_and_leaves_the_density(program):
+    problem = problem_for(awkward_dataset(), ALL_TERMS, "pooled")
+    data, point = unwhitened_data(problem), problem.start(np.random.default_rng(3))
+    true, forced = (density_and_gradient(program, data | {"extra_force": f}, point) for f in (0, 1))
+    assert forced[0] == true[0]
+    assert_close(forced[1], 2 * true[1])
+
+
 def test_a_point_beyond_floating_point_is_impossible_and_not_nan():
     problem = problem_for(complete_dataset(), ALL_TERMS, "paper")
     point = stretched_start(problem, np.random.default_rng(4), 1e120)

@@ -19,6 +19,7 @@ from mtirt.ratings.predict.correction import corrected_category, with_item_pull
 from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.predict.probabilities import Predictor, chunks
+from mtirt.ratings.scores.versions import style_free_answers
 from mtirt.sampling.psis import CRITERIA, pointwise_criteria, smoothed_loo
 from predict.predict_cases import (
     COMBINED,
@@ -68,6 +69,20 @@ def test_single_precision_matches_log_space(name, spread, monkeypatch):
     found = result.ratings["corrected"][ANSWERED]
     np.testing.assert_allclose(found, DATA.to_rating(corrected)[ANSWERED], atol=2e-5)
     np.testing.assert_allclose(result.ratings.filter(regex="^p_").sum(axis=1), 1, atol=1e-12)
+
+
+@pytest.mark.parametrize("spread", [0.5, 3, 40])
+@pytest.mark.parametrize("name", ["GPCM_RSt", "PCM_RSj", COMBINED.name])
+def test_the_style_free_answers_hardly_change_in_single_precision(name, spread, monkeypatch):
+    posterior = random_posterior(DATA, MODELS[name], 50, spread)
+    # Wildly disordered thresholds leave an item no middle, and an answer there no defined place.
+    for item in np.split(posterior.beta, DATA.items["first_threshold"][1:]) * (spread > 3):
+        item.sort(axis=0)
+    double = style_free_answers(DATA, posterior, False, 50, 1)
+    monkeypatch.setattr(odds, "MOST_IN_DOUBLE", 0)
+    single = style_free_answers(DATA, posterior, False, 50, 1)
+    np.testing.assert_allclose(single.sd**2, double.sd**2, atol=1e-3, rtol=1e-3)
+    assert (single.sets != double.sets).mean() < 1e-3
 
 
 @pytest.mark.parametrize("name", ["GPCM_RSt", COMBINED.name])

@@ -23,15 +23,16 @@ from mtirt.render.convergence import Diagnostics, FitRecord, failed_fits, sample
 from mtirt.render.provenance import Runs
 from mtirt.render.references import NUTS
 from mtirt.render.wording import listing, sentences
-from mtirt.sampling.diagnostics import OFFSET_LIMIT, WIDTH_LIMIT
+from mtirt.sampling.diagnostics import OFFSET_LIMIT, UNSTEADY_LIMIT, WIDTH_LIMIT
 
 _QUESTION = "Can the fast fits be trusted?"
 _MOST_NAMED = 3
 _REMEDY = "For exact results, set `method: nuts` under `sampler` in the config, and run again."
 _RULE = (
     f"the SDs of each kind of person parameter were on average within {WIDTH_LIMIT:.0%} of the "
-    f"pilot run's, which were themselves known that well, their means were within {OFFSET_LIMIT} "
-    "SDs of it (root mean square), and the other parameters met looser limits"
+    f"pilot run's, which were themselves known to within {UNSTEADY_LIMIT:.0%}, their means were "
+    f"within {OFFSET_LIMIT} SDs of it (root mean square), and the other parameters met looser "
+    "limits"
 )
 _COLUMNS = (
     Column("Model"),

@@ -67,7 +67,8 @@ class Normal:
         return cls(shape.white(centre), shape, mixing)
 
     def stan_data(self) -> dict[str, Any]:
-        return self.shape.stan_data() | {"n_mixed": len(self.mixing), "mixing": self.mixing}
+        mixing = {"mixed": self.mixing.size > 0, "mixing": -np.moveaxis(self.mixing, 0, -1)}
+        return self.shape.stan_data() | mixing
 
 
 def _mixing(positions: Floats, gradients: Floats) -> Floats:

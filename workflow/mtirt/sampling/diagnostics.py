@@ -23,6 +23,7 @@ _FEWEST_DRAWS = 4
 _BATCHES = 6
 # A pilot's own error is about 0.03 in the widths of the persons' parameters, and 0.15 in offsets.
 WIDTH_LIMIT, _LOOSE_WIDTH_LIMIT, OFFSET_LIMIT = 0.07, 0.15, 0.25
+UNSTEADY_LIMIT = 0.1  # for two standard errors of a width
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Mismatch:
         if self.strict and self.width - 1 > WIDTH_LIMIT:
             return f"intervals {self.width - 1:.0%} too wide for {name}"
         # An SD near zero, above all, takes far more draws than the pilot has.
-        if self.strict and 2 * self.error > WIDTH_LIMIT:
+        if self.strict and 2 * self.error > UNSTEADY_LIMIT:
             return f"intervals uncertain by {2 * self.error:.0%} for {name}"
         if not self.offset <= noise * OFFSET_LIMIT:
             return f"means {self.offset:.2f} SDs off for {name}"

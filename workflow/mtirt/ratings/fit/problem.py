@@ -57,7 +57,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
         "n_sds": len(knee),
         "extra_force": 0,
-        "n_mixed": 0,
+        "mixed": 0,
         "mixing": [],
         "knee": knee,
         "sd_limit": limit,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.ratings.data.dataset import Dataset
@@ -65,7 +65,7 @@ class Predictor:
     """The model's predictor at some rows of one task."""
 
     def __init__(
-        self, chunk: "Chunk", posterior: Posterior, precision: Precision = np.float64
+        self, chunk: "Chunk", posterior: Posterior, precision: DTypeLike = np.float64
     ) -> None:
         self._chunk, self._posterior, self._family = chunk, posterior, posterior.model.family
         self._style = (chunk.person, 0 if posterior.model.multitask else chunk.task_index)
