@@ -25,7 +25,7 @@ class Job:
     peak: int = 0
     seen: set[int] = field(default_factory=set)
 
-    def observe(self, processes: list[psutil.Process]) -> None:
+    def observe(self, processes: list[psutil.Process]) -> int:
         self.seconds = time.perf_counter() - self.started + _INTERVAL
         together = 0
         for process in processes:
@@ -36,6 +36,7 @@ class Job:
                     self.peak = max(self.peak, together, _high_water_mark(process))
                 self.name = self.name or _log_name(process)
             self.seen.add(process.pid)
+        return together
 
 
 def _high_water_mark(process: psutil.Process) -> int:
@@ -55,16 +56,23 @@ def _family(process: psutil.Process, children: dict[int, list[psutil.Process]]) 
     return [process, *(p for own in children.get(process.pid, []) for p in _family(own, children))]
 
 
-def watch(runner: subprocess.Popen) -> list[Job]:
-    """Wait for the runner to end. Each of its children, with their descendants, is a job."""
+def watch(runner: subprocess.Popen) -> tuple[list[Job], int]:
+    """Wait for the runner to end, and return its jobs and the most bytes that they held at once.
+
+    Each of its children, with their descendants, is a job.
+    """
     jobs: dict[psutil.Process, Job] = {}
+    peak = 0
     while runner.poll() is None:
         children: dict[int, list[psutil.Process]] = {}
         for process in psutil.Process(runner.pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
                 children.setdefault(process.ppid(), []).append(process)
-        for first in children.get(runner.pid, []):
+        held = sum(
             jobs.setdefault(first, Job(time.perf_counter())).observe(_family(first, children))
+            for first in children.get(runner.pid, [])
+        )
+        peak = max(peak, held)
         time.sleep(_INTERVAL)
     # A child seen only once is one of the runner's own brief commands.
-    return [job for job in jobs.values() if job.name or job.peak]
+    return [job for job in jobs.values() if job.name or job.peak], peak

@@ -34,6 +34,7 @@ def _measured(run: TimedRun) -> dict[str, str]:
         "Passed": verdict(read_diagnostics(run.study, MODEL)),
         "Largest job": run.largest_job.name,
         "Its peak MB": fixed(run.largest_job.peak / 1e6, 0),
+        "Peak MB of all jobs": fixed(run.peak / 1e6, 0),
         "Ratings": fixed(read_own_csv(run.study / "data/ratings.csv")["rating"].count(), 0),
         "Cores": str(run.cores),
         "Fit seconds": fixed(run.fit_seconds, 0),

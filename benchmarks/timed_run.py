@@ -35,6 +35,7 @@ class TimedRun:
     cores: int
     seconds: float
     jobs: list[Job]
+    peak: int  # bytes, of all jobs at once
 
     @property
     def largest_job(self) -> Job:
@@ -92,10 +93,10 @@ def run_workflow(
         log.open("wb") as output,
         subprocess.Popen(command, cwd=folder, env=code, stdout=output, stderr=output) as runner,
     ):
-        jobs = watch(runner)
+        jobs, peak = watch(runner)
     seconds = time.perf_counter() - start
     lines = [f"{job.name},{job.seconds:.1f},{job.peak / 1e6:.0f}\n" for job in jobs]
     (folder / "jobs.csv").write_text("job,seconds,peak_mb\n" + "".join(lines), "utf-8")
     if runner.returncode:
         raise click.ClickException(f"The workflow failed; see {log}.")
-    return TimedRun(folder / "results" / name, plan.cores, seconds, jobs)
+    return TimedRun(folder / "results" / name, plan.cores, seconds, jobs, peak)
