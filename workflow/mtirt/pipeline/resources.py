@@ -37,7 +37,7 @@ _LONGER = 2  # a fit that has not converged usually goes on to this many times t
 _LONGEST_MINUTES = 2 * 24 * 60  # a common limit of a partition
 _PILOT_ITERATIONS, _PILOT_BYTES = 110, 12_000  # of a fast fit; the bytes are for each parameter
 _SLOW_NODE = 2
-_WORKBOOK_SECONDS_A_RATING = 200e-6  # the slowest of the jobs that hold tables
+_TABLE_SECONDS_A_RATING = 100e-6
 _BASE_MB = 800  # Python, and the Snakemake processes around a cluster job
 _BASE_MINUTES = 10
 
@@ -101,7 +101,7 @@ def slowness(model: Model | LabelModel) -> int:
 
 def table_request(size: Size) -> Request:
     """For a job that holds tables with a row for each rating."""
-    seconds = _SLOW_NODE * _WORKBOOK_SECONDS_A_RATING * size.ratings
+    seconds = _SLOW_NODE * _TABLE_SECONDS_A_RATING * size.ratings
     return Request(_BASE_MB + 1e-3 * size.ratings, _BASE_MINUTES + seconds / 60)
 
 

@@ -4,7 +4,8 @@ It shapes the sampler's coordinates and starting points, and stands in for a fit
 raters. No reported parameter comes from it.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,7 +26,7 @@ _ABSENT = 1e12  # a prior precision that pins a term the model lacks
 # The predictor is linear in these four; LIFT is gamma_scale * gamma_shift.
 THETA, SCALE, LIFT, GAMMA = range(4)
 STYLE = (STRETCH, SHIFT, MIDPOINT)  # the terms behind the last three
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE = 40_000  # few enough for the CPU's cache
 _DIFFERENCE = 1e-5
 
 
@@ -291,16 +292,16 @@ class _Chunk:
 
     @property
     def logits(self) -> Floats:
-        """[rating, category]."""
+        """[category, rating]."""
         beta = self.beta.take(self.local_item, axis=1)
         predictor = linear_predictor(self.level, beta, self.scale, self.gamma, self.weights)
-        return np.ascontiguousarray(self.family.logits(predictor).T)
+        return self.family.logits(predictor)
 
     @cached_property
     def probabilities(self) -> Floats:
         logits = self.logits
-        mass = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return mass / mass.sum(axis=1, keepdims=True)
+        mass = np.exp(logits - logits.max(axis=0))
+        return mass / mass.sum(axis=0)
 
     def derivative(self, part: str, moved: Callable[[float], Floats]) -> Floats:
         """Of the logits, by finite differences. `moved` gives a part at a small distance."""
@@ -312,7 +313,7 @@ class _Chunk:
         return self.derivative("level", lambda h: self.level + h)
 
     def by_scale(self) -> Floats:
-        return self.derivative("scale", lambda h: self.scale * (1 + h)) / self.scale[:, None]
+        return self.derivative("scale", lambda h: self.scale * (1 + h)) / self.scale
 
     def by_gamma(self) -> Floats:
         return self.derivative("gamma", lambda h: self.gamma + h)
@@ -320,11 +321,12 @@ class _Chunk:
     def by_threshold(self, free: Floats, direction: Floats) -> Floats:
         return self.derivative("beta", lambda h: self.family.thresholds((free + h * direction).T))
 
-    def moments(self, scores: Floats) -> tuple[Floats, Floats]:
-        """From [rating, parameter, category] derivatives to gradients and Fisher information."""
-        scores = scores - scores @ self.probabilities[:, :, None]
-        covariance = (scores * self.probabilities[:, None, :]) @ scores.transpose(0, 2, 1)
-        return scores[np.arange(len(scores)), :, self.answer], covariance
+    def moments(self, scores: Sequence[Floats]) -> tuple[Floats, Floats]:
+        """From derivatives of the logits to each rating's gradients and Fisher information."""
+        mass = self.probabilities
+        centred = np.stack([each - (each * mass).sum(axis=0) for each in scores])
+        covariance = np.einsum("akr,bkr->abr", centred * mass, centred)
+        return centred[:, self.answer, np.arange(len(self.answer))], covariance
 
 
 def _chunks(layout: Layout, point: Point) -> Iterator[_Chunk]:
@@ -368,12 +370,12 @@ def threshold_curvature(layout: Layout, mode: Mode) -> tuple[list[Floats], list[
         by_item, scale = summer(chunk.local_item, n_items), chunk.scale[:, None]
         if not chunk.family.tuned:
             scores = [chunk.by_threshold(mode.free[chunk.task], unit) for unit in np.eye(steps)]
-            gradient, covariance = chunk.moments(np.stack(scores, axis=1))
-            gradients[chunk.task] += by_item @ gradient
-            summed = by_item @ covariance.reshape(-1, steps**2)
+            gradient, covariance = chunk.moments(scores)
+            gradients[chunk.task] += by_item @ gradient.T
+            summed = by_item @ covariance.reshape(steps**2, -1).T
             information[chunk.task] += summed.reshape(-1, steps, steps)
             continue
-        tails = np.cumsum(chunk.probabilities[:, :0:-1], axis=1)[:, ::-1]
+        tails = np.cumsum(chunk.probabilities[:0:-1], axis=0)[::-1].T
         reached = chunk.answer[:, None] > np.arange(steps)
         gradients[chunk.task] += by_item @ (scale * (tails - reached))
         for s in range(steps):
@@ -388,12 +390,12 @@ def slope_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
     gradient, information = np.zeros((2, layout.n_items))
     for chunk in _chunks(layout, point):
         if chunk.family.tuned:
-            categories = np.arange(chunk.probabilities.shape[1])
-            mean = chunk.probabilities @ categories
+            categories = np.arange(len(chunk.probabilities), dtype=np.float64)
+            mean = categories @ chunk.probabilities
             residual = chunk.answer - mean
-            variance = np.maximum(chunk.probabilities @ categories**2 - mean**2, 0)
+            variance = np.maximum(categories**2 @ chunk.probabilities - mean**2, 0)
         else:
-            residual, variance = map(np.ravel, chunk.moments(chunk.by_level()[:, None]))
+            residual, variance = map(np.ravel, chunk.moments([chunk.by_level()]))
         effect = layout.item_key[chunk.item] * point.alpha[chunk.item] * chunk.theta
         gradient += np.bincount(chunk.item, effect * residual, layout.n_items)
         information += np.bincount(chunk.item, effect**2 * variance, layout.n_items)
@@ -402,21 +404,28 @@ def slope_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
 
 def person_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
     """Return gradients (trait, person, 4) and information (trait, person, 4, 4)."""
-    shape = point.theta.shape
-    gradient, information = np.zeros((point.theta.size, 4)), np.zeros((point.theta.size, 16))
+    cells = layout.item_trait[layout.item] * layout.n_persons + layout.person
+    gradient, information = np.empty((4, len(cells))), np.empty((4, 4, len(cells)))
+    slopes, start = layout.item_key * point.alpha, 0
     for chunk in _chunks(layout, point):
-        size, n_categories = chunk.probabilities.shape
-        scores = np.empty((size, 4, n_categories))
         if chunk.family.tuned:
-            scores[:, LIFT] = np.arange(n_categories)
-            scores[:, SCALE] = -_from_zero(point.beta[chunk.task])[chunk.local_item]
-            scores[:, GAMMA] = _from_zero(chunk.weights)
+            by_scale = -_from_zero(point.beta[chunk.task]).T.take(chunk.local_item, axis=1)
+            by_lift = np.arange(len(by_scale), dtype=np.float64)[:, None]
+            by_gamma = _from_zero(chunk.weights)[:, None]
         else:
-            scores[:, LIFT], scores[:, SCALE] = chunk.by_level(), chunk.by_scale()
-            scores[:, GAMMA] = chunk.by_gamma() if layout.model.has(MIDPOINT) else 0
-        scores[:, THETA] = scores[:, LIFT] * (layout.item_key * point.alpha)[chunk.item, None]
-        slope, covariance = chunk.moments(scores)
-        by_person = summer(chunk.trait * shape[1] + chunk.person, point.theta.size)
-        gradient += by_person @ slope
-        information += by_person @ covariance.reshape(size, 16)
-    return gradient.reshape(*shape, 4), information.reshape(*shape, 4, 4)
+            by_scale, by_lift = chunk.by_scale(), chunk.by_level()
+            by_gamma = chunk.by_gamma() if layout.model.has(MIDPOINT) else 0 * by_lift
+        rows, slope = slice(start, start := start + len(chunk.item)), slopes[chunk.item]
+        gradient[1:, rows], information[1:, 1:, rows] = chunk.moments([by_scale, by_lift, by_gamma])
+        # A trait acts as the lift does, times the item's slope.
+        gradient[THETA, rows] = slope * gradient[LIFT, rows]
+        information[1:, THETA, rows] = slope * information[1:, LIFT, rows]
+        information[THETA, 1:, rows] = information[1:, THETA, rows]
+        information[THETA, THETA, rows] = slope * information[THETA, LIFT, rows]
+
+    def by_person(values: Floats) -> Floats:
+        each = values.reshape(math.prod(values.shape[:-1]), len(cells))
+        sums = [np.bincount(cells, row, point.theta.size) for row in each]
+        return np.stack(sums, axis=-1).reshape(*point.theta.shape, *values.shape[:-1])
+
+    return by_person(gradient), by_person(information)
