@@ -89,7 +89,11 @@ def _for_persons(results: Results) -> list[Span]:
             "For a test that allows for the uncertainty of the correction, pool the "
             f"{WRITTEN_SETS} data sets in `plausible.csv`. "
         )
-    return [*spans, Code("corrected.xlsx"), " has these tables for Excel, unless they are very long."]
+    return [
+        *spans,
+        Code("corrected.xlsx"),
+        " has these tables for Excel, unless they are very long.",
+    ]
 
 
 def _to_read(results: Results) -> list[Span]:
