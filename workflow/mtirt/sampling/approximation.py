@@ -107,6 +107,8 @@ def approximate_and_judge(
     state.set_step(step, _PATH)
     for iterations in (_TUNING // 3, _TUNING - _TUNING // 3):
         state.set_step(tried_step(chains, iterations, PILOT.adapt_delta), _PATH)
+    # A small study takes long steps, but its slopes are far from round and need as many.
+    state.depth = max(state.depth, depth)
     positions, gradients, pilot, _ = _window(chains, 0, PILOT.draws, wanted)
     normal = Normal.estimate(positions, gradients, problem.blocks)
     del positions, gradients
