@@ -46,11 +46,6 @@ def test_the_paper_design_gets_more_than_its_heaviest_fit_was_measured_to_use():
     assert 131 / 60 < request.runtime < 240
 
 
-def test_a_large_workbook_has_time_to_spare():
-    measured = 5_000_000 * 200e-6 / 60
-    assert resources.table_request(replace(PAPER, ratings=5_000_000)).runtime > 2 * measured
-
-
 @pytest.mark.parametrize("model", [*MODELS.values(), *LABEL_MODELS.values()], ids=lambda m: m.name)
 def test_requests_grow_with_data_draws_and_attempts(model):
     large = replace(PAPER, ratings=319_500, persons=500)

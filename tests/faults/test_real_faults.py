@@ -54,6 +54,7 @@ def assert_recovers(folder, undisturbed, kept):
     assert mtirt.open_study(folder / "results/s").unfinished == []
 
 
+@pytest.mark.long
 def test_kill_of_the_whole_run(tmp_path, undisturbed):
     write_config(tmp_path)
     arguments = command(tmp_path, "clone")

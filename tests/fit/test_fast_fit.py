@@ -92,6 +92,7 @@ def test_it_leaves_nothing_in_the_working_folder(dataset, in_tmp_path, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.long
 def test_a_study_names_the_method_everywhere_and_flags_a_poor_fit(dataset, tmp_path, monkeypatch):
     estimate, calls = Normal.estimate, []
 

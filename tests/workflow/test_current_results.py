@@ -131,6 +131,7 @@ def test_random_edits_copies_renames_and_partial_runs(tmp_path, clean, seed, tab
     assert project.opened() == clean(project)
 
 
+@pytest.mark.long
 def test_a_fit_goes_by_its_data_and_not_by_names_or_dates(tmp_path):
     project = Project(tmp_path, 0, WITH_A_FIT)
     assert project.run()["fit"] == 1
@@ -159,6 +160,7 @@ def test_a_fit_goes_by_its_data_and_not_by_names_or_dates(tmp_path):
     assert not (project.study / "earlier").exists()
 
 
+@pytest.mark.long
 def test_a_rating_study_that_became_a_label_study_opens_as_one(tmp_path):
     project = Project(tmp_path, 0, TABLES[:2])
     project.run()

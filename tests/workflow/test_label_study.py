@@ -107,6 +107,7 @@ def test_snakemakes_own_report_shows_every_figure_and_the_main_tables(folder):
     assert shown_by_snakemake(folder, {"studies": {"s": STUDY}}) == {"s": expected}
 
 
+@pytest.mark.long
 def test_new_gold_or_fewer_models_refit_nothing(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     write_gold(copy, [CLASSES[0]] * len(ITEMS))

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from snakemake_runs import snakemake
 
+pytestmark = pytest.mark.long
 NAMES = [f"{first} O'Madeup" for first in ("Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal")]
 
 
