@@ -36,11 +36,13 @@ data {
   array[n_traits] vector[n_persons] theta_member;
   array[n_styles] vector[n_persons] gamma_member, style_member;
 
-  // Groups of persons: none, or at least two. An effect is a trait, or a style column's gamma, log
-  // scale or shift, in that order. The sizes count its members.
-  int<lower=0> n_groups, n_effects;
-  array[n_groups > 0 ? n_persons : 0] int<lower=1, upper=n_groups> group;
-  array[n_groups > 0 ? n_effects : 0] vector[n_groups] group_size;
+  // The group and the covariates (see functions/regression.stan). An effect is a trait, or a style
+  // column's gamma, log scale or shift, in that order.
+  int<lower=0> n_covariates, n_regressors, n_effects;
+  array[n_covariates, n_persons] int<lower=1, upper=n_regressors> column;
+  array[n_covariates] vector[n_persons] covariate;
+  array[n_covariates > 0 ? n_effects : 0] vector[n_regressors] centre, variances;
+  array[n_covariates > 0 ? n_effects : 0] matrix[n_regressors, n_regressors] axes, axes_back;
 
   // Guides (see functions/guided.stan). An effect's score falls by `a_by_b` for each unit of an
   // effect b that is built before it. The guide of the shift is for scale * shift.
@@ -106,7 +108,7 @@ transformed data {
   }
 
   // Where each part of the parameter vector starts, counting from the end of the items' part. First
-  // come the persons' effects; then either tau, the SDs, the correlations and the groups' means, or
+  // come the persons' effects; then either tau, the SDs, the correlations and the coefficients, or
   // the paper's priors' free directions.
   int n_item_coordinates = n_thresholds + slopes * (n_items - n_traits);
   int n_others = n_parameters - n_item_coordinates;
@@ -115,8 +117,8 @@ transformed data {
   int at_scale = at_theta + (n_traits + has_midpoint * n_styles) * n_free;
   int at_shift = at_scale + has_stretch * n_styles * n_free;
   int at_tau = at_shift + has_shift * n_styles * n_free;
-  int grouped = n_groups > 0;
-  int at_group = at_tau + n_taus + n_sds + n_correlations;
+  int regressed = n_covariates > 0;
+  int at_coefficient = at_tau + n_taus + n_sds + n_correlations;
   array[7] int at_sd = cumulative_sum({1, n_tasks, n_tasks, slopes * n_tasks, n_traits,
                                        has_midpoint * n_styles, has_stretch * n_styles});
   array[6] int at_free = cumulative_sum({at_tau, n_traits, slopes * n_traits,
@@ -146,7 +148,7 @@ transformed parameters {
   vector[pooled * has_stretch * n_styles] sd_log_gamma_scale;
   vector[pooled * has_shift * n_styles] sd_gamma_shift;
   vector[n_correlations] partial;
-  array[grouped * n_effects] vector[n_groups] group_mean;
+  array[regressed * n_effects] vector[n_regressors] coefficient;
   // Loops, not vector expressions: each kind of those costs the compiler megabytes.
   {
     vector[n_others] z
@@ -215,6 +217,7 @@ transformed parameters {
       vector[n_persons] scale;
       vector[n_persons] lift; // scale * shift
       vector[n_persons] score;
+      vector[n_persons] means; // of the regression
       real together = 1;
       if (pooled) {
         factor = correlation_factor(partial, first_correlation[c], size);
@@ -232,12 +235,14 @@ transformed parameters {
         vector[n_persons] information = scale_information[c];
         vector[n_persons] effects;
         score = scale_score[c];
-        if (grouped) {
-          group_mean[e] = group_means_jacobian(
-              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, sd,
-              information, score, group, group_size[e]);
+        if (regressed) {
+          coefficient[e] = coefficients_jacobian(
+              part(z, at_coefficient + (e - 1) * n_regressors, n_regressors), prior_group, sd,
+              information, score, style_member[c], column, covariate, centre[e], axes[e],
+              axes_back[e], variances[e]);
+          means = prior_means(coefficient[e], column, covariate, centre[e]);
           for (j in 1 : n_persons) {
-            score[j] -= information[j] * group_mean[e, group[j]];
+            score[j] -= information[j] * means[j];
           }
         }
         effects = unpack_jacobian(centred_effects(
@@ -245,7 +250,7 @@ transformed parameters {
             pooled));
         for (j in 1 : n_persons) {
           real residual = sd * effects[j];
-          scale[j] = exp(grouped ? residual + group_mean[e, group[j]] : residual);
+          scale[j] = exp(regressed ? residual + means[j] : residual);
           gamma_scale[j, c] = scale[j];
         }
       }
@@ -270,12 +275,14 @@ transformed parameters {
           information[j] *= square(scale[j]);
           score[j] = (score[j] - by_own_scale[j] * scale[j]) * scale[j];
         }
-        if (grouped) {
-          group_mean[e] = group_means_jacobian(
-              part(z, at_group + (e - 1) * (n_groups - 1), n_groups - 1), prior_group, sd,
-              information, score, group, group_size[e]);
+        if (regressed) {
+          coefficient[e] = coefficients_jacobian(
+              part(z, at_coefficient + (e - 1) * n_regressors, n_regressors), prior_group, sd,
+              information, score, style_member[c], column, covariate, centre[e], axes[e],
+              axes_back[e], variances[e]);
+          means = prior_means(coefficient[e], column, covariate, centre[e]);
           for (j in 1 : n_persons) {
-            score[j] -= information[j] * group_mean[e, group[j]];
+            score[j] -= information[j] * means[j];
           }
         }
         effects = unpack_jacobian(centred_effects(
@@ -283,7 +290,7 @@ transformed parameters {
             pooled));
         for (j in 1 : n_persons) {
           real residual = sd * effects[j];
-          gamma_shift[j, c] = grouped ? residual + group_mean[e, group[j]] : residual;
+          gamma_shift[j, c] = regressed ? residual + means[j] : residual;
           lift[j] = scale[j] * gamma_shift[j, c];
         }
       }
@@ -310,22 +317,23 @@ transformed parameters {
         if (!is_trait) {
           score = less_products(score, gamma_by_theta, traits, first, t - 1);
         }
-        if (grouped) {
+        if (regressed) {
           vector[n_persons] information = informations[n];
-          group_mean[n] = group_means_jacobian(
-              part(z, at_group + (n - 1) * (n_groups - 1), n_groups - 1), prior_group, sd,
-              information, score, group, group_size[n]);
+          coefficient[n] = coefficients_jacobian(
+              part(z, at_coefficient + (n - 1) * n_regressors, n_regressors), prior_group, sd,
+              information, score, members[n], column, covariate, centre[n], axes[n],
+              axes_back[n], variances[n]);
+          means = prior_means(coefficient[n], column, covariate, centre[n]);
           for (j in 1 : n_persons) {
-            real own = group_mean[n, group[j]];
-            score[j] -= information[j] * own;
-            expected[j] = correlated ? expected[j] + own : own;
+            score[j] -= information[j] * means[j];
+            expected[j] = correlated ? expected[j] + means[j] : means[j];
           }
         }
         innovation[r] = unpack_jacobian(centred_effects(
             part(z, at_theta + (n - 1) * n_free, n_free), sd, informations[n], score, members[n],
             pooled));
         for (j in 1 : n_persons) {
-          real value = correlated || grouped ? fma(sd, innovation[r, j], expected[j])
+          real value = correlated || regressed ? fma(sd, innovation[r, j], expected[j])
                                              : sd * innovation[r, j];
           if (is_trait) {
             theta[j, t] = value;

@@ -33,6 +33,6 @@ functions {
       data vector beta_information, data vector beta_score, data vector location_by_threshold,
       data vector alpha_information, data vector alpha_score, data vector item_member,
       data int family);
-  #include functions/groups.stan
+  #include functions/regression.stan
 }
 #include rating_blocks.stan

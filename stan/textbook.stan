@@ -5,7 +5,7 @@ functions {
   #include functions/effects.stan
   #include functions/guided.stan
   #include functions/person_sums.stan
-  #include functions/groups.stan
+  #include functions/regression.stan
   #include functions/families.stan
   #include functions/likelihood.stan
   #include functions/whitening.stan

@@ -109,7 +109,7 @@ def _shows(table, text):
 def _check_search(table, rows):
     first_page = shown_rows(table)
     assert first_page and first_page == rows[: len(first_page)]
-    query = max(rows[-1][0].split("\n"), key=len)
+    query = max(rows[-1][0].split("\n"), key=len).strip()
     if query:
         matches = [row for row in rows if any(query.lower() in cell.lower() for cell in row)]
         found = search(table, query)

@@ -1,7 +1,13 @@
 import math
+import re
+import shutil
+import subprocess
+
+import pytest
 
 from browser.browser_pages import PHONE, search, shown_rows, status
 from browser.made_up_pages import page_of
+from mtirt.ratings.report.results import interval_columns
 from mtirt.render.blocks import Column, Table
 
 COLUMNS = [Column("Person"), Column("Style", 1)]
@@ -67,9 +73,10 @@ def test_five_thousand_rows_are_drawn_a_page_at_a_time(show):
 
     press(table, "Style")
     assert [row[1] for row in shown_rows(table)] == [f"{i}.0" for i in range(20)]
-    # p49, p490 to p499, and p4900 to p4999, still in the order of their styles.
-    matches = sorted((row for row in MANY.rows if "p49" in row[0]), key=lambda row: row[1])
-    search(table, "P49")
+    # p49 itself, and then p490 to p499 and p4900 to p4999, still in the order of their styles.
+    matches = [row for row in MANY.rows if "p49" in row[0]]
+    matches.sort(key=lambda row: (row[0] != "p49", row[1]))
+    search(table, " P49 ")
     assert press(table, "Last") == [row[0] for row in matches[100:]]
     assert status(table) == "111 of 5,000 rows match; showing 101–111"
     assert press(table, "First") == [row[0] for row in matches[:20]]
@@ -93,3 +100,32 @@ def test_a_wide_table_scrolls_under_its_first_column_and_fits_on_paper(show):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     assert page.locator("table").bounding_box()["width"] < (210 - 2 * 16) / 25.4 * 96
+
+
+def test_the_focus_never_lies_under_the_pinned_column(show):
+    columns = [Column("Person"), *(Column(f"Mean {i}", 2) for i in range(12))]
+    page = show(page_of(Table("Wide", columns, [["x" * 18, *range(12)]], True)))
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator("th button").last.focus()
+    for _ in range(11):
+        page.keyboard.press("Shift+Tab")
+        pinned, focus = (page.locator(s).first.bounding_box() for s in (".titles th", "th :focus"))
+        assert focus["x"] >= pinned["x"] + pinned["width"] - 1
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext reads the printed pages")
+def test_every_row_prints_and_every_page_has_the_titles(show, tmp_path):
+    page = show(page_of(Table("Items", COLUMNS, [[f"p{i}", i] for i in range(150)], True)))
+    page.pdf(path=tmp_path / "a.pdf", format="A4")
+    text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "a.pdf", "-"], text=True)
+    sheets = [sheet for sheet in text.split("\f") if re.search(r"p\d+ ", sheet)]
+    assert len(sheets) > 1 and all(re.search("Person +Style", sheet) for sheet in sheets)
+    assert re.findall(r"p(\d+) ", text) == list(map(str, range(150)))
+    assert len(shown_rows(page.locator(".searchable"))) == 20
+
+
+def test_the_end_of_an_interval_never_looks_like_zero_unless_it_is(show):
+    columns = [Column("Scale"), *interval_columns("r", "r", "Raw").values()]
+    rows = [["a", -0.001, -0.3, -0.0016], ["b", 0.1, 0, 0.006]]
+    shown = shown_rows(show(page_of(Table("Ends", columns, rows))).locator(".table"))
+    assert shown == [["a", "0.00", "-0.30", "-0.002"], ["b", "0.10", "0.00", "0.01"]]

@@ -31,7 +31,9 @@ def read(tmp_path, cautions):
     def read(content, tasks=None, **columns):
         file = tmp_path / "mine.csv"
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        reading = with_design(read_sources([Source([str(file)], columns)], tasks or [task()], {}))
+        reading = with_design(
+            read_sources(RatingsFile([Source([str(file)], columns)], tasks or [task()]))
+        )
         cautions.extend(reading.cautions)
         return reading.dataset
 
@@ -145,5 +147,5 @@ def test_real_files_read_as_pandas_reads_them(shared_data, name, high):
     file = shared_data / "ratings" / f"{name}.csv"
     expected = pd.read_csv(file, dtype={"person": str, "item": str, "rating": "Int64"})
     tasks = [task(name, 1, high) for name in expected["task"].unique()]
-    dataset = read_sources([Source([str(file)])], tasks, {}).dataset
+    dataset = read_sources(RatingsFile([Source([str(file)])], tasks)).dataset
     pd.testing.assert_frame_equal(dataset.ratings, expected)

@@ -23,6 +23,10 @@ UNNAMED = [
 TUNED_MODELS = [model for model in MODELS.values() if model.family.tuned] + UNNAMED
 # For awkward_dataset: unequal groups, one that lacks a task, and persons without any.
 AWKWARD_GROUPS = {f"p{j}": "ab"[j % 4 == 0] for j in range(60)} | {"p0": "c", "p3": "c"}
+AWKWARD_COVARIATES = {
+    "age": {f"p{j}": 20.0 + j % 17 for j in range(5, 70)},
+    "hand": {f"p{j}": "lr"[j % 3 > 0] for j in range(70)},
+}
 
 
 @cache

@@ -7,6 +7,7 @@ import pytest
 from scipy import linalg, stats
 from stan_points import (
     ALL_TERMS,
+    AWKWARD_COVARIATES,
     AWKWARD_GROUPS,
     awkward_dataset,
     complete_dataset,
@@ -45,15 +46,16 @@ def pooled_prior(v, model, keyed):
         free.append(np.ravel(values))
         density.append(np.sum(log_density))
 
-    # With groups: p0 and p1 against p2.
-    means = v.get("group_mean", np.zeros((8, 2)))
-    if "group_mean" in v:
-        add(np.diff(means), stats.norm(0, np.sqrt(2)).logpdf(np.diff(means)))
+    # With groups: p0 and p1 against p2, and the standardised ages of 20, 26 and 23.
+    design = np.array([[1, 0, -(1.5**0.5)], [1, 0, 1.5**0.5], [0, 1, 0]])
+    coefficients = v.get("coefficient", np.zeros((8, 3)))
+    if "coefficient" in v:
+        add(coefficients, stats.norm(0, 1).logpdf(coefficients))
     n_styles = 1 if model.multitask else 2
 
     def add_centred(values, covariance, effects=None):
         if effects is not None:
-            values = values - means[effects].T[[0, 0, 1]]
+            values = values - design @ coefficients[effects].T
         contrasts = linalg.helmert(len(values)) @ values
         add(contrasts, stats.multivariate_normal(cov=covariance).logpdf(contrasts))
 
@@ -114,7 +116,8 @@ def pooled_prior(v, model, keyed):
     ids=lambda model: model.name,
 )
 def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups, keyed):
-    dataset = replace(complete_dataset(persons=3), groups=groups)
+    ages = {"age": {"p0": 20.0, "p1": 26.0, "p2": 23.0}} if groups else {}
+    dataset = replace(complete_dataset(persons=3), groups=groups, covariates=ages)
     if not keyed:
         dataset = replace(dataset, tasks=[replace(task, reversed=[]) for task in dataset.tasks])
     rng, step = np.random.default_rng(5), 1e-7
@@ -138,7 +141,8 @@ def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups,
 
 @pytest.mark.parametrize("groups", [{}, AWKWARD_GROUPS], ids=["no groups", "groups"])
 def test_pooled_effects_sum_to_zero_over_those_who_have_data(groups):
-    dataset = replace(awkward_dataset(), groups=groups)
+    covariates = AWKWARD_COVARIATES if groups else {}
+    dataset = replace(awkward_dataset(), groups=groups, covariates=covariates)
     problem = problem_for(dataset, ALL_TERMS, "pooled")
     values = natural_values(unwhitened_data(problem), [problem.start(np.random.default_rng(6))])
     answered = dataset.category >= 0

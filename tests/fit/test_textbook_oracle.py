@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from stan_points import (
     ALL_TERMS,
+    AWKWARD_COVARIATES,
     AWKWARD_GROUPS,
     TUNED_MODELS,
     awkward_dataset,
@@ -61,10 +62,11 @@ def test_density_and_gradient_match_the_textbook(model, priors):
 
 
 @pytest.mark.parametrize("model", ["PCM", "GPCM_RSt", "PCM_RSj", "mtGPCM_RStj"])
-def test_group_means_match_the_textbook(model):
-    dataset = replace(awkward_dataset(), groups=AWKWARD_GROUPS)
+def test_groups_covariates_and_vignettes_match_the_textbook(model):
+    dataset = replace(awkward_dataset(), groups=AWKWARD_GROUPS, covariates=AWKWARD_COVARIATES)
+    dataset = replace(dataset, tasks=[replace(task, vignettes=["i2"]) for task in dataset.tasks])
     problem = problem_for(dataset, MODELS[model], "pooled")
-    assert problem.data["n_groups"] == 4
+    assert problem.data["n_regressors"] == 4 + 2 + 2
     assert_programs_agree(unwhitened_data(problem), problem.start(np.random.default_rng(3)))
 
 

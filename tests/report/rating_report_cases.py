@@ -14,7 +14,7 @@ from mtirt.ratings.study import ingest_criterion
 from predict.predict_cases import random_posterior, write_fit
 
 FIGURES = "category_shares person_rates groups category_curves raw_corrected model_comparison"
-FIGURES += " validity"
+FIGURES += " validity group_styles"
 
 
 def whole_study(

@@ -8,7 +8,7 @@ from mtirt.io.tables import read_own_csv
 from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.paper.figures import fig2, fig3
 from mtirt.ratings.paper.statistics import read_statistics
-from mtirt.ratings.report.figures import group_figure
+from mtirt.ratings.report.group_figures import group_figure
 from mtirt.render.figures import print_style
 
 # Missing glyphs and a collapsed layout are only warnings.

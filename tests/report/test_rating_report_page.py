@@ -144,7 +144,8 @@ def test_different_reasons_for_no_contrast_are_not_run_together(studies, tmp_pat
     reasons = table["group"].map({"alone": "one person"}).fillna("`nobody`")
     table = table.assign(difference=None, low=None, high=None, note=reasons)
     table.to_csv(path := tmp_path / "c.csv", index=False)
-    traits = sections(files | {"group_contrasts.csv": path}, study)["groups"][-1]
+    blocks = sections(files | {"group_contrasts.csv": path}, study)["groups"]
+    (traits,) = [b for b in blocks if getattr(b, "title", "") == "Differences in traits"]
     shown = first_table(traits.blocks)
     caption = plain(traits.blocks[0].caption)
     assert shown["Note"].nunique() == 2

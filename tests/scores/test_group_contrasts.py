@@ -7,7 +7,7 @@ from scipy import stats
 from score_cases import read, run_jobs
 
 from mtirt.core.errors import InputError
-from mtirt.ratings.report.figures import group_figure
+from mtirt.ratings.report.group_figures import group_figure
 from mtirt.ratings.scores.groups import GroupPairs, Pair, welch
 from mtirt.render.figures import print_style
 from predict.predict_cases import TASKS, small_dataset

@@ -47,7 +47,7 @@ def test_corrected_is_the_models_own_and_every_table_is_flagged(study):
     sets = study["plausible"].filter(like="plausible_")
     assert sets.shape[1] == 20
     assert sets.isna().eq(corrected["rating"].isna(), axis=0).all(axis=None)
-    for name in set(study) - {"group_contrasts", "norm_correlations"}:
+    for name in {name for name, table in study.items() if len(table)} - {"norm_correlations"}:
         assert study[name].iloc[:, -2:].drop_duplicates().to_dict("records") == [
             {"converged": False, "simulated": True}
         ]

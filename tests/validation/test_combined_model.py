@@ -8,6 +8,7 @@ from mtirt.config.sources import Source
 from mtirt.ratings.data.ingest import read_sources
 from mtirt.ratings.decide.cross_validation import assign_folds, fit_held_out
 from mtirt.ratings.model import MODELS, TABLE3_MODELS
+from mtirt.ratings.settings import RatingsFile
 
 pytestmark = pytest.mark.long
 
@@ -34,7 +35,7 @@ def report(name, model, result, combined):
 def test_the_combined_model_converges_and_predicts_best(shared_data, name):
     tasks = [{"name": task, "low": 1, "high": 9} for task in TASKS[name]]
     source = Source([str(shared_data / "ratings" / f"{name}.csv")])
-    dataset = read_sources([source], tasks, {}).dataset
+    dataset = read_sources(RatingsFile([source], tasks)).dataset
     blanked = assign_folds(dataset, 10, 1) == 1
     combined = fit_held_out(dataset, blanked, MODELS["mtGPCM_RStj"], Sampler(), threads=2)
     report(name, "mtGPCM_RStj", combined, combined)

@@ -18,7 +18,7 @@ from mtirt.config.settings import Sampler
 from mtirt.ratings.fit.fitting import fit
 from mtirt.ratings.fit.posterior import posterior_of
 from mtirt.ratings.model import MODELS
-from mtirt.ratings.scores.groups import GroupPairs, score_contrasts
+from mtirt.ratings.scores.groups import GroupPairs, contrasts, scale_measures
 from mtirt.ratings.scores.means import person_scores, scale_correlations
 from mtirt.ratings.scores.versions import (
     Version,
@@ -44,10 +44,10 @@ def replicate(truth, seed, declared=True):
     sets = style_free_answers(seen, posterior, "auto", 200, seed).sets
     versions = all_versions(dataset, corrected_ratings(seen, posterior), sets)
     versions.append(Version("style_free", free))
-    contrasts = score_contrasts(dataset, GroupPairs(dataset, "a"), versions, MODEL.name)
+    found = contrasts(GroupPairs(dataset, "a"), scale_measures(dataset, versions, MODEL.name))
     scores = {version.name: person_scores(dataset, version) for version in versions}
     return (
-        pd.DataFrame(map(asdict, contrasts)),
+        pd.DataFrame(map(asdict, found)),
         scale_correlations(dataset, scores),
         fitted.diagnostics,
     )

@@ -222,7 +222,7 @@ def test_snakemakes_own_report_shows_every_figure_and_says_what_is_simulated(
     of_both = {"report.html", "table3.csv", "model_comparison.csv", "transfer.csv"}
     of_both |= {"correction_summary.csv", "validity.csv"}
     assert shown == {
-        "own": of_both | figures_in(results / "own") | {"group_contrasts.csv"},
+        "own": of_both | figures_in(results / "own") | {"group_contrasts.csv", "dif.csv"},
         "other (simulated data)": of_both | figures_in(results / "other"),
     }
 
@@ -295,6 +295,7 @@ def test_another_config_in_the_same_results_folder_is_built_in_full(folder, conf
     assert (jobs["simulate"], jobs["fit"], jobs["score"]) == (1, 1, 1)
 
 
+@pytest.mark.long
 def test_one_core_gives_the_numbers_of_two(folder, config, results):
     files = [f"own/mtGPCM_RSt/{name}.csv" for name in ("persons", "ratings", "pointwise")]
     targets = [f"serial/{file}" for file in files]

@@ -14,6 +14,8 @@ from mtirt.pipeline import label_jobs, rating_jobs, simulation_jobs
 from mtirt.pipeline.jobs import needed_for
 from mtirt.pipeline.studies import input_checksums, targets
 
+GROUP_TABLES = [f"group_{n}.csv" for n in ("contrasts", "means", "tests", "pairs", "item_means")]
+
 
 def figure(name):
     return {f"figures/{name}.pdf", f"figures/{name}.png"}
@@ -30,7 +32,8 @@ def outside_models(study):
         ({"models": ["mtGPCM_RSt"]}, figure("fig3")),
         ({"models": ["mtGPCM_RSt", "GPCM_RSt"]}, figure("fig2") | figure("fig3")),
         ({"folds": 3}, {"cross_validation.csv", "cross_validation.md"}),
-        ({"group": "site"}, {"group_contrasts.csv", *figure("groups")}),
+        ({"group": "site"}, {"dif.csv", *GROUP_TABLES, *figure("groups"), *figure("group_styles")}),
+        ({"covariates": ["age"]}, {"covariate_effects.csv", *figure("covariates")}),
     ],
 )
 def test_a_setting_adds_its_own_targets(tmp_path, change, added):

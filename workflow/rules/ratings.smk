@@ -564,6 +564,7 @@ rule score:
             "item_means.csv",
             "scale_scores.csv",
             "scale_correlations.csv",
+            "scale_reliability.csv",
             "norm_correlations.csv",
             "correction_summary.csv",
         ),
@@ -622,11 +623,19 @@ rule tabulate_persons:
 
 
 rule contrast_groups:
-    """Compare each group with the reference group, before and after correction."""
+    """Compare the groups before and after correction, and test the items for bias."""
     input:
         inputs_of(rating_jobs.contrast_groups),
     output:
-        made(STUDY, "group_contrasts.csv"),
+        made(
+            STUDY,
+            "group_contrasts.csv",
+            "group_means.csv",
+            "group_tests.csv",
+            "group_pairs.csv",
+            "group_item_means.csv",
+            "dif.csv",
+        ),
     log:
         STUDY / "logs/contrast_groups.log",
     benchmark:
@@ -644,11 +653,11 @@ rule contrast_groups:
 
 
 rule group_figure:
-    """Draw the group contrasts in scale scores."""
+    """Draw the group contrasts in scale scores, and the groups' styles."""
     input:
         inputs_of(rating_jobs.group_figure),
     output:
-        made(STUDY, *figure_files("groups")),
+        made(STUDY, *figure_files("groups", "group_styles")),
     log:
         STUDY / "logs/group_figure.log",
     benchmark:
@@ -662,6 +671,51 @@ rule group_figure:
         **FOR_LITTLE,
     params:
         plan=plan_of(rating_jobs.group_figure),
+    script:
+        RUN_JOB
+
+
+rule tabulate_covariates:
+    """Give each covariate's effect on each trait and style."""
+    input:
+        inputs_of(rating_jobs.tabulate_covariates),
+    output:
+        made(STUDY, "covariate_effects.csv"),
+    log:
+        STUDY / "logs/tabulate_covariates.log",
+    benchmark:
+        STUDY / "benchmarks/tabulate_covariates.tsv"
+    wildcard_constraints:
+        study=those(STUDIES, rating_outputs.has_covariates),
+    conda:
+        ENVIRONMENT
+    resources:
+        **FOR_TABLES,
+    params:
+        plan=plan_of(rating_jobs.tabulate_covariates),
+    script:
+        RUN_JOB
+
+
+rule covariate_figure:
+    """Draw the covariates' effects."""
+    input:
+        inputs_of(rating_jobs.covariate_figure),
+    output:
+        made(STUDY, *figure_files("covariates")),
+    log:
+        STUDY / "logs/covariate_figure.log",
+    benchmark:
+        STUDY / "benchmarks/covariate_figure.tsv"
+    wildcard_constraints:
+        study=those(STUDIES, rating_outputs.has_covariates),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **FOR_LITTLE,
+    params:
+        plan=plan_of(rating_jobs.covariate_figure),
     script:
         RUN_JOB
 

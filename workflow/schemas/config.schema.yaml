@@ -159,6 +159,12 @@ $defs:
       sheet: {$ref: "#/$defs/sheet"}
       header_row: {type: integer, minimum: 1}
       group: {$ref: "#/$defs/name"}
+      covariates:
+        if: {type: object}
+        then:
+          propertyNames: {$ref: "#/$defs/name"}
+          additionalProperties: {enum: [numeric, categorical, auto]}
+        else: {$ref: "#/$defs/names"}
       exclude: {$ref: "#/$defs/exclude"}
       missing: {$ref: "#/$defs/missing"}
       tasks:
@@ -308,6 +314,7 @@ $defs:
       column: {$ref: "#/$defs/name"}
       reversed: {$ref: "#/$defs/names"}
       recoded: {type: boolean}
+      vignettes: {$ref: "#/$defs/names"}
       subscales:
         type: object
         propertyNames: {$ref: "#/$defs/name"}

@@ -14,7 +14,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,13 @@ from mtirt.api.results import LabelStudyResults, StudyResults
 from mtirt.config.schema import typed
 from mtirt.config.sources import Frame
 from mtirt.core.errors import InputError
-from mtirt.core.names import Names
 from mtirt.core.scratch import scratch_folder
-from mtirt.io.formats.frames import as_source, column_headers, index_headers
+from mtirt.io.formats.frames import (
+    THE_FRAME,
+    Data,
+    as_source,
+    frame_source,
+)
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import RECORDS, digest
 from mtirt.pipeline import label_jobs, rating_jobs, resources
@@ -38,10 +42,8 @@ from mtirt.pipeline.settings import resolve_settings
 from mtirt.pipeline.studies import AnyStudy, as_record, every_study, file_checksums, targets
 from mtirt.ratings.settings import Study
 
-Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Folder = str | os.PathLike[str] | None
 _NAME = "study"
-_FRAME = "the data frame"
 _TABLE_KEYS = ("ratings", "labels", "gold", "known", "predictors", "criterion")
 # A job changes the process's logging and environment while it runs.
 _ONE_AT_A_TIME = threading.Lock()
@@ -155,9 +157,9 @@ def _study(caller: str, key: str, data: Data, rows: str | None, given: dict[str,
     }
     if rows and isinstance(data, pd.DataFrame):
         indexed = [name for name in _TABLE_KEYS if _has_numbers_as_ids(given.get(name))]
-        entry[key] = as_source(_FRAME, data, _take_ids_from_index(data, rows, entry, indexed))
+        entry[key] = frame_source(data, rows, entry, indexed)
     else:
-        entry[key] = _plain(data, key, _FRAME)
+        entry[key] = _plain(data, key, THE_FRAME)
     # The folder is not yet known, so `_check_folder` keeps the user's files apart from the outputs.
     config = {"results": os.devnull, "studies": {_NAME: entry}}
     try:
@@ -196,33 +198,6 @@ def _has_numbers_as_ids(table: object) -> bool:
     return isinstance(table, pd.DataFrame | pd.Series) and (
         table.index.name is not None and table.index.dtype.kind in "iu"
     )
-
-
-def _take_ids_from_index(
-    frame: pd.DataFrame, role: str, entry: dict[str, Any], indexed: list[str]
-) -> list[str]:
-    """A wide frame without a column of ids may have them in its index. Return any caution.
-
-    `indexed` names the other tables whose ids are numbers in their index.
-    """
-    columns, index = entry.get("columns", {}), list(index_headers(frame).values())
-    is_named = not isinstance(columns, dict) or role in columns
-    if is_named or Names([*index, *column_headers(frame)]).find(role):
-        return []
-    if len(index) == 1 and index[0] not in (entry.get("group"), *columns.values()):
-        entry["columns"] = columns | {role: index[0]}
-    if indexed and not index:
-        raise InputError(
-            f"{indexed[0]}: its ids are in its index, but the index of {_FRAME} has no name, so "
-            f"its rows would be numbered from 1 and joined to the wrong ones. Pass "
-            f"frame.rename_axis({role!r})."
-        )
-    if index or frame.index.equals(pd.RangeIndex(len(frame))):
-        return []
-    return [
-        f"the index has no name, so it is not used, and the {role}s are numbered from 1 in the "
-        f"order of the rows. To keep its ids, pass frame.rename_axis({role!r})"
-    ]
 
 
 def _make(study: AnyStudy, results: Folder, cores: int | None, shows_bar: bool) -> Path:

@@ -283,11 +283,14 @@ class StudyFolder(ResultFolder, Generic[Fit]):
             advice = suggest(name, figures) if figures else "`mtirt run` draws the figures."
             raise InputError(f"{self.path}: there is no figure {name!r}. {advice}")
         with print_style():
-            figure = self._drawings()[name](Files(self.path, _Checked(self)))
+            figure = self._drawings()[name](self._files())
             figure.draw_without_rendering()  # ticks take their style when they are first drawn
         # A notebook shows a figure of its own accord only once pyplot is in use.
         vars(figure)["_repr_png_"] = partial(_as_png, figure)
         return figure
+
+    def _files(self) -> Files:
+        return Files(self.path, _Checked(self))
 
     def _drawings(self) -> Drawings:
         raise NotImplementedError

@@ -18,6 +18,10 @@ from mtirt.ratings import outputs as rating_outputs
 from mtirt.ratings.model import MODELS
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from mtirt.api.scoring import NewScores
+    from mtirt.io.formats.frames import Data
     from mtirt.pipeline.figures import Drawings
 
 
@@ -75,13 +79,44 @@ class StudyResults(StudyFolder[ModelResults]):
     scale_scores = Table("scale_scores.csv")
     scale_correlations = Table("scale_correlations.csv")
     correction_summary = Table("correction_summary.csv")
+    scale_reliability = Table("scale_reliability.csv")
+
     group_contrasts = Table("group_contrasts.csv")
+    group_means = Table("group_means.csv")
+    group_tests = Table("group_tests.csv")
+    group_pairs = Table("group_pairs.csv")
+    group_item_means = Table("group_item_means.csv")
+    dif = Table("dif.csv")
+    covariate_effects = Table("covariate_effects.csv")
 
     category_shares = Table("checks/category_shares.csv")
     person_rates = Table("checks/person_rates.csv")
     person_fit = Table("checks/person_fit.csv")
     item_fit = Table("checks/item_fit.csv")
     prior_sensitivity = Table("checks/prior_sensitivity.csv")
+
+    def score(self, frame: Data | Sequence[Data]) -> NewScores:
+        """Correct and score new persons, with the study's items and population, and no refit.
+
+        Parameters
+        ----------
+        frame
+            Their answers, laid out as the study's were; or the path of a file, or several.
+
+        Raises
+        ------
+        InputError
+            For an item or group that the study lacks, or an answer that is off its scale.
+
+        Examples
+        --------
+        >>> new = study.score(pd.read_csv("wave2.csv"))
+        >>> new.scale_scores[["person", "scale", "estimate"]]
+        """
+        from mtirt.api.scoring import score
+
+        self.recommendation  # noqa: B018 - it warns of a fit that did not converge
+        return score(self._files(), self.provenance["config"], frame)
 
     def _drawings(self) -> Drawings:
         from mtirt.pipeline.figures import RATING_FIGURES

@@ -12,7 +12,7 @@ from mtirt.config.files import read_config
 from mtirt.core.errors import MtirtError
 from mtirt.locations import EXAMPLES, LOCAL_CONFIG, default_config
 
-_COMMANDS = ("init", "check", "run")
+_COMMANDS = ("init", "check", "run", "score")
 example_option = click.option(
     "--example",
     type=click.Choice(sorted(path.stem for path in EXAMPLES.glob("*.yaml"))),
@@ -47,6 +47,7 @@ def main() -> None:
       mtirt init ratings.csv   write config/config.yaml, guessed from the data
       mtirt check              check the config and the data
       mtirt run                fit the models, and write results/<study>/report.html
+      mtirt score STUDY FILE   score new persons with a finished study
     """
 
 

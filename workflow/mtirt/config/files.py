@@ -22,6 +22,7 @@ _LISTS_OF_TEXT = (
     "tasks.*.missing",
     "tasks.*.items",
     "tasks.*.reversed",
+    "tasks.*.vignettes",
     "tasks.*.subscales.*",
     "annotators",
     "items",
@@ -30,6 +31,7 @@ _LISTS_OF_TEXT = (
 _TEXT = (
     *_LISTS_OF_TEXT,
     "stimuli",
+    "covariates",
     "group",
     "reference_group",
     "encoding",

@@ -50,7 +50,10 @@ class Names:
             return []
         rests = {at: tidy(self.names[at])[len(stem[1]) :] for at in matches}
         numbered = sum(bool(re.match(r"[\W_]*\d", rest)) for rest in rests.values())
-        words = [at for at, rest in rests.items() if re.fullmatch(r"[^\W\d_]\D*", rest)]
+        # A self-rating beside its vignettes is no chance: sayself, with say1 to say5.
+        words = [
+            at for at, rest in rests.items() if re.fullmatch(r"(?i)(?!self$)[^\W\d_]\D*", rest)
+        ]
         return words if numbered > 1 else []
 
     def select(self, pattern: str) -> list[str]:

@@ -23,7 +23,7 @@ TEXT_COLUMNS = (
     *("task", "other_task", "run_task", "subscale", "other_subscale", "scale", "other_scale"),
     *("trait", "of", "versus", "criterion", "predictor", "bin", "label", "class", "true_class"),
     *("truth", "model", "other_model", "statistic", "version", "flags", "note", "reason"),
-    "constant_answer",
+    *("constant_answer", "covariate", "level"),
 )
 
 

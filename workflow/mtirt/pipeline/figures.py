@@ -13,6 +13,7 @@ from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.paper.figures import fig2, fig3
 from mtirt.ratings.paper.statistics import read_statistics
 from mtirt.ratings.report import figures as ratings
+from mtirt.ratings.report import group_figures as groups
 from mtirt.render.comparison import comparison_figure
 from mtirt.render.figures import print_style, save
 
@@ -49,7 +50,9 @@ RATING_FIGURES: Drawings = {
     "raw_corrected": lambda f: ratings.movement_figure(
         f.table("corrected.csv", _OF_CORRECTED.__contains__), _tasks(f)
     ),
-    "groups": lambda f: ratings.group_figure(f.table("group_contrasts.csv"), _simulated(f)),
+    "groups": lambda f: groups.group_figure(f.table("group_contrasts.csv"), _simulated(f)),
+    "group_styles": lambda f: groups.styles_figure(f.table("group_means.csv"), _simulated(f)),
+    "covariates": lambda f: groups.covariates_figure(f.table("covariate_effects.csv")),
     "category_shares": lambda f: ratings.shares_figure(f.table("checks/category_shares.csv")),
     "person_rates": lambda f: ratings.rates_figure(
         f.table("checks/person_rates.csv"), f.table("checks/category_shares.csv")

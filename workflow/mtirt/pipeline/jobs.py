@@ -33,7 +33,8 @@ _STAGES = {
     "calibration_batch planner_cell",
     "Predicting": "predict summarise measure predict_labels",
     "Comparing the models": "measure_style table3 summarise_folds decide decide_labels",
-    "Scoring": "score judge_scores tabulate_persons contrast_groups score_against_gold",
+    "Scoring": "score judge_scores tabulate_persons contrast_groups tabulate_covariates "
+    "score_against_gold",
     "Checking the fit": "check_fit check_priors compare_prior_refits category_curves",
     "Writing the report": "write_report write_label_report",
 }

@@ -38,8 +38,12 @@ CRITERION = "data/criterion.csv"
 PRIOR_CHANGES = ("halved", "doubled")
 SCORE_TABLES = (
     *("corrected", "plausible", "item_means", "scale_scores"),
-    *("scale_correlations", "norm_correlations", "correction_summary"),
+    *("scale_correlations", "scale_reliability", "norm_correlations", "correction_summary"),
 )
+GROUP_TABLES = (
+    *("group_contrasts", "group_means", "group_tests", "group_pairs", "group_item_means", "dif"),
+)
+EFFECTS = "covariate_effects.csv"
 PREDICTIVE_CHECKS = ["checks/category_shares.csv", "checks/person_rates.csv"]
 FIT_FLAGS = ["checks/person_fit.csv", "checks/item_fit.csv"]
 
@@ -73,6 +77,8 @@ def jobs_of(study: Study, folder: Path) -> list[Job]:
         compare_published: has.has_paper_design(study),
         contrast_groups: has.has_groups(study),
         group_figure: has.has_groups(study),
+        tabulate_covariates: has.has_covariates(study),
+        covariate_figure: has.has_covariates(study),
         workbook: True,
         write_report: True,
     }
@@ -504,7 +510,8 @@ def score(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
         from mtirt.ratings.study import score
 
-        for name, table in score(_applied(study, files)):
+        examined = files.fits(study.models)[files.recommendation().examined]
+        for name, table in score(_applied(study, files), examined):
             files.write(f"{name}.csv", table)
 
     return Job(
@@ -540,26 +547,45 @@ def tabulate_persons(study: Study, folder: Path) -> Job:
 
 
 def contrast_groups(study: Study, folder: Path) -> Job:
-    output = "group_contrasts.csv"
+    outputs = [f"{name}.csv" for name in GROUP_TABLES]
 
     def work(files: Files) -> None:
-        from mtirt.ratings.study import contrast_groups
+        from mtirt.ratings.study import compare_groups
 
         applied, fits = _applied(study, files), files.fits(study.models)
-        files.write(output, contrast_groups(applied, fits, study.reference_group))
+        for name, table in compare_groups(applied, fits, study.reference_group).items():
+            files.write(f"{name}.csv", table)
 
     settings = _correction(study) | {"reference_group": study.reference_group}
     return Job(
-        "contrast_groups", study, folder, work, _decided(study, "ratings.csv"), [output], settings
+        "contrast_groups", study, folder, work, _decided(study, "ratings.csv"), outputs, settings
     )
 
 
 def group_figure(study: Study, folder: Path) -> Job:
-    return _drawing("group_figure", study, folder, ["group_contrasts.csv", RATINGS[1]], "groups")
+    inputs = ["group_contrasts.csv", "group_means.csv", RATINGS[1]]
+    return _drawing("group_figure", study, folder, inputs, "groups", "group_styles")
+
+
+def tabulate_covariates(study: Study, folder: Path) -> Job:
+    def work(files: Files) -> None:
+        from mtirt.ratings.study import tabulate_covariates
+
+        model = files.recommendation().examined
+        files.write(
+            EFFECTS, tabulate_covariates(files.ratings(), model, files.fits([model])[model])
+        )
+
+    return Job("tabulate_covariates", study, folder, work, _decided(study), [EFFECTS])
+
+
+def covariate_figure(study: Study, folder: Path) -> Job:
+    return _drawing("covariate_figure", study, folder, [EFFECTS], "covariates")
 
 
 def workbook(study: Study, folder: Path) -> Job:
-    names = ["persons", "validity", *SCORE_TABLES, *["group_contrasts"] * has.has_groups(study)]
+    names = ["persons", "validity", *SCORE_TABLES, *GROUP_TABLES * has.has_groups(study)]
+    names += ["covariate_effects"] * has.has_covariates(study)
     tables, output = {name: f"{name}.csv" for name in names}, "corrected.xlsx"
 
     def work(files: Files) -> None:

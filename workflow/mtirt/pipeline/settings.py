@@ -41,6 +41,7 @@ from mtirt.ratings.settings import (
 
 _FILE_KEYS = (
     *("columns", "missing", "tasks", "group", "reference_group", "exclude", "stimuli", "criterion"),
+    "covariates",
     *READING_KEYS,
 )
 
@@ -129,7 +130,11 @@ def _ratings_file(study: dict[str, Any]) -> RatingsFile:
         _task(str(name), task, study.get("missing", [])) for name, task in study["tasks"].items()
     ]
     exclude = {kind: sorted(map(str, ids)) for kind, ids in study.get("exclude", {}).items()}
-    return RatingsFile(sources, tasks, dict(sorted(exclude.items())))
+    named = study.get("covariates", {})
+    kinds = named if isinstance(named, dict) else dict.fromkeys(named, "auto")
+    covariates = {str(name): kind for name, kind in kinds.items()}
+    missing = sorted(map(str, study.get("missing", [])))
+    return RatingsFile(sources, tasks, dict(sorted(exclude.items())), covariates, missing)
 
 
 def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]:
@@ -140,6 +145,7 @@ def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]
         "low": low,
         "high": high,
         "reversed": sorted(map(str, task.get("reversed", []))),
+        "vignettes": sorted(map(str, task.get("vignettes", []))),
         "missing": sorted(map(str, [*missing, *task.get("missing", [])])),
         "categories": list(map(str, task.get("categories", []))),
         "bins": task.get("bins"),
@@ -177,6 +183,7 @@ def consistency_problems(
                 *_prior_scales(study),
                 *_correct_with(study),
                 *_reference_group(study),
+                *_covariates(study),
             ):
                 yield f"studies.{name}{problem}"
 
@@ -228,7 +235,9 @@ def _keeps_shift(study: dict[str, Any]) -> bool:
     if isinstance(choice := study.get("remove_shift"), bool):
         return not choice
     tasks = typed(study, "tasks", dict).values()
-    return bool(tasks) and not any(typed(task, "reversed", list) for task in tasks)
+    return bool(tasks) and not any(
+        typed(task, key, list) for task in tasks for key in ("reversed", "vignettes")
+    )
 
 
 def _reference_group(study: dict[str, Any]) -> Iterator[str]:
@@ -237,6 +246,11 @@ def _reference_group(study: dict[str, Any]) -> Iterator[str]:
         sources = typed(study, "ratings", list) or [study["ratings"]]
         if not any("group" in typed(each, "columns", dict) for each in (study, *sources)):
             yield ".reference_group: the study has no groups. Name their column in `group`."
+
+
+def _covariates(study: dict[str, Any]) -> Iterator[str]:
+    if study.get("covariates") and study.get("priors") == "paper":
+        yield ".covariates: the paper priors have no place for them. Set `priors: pooled`."
 
 
 def _prior_scales(study: dict[str, Any]) -> Iterator[str]:

@@ -32,6 +32,7 @@ class Term:
     symbol: str
     heading: str
     gloss: str
+    plain: str  # what a higher value means, in the field's words
     meaning: str
     method: str  # for the methods text
 
@@ -66,6 +67,7 @@ MIDPOINT = Term(
     symbol="γ",
     heading="Style γ",
     gloss="midpoint or extreme",
+    plain="Midpoint over extreme",
     meaning="γ is the style. A higher value favours the middle of the scale, and a lower one its "
     "ends.",
     method="added a response style γ, the person's preference for the middle of the scale over "
@@ -81,6 +83,7 @@ STRETCH = Term(
     symbol="λ",
     heading="Stretch λ",
     gloss="stretch",
+    plain="Item differentiation",
     meaning="λ stretches the thresholds. With a higher value, answers keep closer to what is usual "
     "for each item; near 0, they hardly depend on the item.",
     method="stretch {thresholds} by λ",
@@ -94,8 +97,9 @@ SHIFT = Term(
     symbol="δ",
     heading="Shift δ",
     gloss="shift",
+    plain="Shift",
     meaning="δ shifts the thresholds. A higher value means higher answers, however the item is "
-    "worded. Without items keyed both ways, it is whatever a person's traits have in common.",
+    "worded.",
     method="shift {thresholds} by δ",
 )
 TERMS = (MIDPOINT, STRETCH, SHIFT)  # in the order of the Stan program's parameters

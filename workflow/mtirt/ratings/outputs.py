@@ -24,6 +24,15 @@ def has_groups(study: Study) -> bool:
     return any("group" in source.columns for source in sources)
 
 
+def has_covariates(study: Study) -> bool:
+    return isinstance(study.source, RatingsFile) and bool(study.source.covariates)
+
+
+def _of_groups(name: str, about: str, title: str = "") -> Output:
+    advice = "`mtirt run` writes it for a study that sets `group`."
+    return Output(name, about, title, has_groups, advice=advice)
+
+
 def has_reference_group(study: Study) -> bool:
     return study.reference_group is not None
 
@@ -151,6 +160,7 @@ OUTPUTS = [
         "scale_correlations.csv",
         "Correlations between scale scores, with 95% intervals over persons.",
     ),
+    Output("scale_reliability.csv", "Each scale's Cronbach's α, and its trait's reliability."),
     Output(
         "norm_correlations.csv",
         "Correlations between the stimuli's norms in two tasks. Report latent.",
@@ -168,15 +178,38 @@ OUTPUTS = [
         "How far the correction moved the answers of each raw rating. If no correction was "
         "applied, the figure says so.",
     ),
-    Output(
+    _of_groups(
         "group_contrasts.csv",
         "Each group less the reference group, in scale scores, rates of extreme and midpoint "
         "answers, traits and style. The column version tells raw from corrected. Intervals are "
         "95%. Items are assumed to work alike in all groups. In a model with gamma_scale, "
-        "contrasts depend on the centring.",
+        "contrasts of parameters depend on the centring.",
         "Group contrasts",
+    ),
+    _of_groups("group_means.csv", "Each group's mean scores and rates, with 95% intervals."),
+    _of_groups("group_tests.csv", "Whether the groups differ at all, in each score and rate."),
+    _of_groups("group_pairs.csv", "Every pair of groups, in scale scores."),
+    _of_groups("group_item_means.csv", "Each item's mean in each group."),
+    _of_groups("dif.csv", "Each item's bias in each group, at equal trait and style.", "Item bias"),
+    *figure(
+        "group_styles",
+        "The groups' styles",
+        "How often each group gives extreme, midpoint and agreeing answers, as observed and at "
+        "equal trait, with 95% intervals.",
         has_groups,
-        advice="`mtirt run` writes it for a study that sets `group`.",
+    ),
+    Output(
+        "covariate_effects.csv",
+        "Each covariate's effect on each trait and style, given the others and the group.",
+        "Effects of the covariates",
+        has_covariates,
+        advice="`mtirt run` writes it for a study that sets `covariates`.",
+    ),
+    *figure(
+        "covariates",
+        "Effects of the covariates",
+        "Each covariate's effect on each trait and style, with 95% intervals.",
+        has_covariates,
     ),
     *figure(
         "groups",

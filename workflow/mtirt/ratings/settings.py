@@ -31,6 +31,8 @@ class RatingsFile:
     sources: list[Source]
     tasks: list[dict[str, Any]]  # the fields of ratings.data.answers.Entry
     exclude: dict[str, list[str]] = field(default_factory=dict)
+    covariates: dict[str, str] = field(default_factory=dict)  # numeric, categorical or auto
+    missing: list[str] = field(default_factory=list)  # the codes that hold for covariates too
 
     @property
     def columns(self) -> dict[str, str]:
@@ -82,7 +84,7 @@ class PooledPriors:
     gamma_scale: float = STRETCH.pooled_scale
     gamma_shift: float = SHIFT.pooled_scale
     lkj: float = 2.0  # shape of the prior on correlations
-    group: float = 1.0  # the SD of the groups' means itself
+    group: float = 1.0  # the SD itself of the groups' means and the covariates' effects
     # Upper ends of two half-normals. Beyond them, a few huge slopes or stretches can stand in for
     # other terms, which gives the posterior several modes.
     alpha_limit: float = 0.4

@@ -5,6 +5,7 @@ are simulated. The fit itself is `ratings.fit.fitting.fit`; pipeline/rating_jobs
 Every job imports this module, so the file readers are imported only by the stages that read.
 """
 
+import json
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, replace
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mtirt.core.arrays import Floats
 from mtirt.core.errors import InputError
 from mtirt.core.log import progress
 from mtirt.io.findings import name_files, with_cautions
@@ -25,6 +27,7 @@ from mtirt.ratings.checks.predictive import (
     person_rates,
     read_for_checks,
     replicate,
+    thin,
 )
 from mtirt.ratings.checks.priors import (
     FACTORS,
@@ -49,7 +52,7 @@ from mtirt.ratings.decide.recommendation import (
 )
 from mtirt.ratings.decide.transfer import Transfer, transfer_test
 from mtirt.ratings.fit.posterior import open_stored, read_thinned
-from mtirt.ratings.model import MODELS, style_free_rival
+from mtirt.ratings.model import MODELS, SHIFT, TERMS, style_free_rival
 from mtirt.ratings.paper.statistics import (
     basic_statistics,
     in_sample_measures,
@@ -62,12 +65,22 @@ from mtirt.ratings.predict.parameters import item_table, person_table
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.report.models import folds_markdown
 from mtirt.ratings.report.notes import notes_markdown
+from mtirt.ratings.scores.bias import item_bias
+from mtirt.ratings.scores.group_tables import (
+    group_item_means,
+    group_means,
+    group_pairs,
+    group_tests,
+)
 from mtirt.ratings.scores.groups import (
     SAME_ITEMS,
     Contrast,
     GroupPairs,
-    rate_contrasts,
-    score_contrasts,
+    contrasts,
+    expected_contrasts,
+    expected_rates,
+    rate_measures,
+    scale_measures,
     style_contrasts,
     trait_contrasts,
 )
@@ -82,7 +95,9 @@ from mtirt.ratings.scores.means import (
     with_item_estimates,
     with_person_estimates,
 )
+from mtirt.ratings.scores.new_persons import draw_new_persons, new_scale_scores
 from mtirt.ratings.scores.norms import estimate_norms, stimulus_tasks
+from mtirt.ratings.scores.traits import covariate_effects, scale_reliability, whole_traits
 from mtirt.ratings.scores.validity import (
     COLUMNS,
     VERSIONS,
@@ -96,6 +111,7 @@ from mtirt.ratings.scores.versions import (
     WRITTEN_SETS,
     Applied,
     StyleFree,
+    Version,
     all_versions,
     as_ratings,
     style_free_answers,
@@ -104,6 +120,9 @@ from mtirt.ratings.settings import PRIOR_PRESETS, RatingsFile, Study
 from mtirt.sampling.draws import open_posterior
 
 _SCORES = ("estimate", "estimate_low", "estimate_high", "raw", "corrected")
+# Columns of persons.csv, which a covariate's name must not replace.
+_TAKEN = {"person", "group", "weight", "flags", "flagged", "model", "method", "converged"}
+_TAKEN |= {"simulated", "n_ratings", "extreme_rate", "midpoint_rate", *(t.name for t in TERMS)}
 _SHRUNK = "the fit has no group means, so part of a difference in style can remain"
 _WITHHELD = "the correction was withheld in this task, so any difference in style remains"
 N_DRAWS = 200
@@ -129,7 +148,7 @@ def ingest(source: RatingsFile, downloads: Path | None = None) -> tuple[Dataset,
     """Return the tidy data, and a text with the summary of the design and one line a caution."""
     from mtirt.ratings.data.ingest import read_sources, with_design
 
-    reading = with_design(read_sources(source.sources, source.tasks, source.exclude, downloads))
+    reading = with_design(read_sources(source, downloads))
     dataset = reading.dataset
     for caution in reading.cautions:
         logger.warning("%s", caution)
@@ -240,14 +259,21 @@ def decide(dataset: Dataset, fits: Fits, pointwise: Tables, study: Study) -> Dec
         model = MODELS[name]
         return model.shift_alone and not shift_is_removed(dataset, model, study.remove_shift).any()
 
-    # Such a model must not keep one that could correct from being tested.
-    ranked = dict(sorted(ranked_models(compared).items(), key=lambda m: corrects_nothing(m[0])))
+    anchored = [bool(task.vignettes) and study.remove_shift is not False for task in dataset.tasks]
+
+    def is_idle(name: str) -> bool:
+        return corrects_nothing(name) or (any(anchored) and not MODELS[name].has(SHIFT))
+
+    # A model that corrects nothing, or ignores the vignettes, must not keep another from the test.
+    ranked = dict(sorted(ranked_models(compared).items(), key=lambda model: is_idle(model[0])))
     tested = Transfer.untested()
     if best := candidate(ranked):
         fitted = read_for_transfer(fits[best].draws, len(dataset.persons))
         tested = transfer_test(dataset, fitted, study.remove_shift)
     n_tasks = len(set(dataset.task_index[dataset.category >= 0]))
-    advice = recommend(ranked, tested.table, n_tasks, study.correct_with, dataset.simulated)
+    advice = recommend(
+        ranked, tested.table, n_tasks, study.correct_with, dataset.simulated, all(anchored)
+    )
 
     advice, correction = replace(advice, stimuli=stimulus_tasks(dataset, study.stimuli)), None
     if advice.model:
@@ -344,7 +370,7 @@ def apply_correction(
     return Applied(dataset, advice, advice.converged and fit.converged, style_free, versions)
 
 
-def score(applied: Applied) -> Iterator[tuple[str, pd.DataFrame]]:
+def score(applied: Applied, examined: StoredFit) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield the score tables by name, so that the long ones are never held together."""
     dataset, advice, versions = applied.dataset, applied.recommendation, applied.versions
     flags = applied.converged, dataset.simulated
@@ -362,8 +388,14 @@ def score(applied: Applied) -> Iterator[tuple[str, pd.DataFrame]]:
     }
     for name, table in by_task.items():
         yield name, flagged(table.assign(model=applied.models(table["task"])), *flags)
-    correlations = scale_correlations(dataset, scores).assign(model=advice.model or "none")
-    yield "scale_correlations", flagged(correlations, *flags)
+    posterior = read_thinned(examined.draws, N_DRAWS)
+    traits = whole_traits(dataset, posterior)
+    # Independent priors would draw the traits' correlations toward zero.
+    is_joint = posterior.model.multitask and posterior.priors == "pooled"
+    correlations = scale_correlations(dataset, scores, traits if is_joint else None)
+    yield "scale_correlations", flagged(correlations.assign(model=advice.model or "none"), *flags)
+    reliability = scale_reliability(dataset, traits, applied.written_sets()[:, ::5])
+    yield "scale_reliability", flagged(reliability.assign(model=advice.examined), *flags)
     yield "norm_correlations", flagged(norm_correlations(means, norms), True, dataset.simulated)
 
 
@@ -408,6 +440,8 @@ def tabulate_persons(
     """A scale's columns all carry a suffix, so no name that a user gives it can clash."""
     persons = pd.Index(dataset.persons, name="person")
     columns = {"group": persons.to_series().map(dataset.groups)} if dataset.groups else {}
+    for name, values in dataset.covariates.items():
+        columns[f"covariate_{name}" if name in _TAKEN else name] = persons.to_series().map(values)
     for scale, own in scores.set_index("person").groupby("scale", sort=False):
         columns |= {f"{scale}_{name}": own[name] for name in _SCORES}
     columns |= _rates(dataset) | _styles(parameters)
@@ -444,35 +478,105 @@ def _styles(parameters: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def contrast_groups(applied: Applied, fits: Fits, reference_group: str | None) -> pd.DataFrame:
+def compare_groups(
+    applied: Applied, fits: Fits, reference_group: str | None
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of groups by name. Only what rests on a fit has a flag of convergence."""
     dataset, advice = applied.dataset, applied.recommendation
     groups, model = GroupPairs(dataset, reference_group), advice.model or "none"
-    counted = [
-        *score_contrasts(dataset, groups, applied.versions, model),
-        *rate_contrasts(dataset, groups, applied.versions, model),
-    ]
+    examined = read_for_checks(fits[advice.examined].draws, N_DRAWS)
+    bias = item_bias(dataset, examined.posterior, groups)
+    biased = bias.loc[bias["flagged"].astype(bool), ["task", "item"]]
+    is_biased = pd.MultiIndex.from_frame(dataset.items[["task", "item"]]).isin(
+        list(biased.itertuples(index=False))
+    )
+    both = [version for version in applied.versions if version.z is None]
     task_of = dict(zip(dataset.traits["trait"], dataset.traits["task"], strict=True))
-    counted = [
-        _with_note(replace(row, model="none"), _WITHHELD)
-        if row.model and task_of.get(row.scale, row.scale) in advice.withheld
-        else row
-        for row in counted
+    measures = [
+        *scale_measures(dataset, applied.versions, model),
+        *scale_measures(dataset, both, model, is_biased),
+        *rate_measures(dataset, both, model),
+    ]
+    withheld = {
+        name for name in (*task_of, *advice.withheld) if task_of.get(name, name) in advice.withheld
+    }
+    measures = [
+        replace(each, names=each.names._replace(model="none"))
+        if each.names.model and each.names.scale in withheld
+        else each
+        for each in measures
+    ]
+    expected = expected_rates(dataset, groups, examined)
+
+    rows = [
+        _with_note(row, _WITHHELD) if row.model and row.scale in withheld else row
+        for row in contrasts(groups, measures)
     ]
     if advice.model and not _has_group_means(fits[advice.model]):
-        counted = [_with_note(row, _SHRUNK) if row.model == model else row for row in counted]
-    rows = [(row, applied.converged if row.model else None) for row in counted]
-
+        rows = [_with_note(row, _SHRUNK) if row.model == model else row for row in rows]
+    rows += expected_contrasts(groups, dataset.category >= 0, expected)
     for name in filter(None, (style_free_rival(advice.examined, fits), advice.examined)):
         with open_posterior(fits[name].draws) as tree:
             fitted = dataset, groups, tree["posterior"].to_dataset(), MODELS[name]
-            own = *trait_contrasts(*fitted), *style_contrasts(*fitted, tree.attrs["style_weights"])
-        rows += [(row, fits[name].converged) for row in own]
-
+            rows += (
+                *trait_contrasts(*fitted),
+                *style_contrasts(*fitted, tree.attrs["style_weights"]),
+            )
     columns = [field.name for field in fields(Contrast)]
-    table = pd.DataFrame([asdict(row) for row, _ in rows], columns=columns)
+    table = pd.DataFrame(list(map(asdict, rows)), columns=columns)
     table.insert(columns.index("note"), "estimable", table["difference"].notna())
-    converged = pd.Series([flag for _, flag in rows])
-    return flagged(table.assign(assumption=SAME_ITEMS), converged, dataset.simulated)
+
+    measures = [each for each in measures if each.names.version in ("raw", "corrected")]
+    scores = [each for each in measures if each.names.measure == "scale_score"]
+    by_item = group_item_means(dataset, groups, both)
+    tables = {
+        "group_contrasts": table.assign(assumption=SAME_ITEMS),
+        "group_means": group_means(groups, measures, expected),
+        "group_tests": group_tests(groups, measures, expected),
+        "group_pairs": group_pairs(groups, scores),
+        "group_item_means": by_item.assign(model=applied.models(by_item["task"])),
+        "dif": bias,
+    }
+    flags = {name: fit.converged for name, fit in fits.items()} | {model: applied.converged}
+    flags.setdefault("none", applied.converged)
+    return {
+        name: flagged(each, each["model"].map(flags), dataset.simulated)
+        for name, each in tables.items()
+    }
+
+
+def tabulate_covariates(dataset: Dataset, model: str, fit: StoredFit) -> pd.DataFrame:
+    with open_posterior(fit.draws) as tree:
+        table = covariate_effects(dataset, tree["posterior"].to_dataset(), MODELS[model])
+    return flagged(table.assign(model=model), fit.converged, dataset.simulated)
+
+
+def score_new_persons(
+    study: Dataset,
+    advice: Recommendation,
+    fit: StoredFit | None,
+    corrected: Floats,
+    new: Dataset,
+    remove_shift: RemoveShift,
+    seed: int,
+) -> list[pd.DataFrame]:
+    """Return their corrected ratings and scale scores. `corrected` has the study's own ratings."""
+    free = StyleFree.unchanged(new, 1)
+    if fit:
+        with open_posterior(fit.draws) as tree:
+            thinned, scales = thin(tree, INTERNAL_SETS), json.loads(tree.attrs["prior_scales"])
+        posterior = draw_new_persons(study, thinned, scales, new, seed)
+        # Whether the shift is removed was settled by the study's items, not by those now answered.
+        removed = shift_is_removed(study, posterior.model, remove_shift)
+        free = style_free_answers(new, posterior, removed, posterior.n_draws, seed, advice.withheld)
+    versions = [
+        Version("raw", as_ratings(new, new.category)),
+        Version("corrected", as_ratings(new, free.mean), free.sets),
+    ]
+    applied = Applied(new, advice, advice.converged, free, versions)
+    scores = new_scale_scores(study, corrected, new, versions)
+    tables = applied.corrected_table(), scores.assign(model=applied.models(scores["task"]))
+    return [flagged(table, applied.converged, new.simulated) for table in tables]
 
 
 def _has_group_means(fit: StoredFit) -> bool:

@@ -89,13 +89,15 @@ class Column:
     """A column of text or, with `decimals`, of numbers. A None or NaN is shown as a dash.
 
     Text that should line up like numbers, such as "1.2 (0.3)", takes `right`. Neighbours with the
-    same `group` share a heading above their own.
+    same `group` share a heading above their own. A `signed` number, such as the end of an interval,
+    gets more decimals if it would round to zero.
     """
 
     title: str
     decimals: int | None = None
     right: bool = False
     group: str = ""
+    signed: bool = False
 
 
 def text_then_numbers(titles: Sequence[str], n_texts: int = 1) -> list[Column]:

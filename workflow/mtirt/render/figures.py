@@ -47,6 +47,7 @@ PROBABILITY_MAP = "Blues"
 _LIGHTEST = 0.85
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv"
+_LONGEST_WORD = 18  # which is never cut, such as Conscientiousness
 _STAND_IN = re.compile(r"[A-Z][a-z]+ #\d+\**")
 SINGLE_TASK_COLOUR = BLUE
 MULTITASK_COLOUR = ORANGE
@@ -111,6 +112,12 @@ def new_figure(
         0.015 / columns, 0.03 / total, "\n".join(lines), va="bottom", size=6.5, color=DARK_GREY
     )
     return figure
+
+
+def flags_of(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    """Sum up a table's flags in one row, since it may have none."""
+    flags = {"simulated": [simulated], "converged": table["converged"].all()}
+    return pd.DataFrame(flags).join(table.filter(["method"]).reset_index(drop=True))
 
 
 def statement_figure(statement: str, statistics: pd.DataFrame) -> Figure:
@@ -224,7 +231,7 @@ def stand_in_note(*names: dict[str, str]) -> list[str]:
 
 def _shorten(name: str, longest: int, lines: int) -> str:
     """Cut in the middle, since the names of a series start alike."""
-    if _width(name) <= longest:
+    if _width(name) <= (max(longest, _LONGEST_WORD) if name.isalpha() else longest):
         return name
     if lines > 1:
         head = _fitting(name, longest)

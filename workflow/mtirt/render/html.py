@@ -31,6 +31,7 @@ TONE_SIGNS = {
 }
 ROWS_PER_PAGE = 20
 LONGEST_UNWRAPPED = 20  # characters
+_ROUNDING_ERROR = 1e-9
 _DIGITS = re.compile(r"([0-9]+)")
 _NUMBER = re.compile(r"([<>]?) ?([-+−]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?)")
 _SIDES = {"<": -1, "": 0, ">": 1}
@@ -146,7 +147,10 @@ def cell_text(cell: Cell, column: Column) -> str:
         return cell
     if cell is None or _is_missing(cell):
         return ABSENT
-    return str(cell) if column.decimals is None else fixed(cell, column.decimals)
+    if column.decimals is None:
+        return str(cell)
+    is_hidden = column.signed and abs(cell) > _ROUNDING_ERROR and not round(cell, column.decimals)
+    return fixed(cell, -math.floor(math.log10(abs(cell))) if is_hidden else column.decimals)
 
 
 def sort_ranks(cells: Sequence[Cell], column: Column) -> list[int]:

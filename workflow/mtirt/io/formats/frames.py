@@ -3,11 +3,12 @@
 import codecs
 import hashlib
 import json
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,13 @@ import pyreadstat
 
 from mtirt.config.sources import Frame
 from mtirt.core.errors import InputError
+from mtirt.core.names import Names
 from mtirt.core.text import list_some, suggest
 from mtirt.io.limits import check_size
 from mtirt.io.sheet import Sheet, cell_text, from_pandas, name_rows, typed_frame
 
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+THE_FRAME = "the data frame"
 _READERS: dict[str, Callable[..., Any]] = {
     "SPSS": pyreadstat.read_sav,
     "Stata": pyreadstat.read_dta,
@@ -292,3 +296,39 @@ def _for_arrow(cells: pd.Series) -> pd.Series:
     except (pa.ArrowException, TypeError):
         is_plain = False
     return cells if is_plain and cells.dtype != np.float16 else cells.astype(object)
+
+
+def frame_source(
+    frame: pd.DataFrame, rows: str | None, entry: dict[str, Any], indexed: Sequence[str] = ()
+) -> Frame:
+    """`rows` is what a row is, if the frame is wide. `entry` then gets the column of its ids."""
+    return as_source(
+        THE_FRAME, frame, _take_ids_from_index(frame, rows, entry, indexed) if rows else []
+    )
+
+
+def _take_ids_from_index(
+    frame: pd.DataFrame, role: str, entry: dict[str, Any], indexed: Sequence[str]
+) -> list[str]:
+    """A wide frame without a column of ids may have them in its index. Return any caution.
+
+    `indexed` names the other tables whose ids are numbers in their index.
+    """
+    columns, index = entry.get("columns", {}), list(index_headers(frame).values())
+    is_named = not isinstance(columns, dict) or role in columns
+    if is_named or Names([*index, *column_headers(frame)]).find(role):
+        return []
+    if len(index) == 1 and index[0] not in (entry.get("group"), *columns.values()):
+        entry["columns"] = columns | {role: index[0]}
+    if indexed and not index:
+        raise InputError(
+            f"{indexed[0]}: its ids are in its index, but the index of {THE_FRAME} has no name, so "
+            f"its rows would be numbered from 1 and joined to the wrong ones. Pass "
+            f"frame.rename_axis({role!r})."
+        )
+    if index or frame.index.equals(pd.RangeIndex(len(frame))):
+        return []
+    return [
+        f"the index has no name, so it is not used, and the {role}s are numbered from 1 in the "
+        f"order of the rows. To keep its ids, pass frame.rename_axis({role!r})"
+    ]

@@ -87,7 +87,8 @@ def typical_item(dataset: Dataset, posterior: Posterior, rows: Indices) -> int:
     """
     answers = pd.Series(dataset.category[rows]).groupby(dataset.item_index[rows])
     items = answers.agg(["size", "mean"]).assign(sd=answers.std(ddof=0), key=dataset.items["key"])
-    items = items[items["key"] == items["key"].max()]
+    preference = items["key"] + 2 * items["key"].abs()  # a vignette has no curve
+    items = items[preference == preference.max()]
     features = items.loc[2 * items["size"] >= items["size"].median(), ["mean", "sd"]]
     if posterior.alpha is not None:
         features["slope"] = posterior.alpha[features.index].mean(axis=-1)

@@ -138,9 +138,12 @@ def _corrected(
             corrected = top - shares_below(category, predictor.with_style, target).sum(axis=0)
             moved[chunk.task_index] += np.abs(corrected - category[:, np.newaxis]).sum(axis=0)
         keyed = np.where(chunk.key[:, np.newaxis] > 0, corrected, top - corrected)
+        keyed[chunk.key == 0] = 0
         present, place = np.unique(chunk.trait * n_persons + chunk.person, return_inverse=True)
         sums[present] += summer(place, len(present)) @ keyed
-    counts = person_counts(dataset, dataset.trait_index, len(dataset.traits)).T.reshape(-1, 1)
+    counts = np.bincount(
+        dataset.trait_index * n_persons + dataset.person_index, dataset.in_scale, len(sums)
+    )[:, np.newaxis]
     sums /= np.where(counts > 0, counts, np.nan).astype(np.float32)
     per_task = np.bincount(dataset.task_index[rows], minlength=len(moved))[:, np.newaxis]
     return ratio(moved, per_task), sums.reshape(-1, n_persons, n_draws)
@@ -210,7 +213,7 @@ def _contrasts(
                     ).to_numpy()
                     yield _contrast_label(term, name, pair), gaps.reshape(len(names), -1)[index]
     for index, name in enumerate(dataset.traits["trait"]):
-        for pair in groups.among(dataset.trait_index == index):
+        for pair in groups.among((dataset.trait_index == index) & dataset.in_scale):
             if not pair.obstacle:
                 ours, theirs = (
                     scores[index, persons].mean(axis=0, dtype=np.float64)
@@ -260,10 +263,10 @@ def log_ratios(fit: ThinnedFit, scales: dict[str, float], factor: float) -> dict
             tied = (shifts[:, np.newaxis] == traits).all(axis=-1).any(axis=-1)
             squares["gamma_shift"] = _squares(shifts[~tied])
         # The data see only differences between groups, so the mean over groups is integrated out.
-        if means := [values for name, values in stored.items() if name.startswith("group_")]:
-            squares["group"] = np.sum(
-                [_squares((each - each.mean("group")).to_numpy()) for each in means], axis=0
-            )
+        means = [own - own.mean("group") for name, own in stored.items() if name[:6] == "group_"]
+        means += [own for name, own in stored.items() if name.startswith("covariate_")]
+        if means:
+            squares["group"] = np.sum([_squares(each.to_numpy()) for each in means], axis=0)
     return {
         name: total * (1 - factor**-2) / (2 * scales[name] ** 2) for name, total in squares.items()
     }

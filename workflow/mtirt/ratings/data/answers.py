@@ -36,11 +36,12 @@ class Entry:
     column: str | None = None
     recoded: bool = False
     subscales: dict[str, list[str]] = field(default_factory=dict)
+    vignettes: list[str] = field(default_factory=list)
 
 
 def resolve_task(entry: Entry, items: list[str], kept: set[str]) -> tuple[Task, list[str]]:
     """Turn patterns into item ids. They may name any of `items`; those not `kept` are excluded."""
-    names = Names(items if entry.reversed or entry.subscales else [])
+    names = Names(items if entry.reversed or entry.subscales or entry.vignettes else [])
     problems = []
 
     def select(key: str, patterns: Iterable[str]) -> list[str]:
@@ -64,8 +65,24 @@ def resolve_task(entry: Entry, items: list[str], kept: set[str]) -> tuple[Task, 
             if owners.setdefault(item, name) != name
         ]
     reversed_items = select("reversed", entry.reversed)
-    for key, named in (("reversed", set(reversed_items)), ("subscales", set(owners))):
-        problems += half_named(key, entry.name, named, sorted(kept))
+    vignettes = select("vignettes", entry.vignettes)
+    for key, named in (
+        ("reversed", reversed_items),
+        ("subscales", owners),
+        ("vignettes", vignettes),
+    ):
+        problems += half_named(key, entry.name, set(named), sorted(kept))
+    if both := sorted(set(vignettes) & set(reversed_items)):
+        problems.append(
+            f"task {entry.name!r} has {list_some(both)} in both `vignettes` and `reversed`. A "
+            "vignette has no key, so take it out of `reversed`."
+        )
+    if vignettes and kept == set(vignettes):
+        problems.append(
+            f"every item of task {entry.name!r} is in `vignettes`. Name the self-ratings in the "
+            "task's `items` too, and list only the vignettes in `vignettes`."
+        )
+    subscales = {name: sorted(set(ids) - set(vignettes)) for name, ids in subscales.items()}
     low, high = (1, entry.bins) if entry.bins else (entry.low, entry.high)
     task = Task(
         entry.name,
@@ -75,6 +92,7 @@ def resolve_task(entry: Entry, items: list[str], kept: set[str]) -> tuple[Task, 
         recoded=entry.recoded,
         subscales={name: ids for name, ids in subscales.items() if ids},
         labels=entry.categories,
+        vignettes=vignettes,
     )
     return task, problems
 

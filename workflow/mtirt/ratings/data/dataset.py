@@ -20,7 +20,8 @@ class Task:
 
     `recoded` says that the file already holds low + high - answer for the `reversed` items.
     `subscales` maps a name to item ids; the other items form the task's own trait. `labels` names
-    the categories from `low` to `high`, or is empty.
+    the categories from `low` to `high`, or is empty. `vignettes` describe someone else, so the
+    rater's trait does not act on them.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Task:
     recoded: bool = False
     subscales: dict[str, list[str]] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
+    vignettes: list[str] = field(default_factory=list)
 
     @property
     def n_categories(self) -> int:
@@ -58,6 +60,8 @@ class Dataset:
 
     Persons, items and traits are numbered from 0; an item belongs to one task. `groups` maps a
     person to a group, and `aliases` an id that is a name or an address to what reports show.
+    `covariates` maps a name to the persons who have a value. New persons take the numbering of
+    their study's items, which are the `known_items`.
     """
 
     ratings: pd.DataFrame
@@ -65,6 +69,8 @@ class Dataset:
     simulated: bool = False
     groups: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
+    covariates: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    known_items: pd.DataFrame | None = None
 
     @cached_property
     def persons(self) -> list[str]:
@@ -76,14 +82,20 @@ class Dataset:
         """One row an item, grouped by task and within it by trait.
 
         Columns: task, item, subscale ("" for the task's own trait), task_index, trait_index, key
-        (+1 or -1), recoded, n_categories, and first_threshold, the item's offset in the vector of
-        all thresholds.
+        (+1, -1, or 0 for a vignette), recoded, n_categories, and first_threshold, the item's offset
+        in the vector of all thresholds.
         """
+        if self.known_items is not None:
+            return self.known_items
         seen = self.ratings[["task", "item"]].drop_duplicates()
         parts, n_traits = [], 0
         for index, task in enumerate(self.tasks):
             part = seen[seen["task"] == task.name]
             owner = task.subscale_of_items()
+            is_vignette = part["item"].isin(task.vignettes).to_numpy()
+            # A trait of vignettes alone would have no answers.
+            first = next((owner.get(item, "") for item in part["item"][~is_vignette]), "")
+            owner |= dict.fromkeys(task.vignettes, first)
             subscale = [owner.get(item, "") for item in part["item"]]
             used = set(subscale)
             traits = [name for name in dict.fromkeys(["", *task.subscales]) if name in used]
@@ -92,7 +104,7 @@ class Dataset:
                 subscale=pd.array(subscale, dtype="str"),
                 task_index=index,
                 trait_index=n_traits + pd.Index(traits).get_indexer(pd.Index(subscale)),
-                key=np.where(is_reversed, -1, 1),
+                key=np.where(is_reversed, -1, 1) * ~is_vignette,
                 recoded=is_reversed & task.recoded,
                 n_categories=task.n_categories,
             )
@@ -146,6 +158,11 @@ class Dataset:
         steps = (self.ratings["rating"] - first) * direction
         return steps.fillna(-1).to_numpy(dtype=np.int64)
 
+    @cached_property
+    def in_scale(self) -> NDArray[np.bool_]:
+        """Mark the answers that count toward a scale score: all but those to vignettes."""
+        return (self.category >= 0) & (self.items["key"].to_numpy()[self.item_index] != 0)
+
     def to_rating(self, category: NDArray[np.number]) -> NDArray[np.number]:
         """Put one category per row, whole or fractional, on the scale of the user's file."""
         first, direction = self._scale
@@ -163,6 +180,7 @@ class Dataset:
         tasks = [asdict(task) for task in self.tasks]
         content = {"simulated": self.simulated, "tasks": tasks, "groups": self.groups}
         content |= {"aliases": self.aliases} if self.aliases else {}
+        content |= {"covariates": self.covariates} if self.covariates else {}
         codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
@@ -177,6 +195,7 @@ class Dataset:
             content["simulated"],
             content.get("groups", {}),
             content.get("aliases", {}),
+            content.get("covariates", {}),
         )
 
 

@@ -14,6 +14,7 @@ from mtirt.core.text import counted, list_some
 from mtirt.io.cells import doubtful_ends, means_no_answer
 from mtirt.ratings.data.dataset import Dataset, first_trials, trial_number
 from mtirt.ratings.data.keys import doubtful_items
+from mtirt.ratings.data.regressors import NO_VALUE, design_matrix, regressors_of
 
 _MOST_IDS = 6
 _MOST_OPPOSED_LISTED = 50
@@ -42,6 +43,13 @@ def design_summary(dataset: Dataset) -> str:
         if len(groups) > len(listed):
             listed.append(counted(len(groups) - len(listed), "more group"))
         lines.append("Groups: " + ", ".join(listed + [f"no group {without:,}"] * bool(without)))
+    for name, values in dataset.covariates.items():
+        distinct = sorted(set(values.values()))
+        is_text = isinstance(distinct[0], str)
+        span = (
+            list_some(distinct) if is_text else f"numbers from {distinct[0]:g} to {distinct[-1]:g}"
+        )
+        lines.append(f"Covariate {name!r}: {span}")
     trials = trial_number(dataset)
     for index, task in enumerate(dataset.tasks):
         lines += ["", f"Task {task.name!r}, scale {task.low} to {task.high}"]
@@ -70,6 +78,8 @@ def _task_facts(dataset: Dataset, index: int, trials: Indices) -> Iterator[tuple
     if len(keyed := items.loc[items["key"] < 0, "item"]):
         state = "already recoded" if task.recoded else "not recoded"
         yield "reversed", f"{list_some(keyed)} ({state} in the file)"
+    if task.vignettes:
+        yield "vignettes", list_some(task.vignettes)
     yield "answers", f"{len(answers):,}, and {len(rows) - len(answers):,} missing"
     if len(answers) > len(firsts):
         yield "repeats", f"{len(answers) - len(firsts):,} of the answers"
@@ -97,7 +107,29 @@ def design_cautions(dataset: Dataset) -> list[str]:
         *_coverage_cautions(dataset),
         *_constant_person_cautions(dataset),
         *_task_cautions(dataset),
+        *_collinearity_cautions(dataset),
     ]
+
+
+def _collinearity_cautions(dataset: Dataset) -> Iterator[str]:
+    regressors = regressors_of(dataset)
+    design = design_matrix(dataset, regressors)
+    design -= design.mean(axis=0)
+
+    def rank(columns: list[bool]) -> int:
+        return int(np.linalg.matrix_rank(design[:, columns])) if any(columns) else 0
+
+    for name in dataset.covariates:
+        # Persons who lack one covariate often lack all, which hides no effect.
+        own, others = (
+            [(each.covariate == name) == side and each.level != NO_VALUE for each in regressors]
+            for side in (True, False)
+        )
+        if rank([a or b for a, b in zip(own, others, strict=True)]) < rank(own) + rank(others):
+            yield (
+                f"The covariate {name!r} follows from the group or the other covariates, so only "
+                "the prior tells their effects apart. Take one of them out."
+            )
 
 
 def key_cautions(dataset: Dataset) -> Iterator[str]:

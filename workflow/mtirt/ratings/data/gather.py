@@ -18,6 +18,7 @@ from mtirt.io.sheet import name_rows
 from mtirt.ratings.data.answers import Entry, Scorer
 from mtirt.ratings.data.persons import (
     FROM_FILE_NAMES,
+    Covariate,
     Groups,
     is_numbered,
     note_numbering,
@@ -38,21 +39,31 @@ class Extraction:
     """
 
     def __init__(
-        self, file: File, source: int, entries: Sequence[Entry], findings: Findings
+        self,
+        file: File,
+        source: int,
+        entries: Sequence[Entry],
+        covariates: Sequence[Covariate],
+        findings: Findings,
     ) -> None:
         self.file, self.source, self.entries, self.findings = file, source, entries, findings
         self.blocks: list[Block] = []
         self._items = TaskItems(file, findings)
         self.shape = self._shape()
         if is_numbered(file, self.shape):
-            groups = filter(None, [file.source.columns.get("group")])
-            file.apply_counts([*groups, *(pattern for entry in entries for pattern in entry.items)])
+            facts = filter(None, [file.source.columns.get("group"), *(c.name for c in covariates)])
+            file.apply_counts([*facts, *(pattern for entry in entries for pattern in entry.items)])
         self.ids = {"person": person_ids(file, self.shape, findings)}
         if file.has("trial") or ("trial" in file.source.columns and self.shape != "wide"):
             self.ids["trial"] = self._role("trial")
         self.group = (
             file.role("group") if "group" in file.source.columns and file.has("group") else None
         )
+        self.covariates = {
+            each: found[0]
+            for each in covariates
+            if (found := file.headers.find(each.name)) and file.claim(found[0], "a covariate")
+        }
         {"long": self._long, "wide": self._wide, "trials": self._trials}[self.shape]()
         self.matched, self.choices = self._items.matched, self._items.choices
 
@@ -262,7 +273,10 @@ def task_names(file: File, entries: Sequence[Entry], findings: Findings) -> Text
 
 
 class Gathering:
-    """`complete` says that every file could be read, so that what is absent is truly absent."""
+    """`complete` says that every file could be read, so that what is absent is truly absent.
+
+    Unless `whole`, the files need not have every item and column that is named.
+    """
 
     def __init__(
         self,
@@ -270,11 +284,14 @@ class Gathering:
         entries: Sequence[Entry],
         findings: Findings,
         downloads: Path | None,
+        covariates: Sequence[Covariate] = (),
+        whole: bool = True,
     ) -> None:
         self.findings = findings
         self.blocks: list[Block] = []
         self.files: list[str] = []
-        self.groups = Groups(entries)
+        codes = [set(entry.missing) for entry in entries]  # every task holds the study's
+        self.groups, self.covariates = Groups(set.intersection(*codes) if codes else ()), covariates
         self.unused_ids: list[str] = []  # id columns of a file whose persons are numbered by row
         self.person_headers: set[str] = set()
         self.skipped: set[str] = set()  # the texts of rows that are no responses
@@ -291,7 +308,7 @@ class Gathering:
             own = [entry for entry in entries if not source.tasks or entry.name in source.tasks]
             if own:
                 self._read_source(index, source, own, local_files(source, downloads))
-        if self._all_read:
+        if self._all_read and whole:
             self._check_names(sources, entries)
 
     def _read_source(
@@ -304,14 +321,15 @@ class Gathering:
         read, empty = [], []
         for name in files:
             try:
-                extraction = Extraction(File(name, source, expected), index, entries, self.findings)
+                file = File(name, source, expected)
+                extraction = Extraction(file, index, entries, self.covariates, self.findings)
             except InputError as error:
                 self.findings.problems += error.problems
                 self.complete = self._all_read = False
                 continue
             if self._take(extraction):
                 read.append(name)
-            elif not extraction.file.problems and extraction.group is None:
+            elif not (file.problems or extraction.covariates) and extraction.group is None:
                 empty.append(name)
             check_size(name_files(self.files), ratings=self._count)
         if empty and self._several:
@@ -341,6 +359,8 @@ class Gathering:
         self._copies.check(extraction)
         if extraction.group is not None:
             self.groups.read(file, extraction.group, extraction.ids["person"])
+        for covariate, position in extraction.covariates.items():
+            covariate.read(file, position, extraction.ids["person"])
         if file.problems:
             self.findings.problems += file.problems
             self.complete = False
@@ -368,7 +388,7 @@ class Gathering:
                 self.unfound.add(entry.name)
                 self.findings.problems.append(f"{files}: {problem}")
         if self.complete:
-            for problem in self._sought.absent_columns(sources):
+            for problem in self._sought.absent_columns(sources, self.covariates):
                 self.findings.problems.append(f"{files}, header: {problem}")
 
 
@@ -404,16 +424,23 @@ class SoughtNames:
                 nearest = suggest(pattern.replace(ITEM, ""), (name.strip() for name in names))
                 yield f"{pattern!r}, in `{key}` of task {entry.name!r}, matches nothing. {nearest}"
 
-    def absent_columns(self, sources: Sequence[Source]) -> Iterator[str]:
+    def absent_columns(
+        self, sources: Sequence[Source], covariates: Sequence[Covariate]
+    ) -> Iterator[str]:
         """One file with an optional column is enough, but a mistyped name must not pass."""
         headers = Names(self._headers)
-        for role in ("group", "trial"):
-            for name in sorted({each.columns[role] for each in sources if role in each.columns}):
-                if not headers.find(name):
-                    yield (
-                        f"there is no column {name!r}. {suggest(name, headers.names)} "
-                        f"Name the right one as `{role}`."
-                    )
+        named = {
+            source.columns[role]: f"as `{role}`"
+            for role in ("group", "trial")
+            for source in sources
+            if role in source.columns
+        }
+        for name, key in (named | {each.name: "in `covariates`" for each in covariates}).items():
+            if not headers.find(name):
+                yield (
+                    f"there is no column {name!r}. {suggest(name, headers.names)} "
+                    f"Name the right one {key}."
+                )
 
 
 class FileCopies:

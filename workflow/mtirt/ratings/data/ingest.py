@@ -1,17 +1,16 @@
 """Read a user's ratings into the tidy data set."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mtirt.config.sources import Source
 from mtirt.core.errors import InputError
 from mtirt.core.names import Names, half_named
-from mtirt.core.text import list_some, suggest
+from mtirt.core.text import list_some, meaning, suggest
 from mtirt.io.cells import Cells
 from mtirt.io.findings import Findings, name_files
 from mtirt.io.headers import aliases_of, personal_caution, personal_ids
@@ -30,10 +29,9 @@ from mtirt.ratings.data.checks import (
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import design_cautions
 from mtirt.ratings.data.gather import Gathering
-from mtirt.ratings.data.persons import check_join
+from mtirt.ratings.data.persons import Covariate, Groups, check_join, covariate_problems
 from mtirt.ratings.settings import RatingsFile, Study
 
-Tasks = Sequence[Mapping[str, Any]]
 Excluded = Mapping[str, Sequence[str]]
 _MOST_LISTED = 50
 
@@ -49,25 +47,32 @@ def read_study(study: Study) -> Reading:
     ratings = study.source
     if not isinstance(ratings, RatingsFile):
         raise InputError(f"study {study.name!r} is simulated, so it has no file to read.")
-    return with_design(read_sources(ratings.sources, ratings.tasks, ratings.exclude))
+    return with_design(read_sources(ratings))
 
 
 def with_design(reading: Reading) -> Reading:
     return Reading(reading.dataset, [*reading.cautions, *design_cautions(reading.dataset)])
 
 
-def read_sources(
-    sources: Sequence[Source], tasks: Tasks, excluded: Excluded, downloads: Path | None = None
-) -> Reading:
-    findings = Findings()
-    entries = [Entry(**task) for task in tasks]
-    gathered = Gathering(sources, entries, findings, downloads)
-    files = name_files(gathered.files)
+def _gather(
+    source: RatingsFile, findings: Findings, downloads: Path | None = None, whole: bool = True
+) -> tuple[Gathering, Cells, list[Entry]]:
+    entries = [Entry(**task) for task in source.tasks]
+    covariates = [Covariate(*each, source.missing) for each in source.covariates.items()]
+    gathered = Gathering(source.sources, entries, findings, downloads, covariates, whole)
     if not any(len(block.rows) for block in gathered.blocks):
         findings.stop_at_problems()
+        files = name_files(gathered.files)
         raise InputError(f"{files}: no row holds a rating. Check `columns` and `tasks`.")
     cells = Cells(gathered.blocks)
     gathered.blocks.clear()
+    return gathered, cells, entries
+
+
+def read_sources(source: RatingsFile, downloads: Path | None = None) -> Reading:
+    findings, excluded = Findings(), source.exclude
+    gathered, cells, entries = _gather(source, findings, downloads)
+    files = name_files(gathered.files)
     all_items = _items_by_task(cells)
     check_size(
         files, persons=len(cells.distinct("person")), items=sum(map(len, all_items.values()))
@@ -98,11 +103,14 @@ def read_sources(
         findings.problems += [f"{files}: {problem}" for problem in of_study]
 
     ratings = _score(cells, entries, findings)
-    groups = gathered.groups.of(cells.distinct("person"), findings)
+    persons = cells.distinct("person")
+    groups = gathered.groups.of(persons, findings)
+    covariates = {each.name: each.of(persons, findings) for each in gathered.covariates}
     check_columns(cells, entries, findings)
     # A refused answer looks missing here, so coverage is judged only when all could be read.
     findings.stop_at_problems()
     findings.problems += [f"{files}, {text}" for text in coverage_problems(ratings, names)]
+    findings.problems += [f"{files}: {text}" for text in covariate_problems(covariates)]
     findings.stop_at_problems()
     check_join(cells, findings)
     findings.cautions += alike_item_cautions(kept)
@@ -110,7 +118,73 @@ def read_sources(
     personal = personal_ids(everyone, gathered.person_headers)
     if aliases := aliases_of(personal, ratings["person"].unique(), "person"):
         findings.cautions.append(personal_caution("person", "persons.csv"))
-    dataset = Dataset(ratings, codebook, gathered.simulated, groups, aliases)
+    dataset = Dataset(ratings, codebook, gathered.simulated, groups, aliases, covariates)
+    return Reading(dataset, findings.all_cautions())
+
+
+def read_new_persons(source: RatingsFile, study: Dataset) -> Reading:
+    """Read any of the study's items and covariates, as its own files were read."""
+    kinds = {
+        name: "categorical" if isinstance(next(iter(values.values())), str) else "numeric"
+        for name, values in study.covariates.items()
+    }
+    findings, names = Findings(), [task.name for task in study.tasks]
+    gathered, cells, entries = _gather(replace(source, covariates=kinds), findings, whole=False)
+    files = name_files(gathered.files)
+    exclude(cells, {k: ids for k, ids in source.exclude.items() if k != "persons"}, (), findings)
+    drop_non_trials(cells, entries, findings)
+    findings.problems += [*id_problems(cells), *unknown_task_problems(cells, names)]
+    findings.stop_at_problems()
+    ratings = _score(cells, entries, findings).astype(dict.fromkeys(IDS, str))
+    for task, items in _items_by_task(cells).items():
+        known, own = (
+            Names(study.items["item"][study.items["task"] == task]),
+            ratings["task"] == task,
+        )
+        same = {item: known.select(item)[0] for item in items if known.find(item)}
+        if unknown := [item for item in items if item not in same]:
+            findings.problems.append(
+                f"{cells.place(own & ratings['item'].isin(unknown), columns=True)}: task {task!r} "
+                f"of the study has no item {list_some(unknown)}, so it cannot be scored. "
+                f"{suggest(unknown[0], known.names)} Correct the name, or take it out of the file."
+            )
+        ratings.loc[own, "item"] = ratings["item"][own].map(same)
+
+    def as_in_study(name: str, column: Groups | Covariate, known: Mapping[str, Any]) -> dict:
+        values: dict[str, Any] = column.of(cells.distinct("person"), findings)
+        if known and not column.has_column:
+            findings.cautions.append(
+                f"{files} has no column {name!r}, so its persons have no value of it."
+            )
+        levels = {meaning(level): level for level in set(known.values()) if isinstance(level, str)}
+        if levels and (new := sorted({v for v in values.values() if meaning(v) not in levels})):
+            findings.problems.append(
+                f"{files}, column {name!r}: the study has no {list_some(new)}. "
+                f"{suggest(new[0], sorted(levels.values()))} Correct it, or empty those cells."
+            )
+        if known and not levels and not findings.problems:
+            low, high = min(known.values()), max(known.values())
+            if far := [p for p, v in values.items() if abs(v - (low + high) / 2) > high - low]:
+                findings.problems.append(
+                    f"{files}, column {name!r}: person {far[0]!r} has {values[far[0]]:g}, far from "
+                    f"the study's {low:g} to {high:g}. Correct it, or empty that cell."
+                )
+        return {p: levels.get(meaning(v), v) for p, v in values.items()} if levels else values
+
+    for covariate in gathered.covariates:
+        covariate.keep(set(study.covariates[covariate.name].values()))
+    groups = as_in_study(source.columns.get("group", "group"), gathered.groups, study.groups)
+    covariates = {
+        c.name: as_in_study(c.name, c, study.covariates[c.name]) for c in gathered.covariates
+    }
+    if ratings["rating"].isna().all() and not findings.problems:
+        findings.problems.append(f"{files}: no row holds an answer to an item of the study.")
+    findings.stop_at_problems()
+    simulated, ratings = study.simulated or gathered.simulated, ratings.reset_index(drop=True)
+    dataset = Dataset(ratings, study.tasks, simulated, groups, {}, covariates, study.items)
+    answered = dataset.trait_index[dataset.in_scale & (dataset.category >= 0)]
+    if unscored := dataset.traits["trait"].drop(np.unique(answered)).tolist():
+        findings.cautions.append(f"{files} has no answers to the scales {list_some(unscored)}.")
     return Reading(dataset, findings.all_cautions())
 
 

@@ -1,7 +1,7 @@
-"""Who gave each answer: ids, groups, and the join of several sources."""
+"""Who gave each answer: ids, groups, covariates, and the join of several sources."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from mtirt.io.cells import ALWAYS_MISSING, Cells, Shape
 from mtirt.io.files import File, Texts, repeat
 from mtirt.io.findings import Findings, name_files
 from mtirt.io.sheet import name_rows
-from mtirt.ratings.data.answers import Entry
 
 _FEWEST_TELLING_COLUMNS = 5
+_MOST_LEVELS, _MOST_CODES = 50, 7
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _ID_HEADER = re.compile(
     r"(person|participant|subject|subj|respondent|rater|worker|user)(id|no|nr|number|code)?"
     r"|(response|record|case)?id|(prolific)?pid|prolificid|indexlevel0|rownames"
@@ -115,12 +116,12 @@ def check_join(cells: Cells, findings: Findings) -> None:
             )
 
 
-class Groups:
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._found: dict[str, dict[str, str]] = {}  # person -> group -> the first place with it
-        # Every task holds the study's codes.
-        codes = [{meaning(code) for code in (*ALWAYS_MISSING, *e.missing)} for e in entries]
-        self._missing = set.intersection(*codes) if codes else set()
+class PersonColumn:
+    """A column, in any source, that has one value for each person."""
+
+    def __init__(self, missing: Iterable[str]) -> None:
+        self._found: dict[str, dict[str, str]] = {}  # person -> value -> the first place with it
+        self._missing = {meaning(code) for code in (*ALWAYS_MISSING, *missing)}
         self.has_column = False
 
     def read(self, file: File, position: int, persons: Texts) -> None:
@@ -133,6 +134,8 @@ class Groups:
                 place = f"{file.name}, {name_rows([row])}"
                 self._found.setdefault(person, {}).setdefault(name, place)
 
+
+class Groups(PersonColumn):
     def of(self, persons: Sequence[str], findings: Findings) -> dict[str, str]:
         groups = {}
         spellings: dict[Decimal | str, dict[str, None]] = {}
@@ -163,6 +166,103 @@ class Groups:
                 f"{list_some(coded)}. Empty their cells if they mean no group."
             )
         return groups
+
+
+class Covariate(PersonColumn):
+    def __init__(self, name: str, kind: str, missing: Iterable[str]) -> None:
+        super().__init__(missing)
+        self.name, self._kind = name, kind
+        self._first: dict[Decimal | str, tuple[str, str]] = {}  # each value's text and place
+
+    def of(self, persons: Sequence[str], findings: Findings) -> dict[str, float | str]:
+        """Return numbers or else levels, for the persons who have a value."""
+        values = self._one_each(persons, findings)
+        codes = self._codes(findings)
+        values = {person: value for person, value in values.items() if value not in codes}
+        if self.has_column and (blank := [name for name in persons if name not in values]):
+            coded = f" (or the code {list_some(self._first[code][0] for code in codes)})"
+            findings.cautions.append(
+                f"These persons have no value{coded * bool(codes)} of {self.name!r}: "
+                f"{list_some(blank)}. They stay in the study, with a mean of their own."
+            )
+        if self._is_numeric([value for value in self._first if value not in codes], findings):
+            return {person: float(value) for person, value in values.items()}
+        return {person: self._first[value][0] for person, value in values.items()}
+
+    def keep(self, values: Iterable[float | str]) -> None:
+        """Take these for values, even if they are codes for no answer."""
+        self._missing -= {meaning(str(value)) for value in values}
+
+    def _one_each(self, persons: Sequence[str], findings: Findings) -> dict[str, Decimal | str]:
+        values, blank = {}, {meaning(code) for code in ALWAYS_MISSING}
+        for person in persons:
+            found = {meaning(text): (text, at) for text, at in self._found.get(person, {}).items()}
+            found = {value: seen for value, seen in found.items() if value not in blank}
+            if len(found) > 1:
+                texts, places = zip(*found.values(), strict=True)
+                findings.problems.append(
+                    f"{'; '.join(places[:3])}: person {person!r} has the values {list_some(texts)} "
+                    f"of {self.name!r}. A covariate needs one value for each person."
+                )
+            for value, seen in found.items():
+                values[person] = value
+                self._first.setdefault(value, seen)
+        return values
+
+    def _codes(self, findings: Findings) -> list[Decimal | str]:
+        """Return the study's codes for no answer that occur here, and cannot be values."""
+        codes = [value for value in self._first if value in self._missing]
+        others = [v for v in self._first if isinstance(v, Decimal) and v not in codes]
+        doubtful = [
+            code
+            for code in codes
+            if others and isinstance(code, Decimal) and min(others) - 1 <= code <= max(others) + 1
+        ]
+        # With a single other value, as in 0 and 1, nothing would vary without the code.
+        if doubtful and len(others) > 1:
+            text, place = self._first[doubtful[0]]
+            findings.problems.append(
+                f"{place}: {text} is in `missing`, but could be a value of {self.name!r}. If it is "
+                "one, move the code to the `missing` of each task; if not, empty these cells."
+            )
+        return [code for code in codes if code not in doubtful]
+
+    def _is_numeric(self, values: list[Decimal | str], findings: Findings) -> bool:
+        numbers = [value for value in values if isinstance(value, Decimal)]
+        as_levels = f"`covariates: {{{self.name!r}: categorical}}`"
+        if self._kind == "categorical" or (
+            self._kind == "auto" and 2 * len(numbers) <= len(values)
+        ):
+            return False
+        commas = [self._first[value] for value in numbers if "," in self._first[value][0]]
+        if words := [self._first[value] for value in values if isinstance(value, str)]:
+            findings.problems.append(
+                f"{words[0][1]}: {words[0][0][:60]!r} is no number, unlike other values of "
+                f"{self.name!r}. Correct it, list it in `missing`, or set {as_levels}."
+            )
+        elif commas and all(_THOUSANDS.fullmatch(text) for text, _ in commas):
+            findings.problems.append(
+                f"{commas[0][1]}: the comma in {commas[0][0]!r} of {self.name!r} could mark "
+                "thousands or decimals. Write the numbers without it, or with a point."
+            )
+        elif self._kind == "auto" and 2 < len(numbers) <= _MOST_CODES:
+            findings.cautions.append(
+                f"{self.name!r} has only the values {list_some(map(float, sorted(numbers)))}, and "
+                f"is read as a number. If they are codes of categories, set {as_levels}."
+            )
+        return not words
+
+
+def covariate_problems(covariates: Mapping[str, Mapping[str, float | str]]) -> Iterator[str]:
+    for name, values in covariates.items():
+        distinct = set(values.values())
+        if len(distinct) < 2:
+            yield f"{name!r} does not vary between the persons. Take it out of `covariates`."
+        elif len(distinct) > _MOST_LEVELS and isinstance(next(iter(distinct)), str):
+            yield (
+                f"{name!r} has {len(distinct):,} categories, and the limit is {_MOST_LEVELS}. "
+                "Merge some, or take it out of `covariates`."
+            )
 
 
 def check_reference_group(groups: Mapping[str, str], reference_group: str, study: str) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 from mtirt.core.errors import InputError
 from mtirt.core.files import AsJson
 from mtirt.core.text import list_some
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MODELS, SHIFT
 
 SHARED = "shared"
 TASK_SPECIFIC = "task-specific"
@@ -50,6 +50,7 @@ class Recommendation(AsJson):
     stimuli: list[str] = field(default_factory=list)  # the tasks whose items get norms
     withheld: list[str] = field(default_factory=list)  # tasks that the correction would harm
     advised: str | None = None  # what `model` would be without `correct_with`
+    anchored: bool = False  # whether `advised` rests on vignettes, and not on the transfer test
 
     def model_of(self, task: str) -> str:
         """Name the model that corrects a task, as the tables do."""
@@ -67,8 +68,12 @@ def recommend(
     n_tasks: int,
     correct_with: str,
     simulated: bool,
+    has_vignettes: bool = False,
 ) -> Recommendation:
-    """`transfer` is the candidate's table, and empty if there is no candidate."""
+    """`transfer` is the candidate's table, and empty if there is no candidate.
+
+    If every task `has_vignettes`, they tell style from trait, whether or not it is shared.
+    """
     styled = [name for name in ranked if MODELS[name].has_style]
     if correct_with not in ("auto", "none", *styled):
         choices = ", ".join(["auto", "none", *styled])
@@ -76,6 +81,11 @@ def recommend(
     best = candidate(ranked)
     verdict = transfer["verdict"].iloc[0] if best else NOT_TESTED
     finding = _missing(ranked, transfer, n_tasks) or _FINDINGS[verdict].format(model=best)
+    shifting = (name for name in ranked if ranked[name] and MODELS[name].has(SHIFT))
+    anchor = next(shifting, None) if has_vignettes and verdict != SHARED else None
+    if anchor:
+        finding = "the vignettes show how each person uses the scale"
+    advised = best if verdict == SHARED else anchor
     if correct_with == "none":
         model = None
         reason = (
@@ -87,11 +97,10 @@ def recommend(
             f"The ratings are corrected with {model}, as correct_with asks. "
             f"On the evidence, {finding}."
         )
-    elif verdict == SHARED:
-        model = best
+    elif advised:
+        model, kind = advised, "model with a shift" if anchor else "multitask model"
         reason = (
-            f"The ratings are corrected with {model}, the best converged multitask model by LOO: "
-            f"{finding}."
+            f"The ratings are corrected with {model}, the best converged {kind} by LOO: {finding}."
         )
     else:
         model = None
@@ -103,7 +112,7 @@ def recommend(
         reason += f" {model} did not converge, so do not rely on the corrected ratings."
     forced = correct_with != "auto"
     decision = Recommendation(model, examined, verdict, forced, reason, ranked[examined], simulated)
-    return replace(decision, advised=best if verdict == SHARED else None)
+    return replace(decision, advised=advised, anchored=bool(anchor))
 
 
 def harmed_tasks(validity: pd.DataFrame) -> list[str]:

@@ -1,15 +1,15 @@
 """A data set and a model as the arrays that the likelihood runs over."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
 from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.regressors import GROUP, Regressor, design_matrix, regressors_of
 from mtirt.ratings.model import SHIFT, TERMS, Model, Term, threshold_weights
 
 PERSON_PARAMETERS = ("theta", *(term.name for term in TERMS))
@@ -24,7 +24,7 @@ _DIMENSIONS = {
     "sd_theta": ["trait"],
     **{f"sd_{term.linked_name}": ["style"] for term in TERMS},
 }
-STAN_VARIABLES = (*_DIMENSIONS, "group_mean")
+STAN_VARIABLES = (*_DIMENSIONS, "coefficient")
 
 
 def _offsets(groups: Indices, n_groups: int) -> Indices:
@@ -44,8 +44,8 @@ class Layout:
     item_key: Indices
     trait_task: Indices
     task_weights: list[Floats]
-    # Each person's group, or "" for none. Empty unless there are two groups to compare.
-    person_groups: list[str] = field(default_factory=list)
+    regressors: list[Regressor]
+    design: Floats  # person, regressor
 
     @classmethod
     def of(cls, dataset: Dataset, model: Model, style_weights: str) -> "Layout":
@@ -55,7 +55,7 @@ class Layout:
         cells = dataset.item_index[rows] * len(dataset.persons) + dataset.person_index[rows]
         repeat = np.arange(len(rows)) - np.searchsorted(cells, cells)
         rows = rows[np.lexsort((repeat, dataset.item_index[rows]))]
-        groups = [dataset.groups.get(person, "") for person in dataset.persons]
+        regressors = regressors_of(dataset)
         return cls(
             model=model,
             n_persons=len(dataset.persons),
@@ -66,12 +66,14 @@ class Layout:
             item_key=dataset.items["key"].to_numpy(),
             trait_task=dataset.traits["task_index"].to_numpy(),
             task_weights=[threshold_weights(t.n_categories, style_weights) for t in dataset.tasks],
-            person_groups=groups if len(set(groups) - {""}) > 1 else [],
+            regressors=regressors,
+            design=design_matrix(dataset, regressors),
         )
 
     @property
     def groups(self) -> list[str]:
-        return list(dict.fromkeys(self.person_groups))
+        """These are the first regressors."""
+        return [str(each.level) for each in self.regressors if each.covariate == GROUP]
 
     @property
     def n_items(self) -> int:
@@ -126,10 +128,12 @@ class Layout:
 
     @property
     def unkeyed_shift(self) -> Mask:
-        """For each style: has it a shift that no trait with items keyed both ways identifies?"""
+        """For each style: has it a shift that neither opposite keys nor vignettes identify?"""
         rated = np.diff(self.first_rating) > 0
-        up, down = (np.bincount(self.item_trait, rated & (self.item_key == k)) for k in (1, -1))
-        return self.model.has(SHIFT) & (self.by_style(up * down) == 0)
+        keys = sum(
+            np.bincount(self.item_trait, rated & (self.item_key == k)) > 0 for k in (1, 0, -1)
+        )
+        return self.model.has(SHIFT) & (self.by_style(np.greater(keys, 1)) == 0)
 
     @property
     def shift_tied(self) -> Mask:
@@ -143,13 +147,15 @@ class Layout:
 
     def members(self) -> dict[str, Floats]:
         """Mark with 1 the items, and for each parameter the persons, that have data."""
-        rated = np.zeros((self.n_traits, self.n_persons))
+        rated, own = np.zeros((2, self.n_traits, self.n_persons))
         rated[self.item_trait[self.item], self.person] = 1
+        keyed = self.item_key[self.item] != 0
+        own[self.item_trait[self.item[keyed]], self.person[keyed]] = 1
         sees_gamma = np.array([weights.any() for weights in self.task_weights])[self.trait_task]
-        items = np.split(np.diff(self.first_rating), self.first_item[1:-1])
+        items = np.split(np.diff(self.first_rating) * (self.item_key != 0), self.first_item[1:-1])
         return {
             "item": np.concatenate([_anyone(counts) for counts in items]),
-            "theta": _anyone(rated),
+            "theta": _anyone(own),
             "gamma": _anyone(self.by_style(rated * sees_gamma[:, None])),
             "style": _anyone(self.by_style(rated)),
         }
@@ -165,10 +171,9 @@ def _anyone(counts: NDArray) -> Floats:
     return ((counts > 0) | ~counts.any(axis=-1, keepdims=True)).astype(np.float64)
 
 
-_DIMENSIONS |= {
-    "group_theta": ["group", "trait"],
-    **{f"group_{term.linked_name}": ["group", "style"] for term in TERMS},
-}
+for _kind, _axis in (("group", "group"), ("covariate", "regressor")):
+    _DIMENSIONS[f"{_kind}_theta"] = [_axis, "trait"]
+    _DIMENSIONS |= {f"{_kind}_{term.linked_name}": [_axis, "style"] for term in TERMS}
 
 
 def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
@@ -200,13 +205,14 @@ def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
         "task_threshold": [f"{task}: {step}" for task in steps for step in steps[task]],
         "pair": pairs,
         "group": layout.groups,
+        "regressor": [each.label for each in layout.regressors[len(layout.groups) :]],
     }
 
 
 def name_draws(draws: dict[str, NDArray], dataset: Dataset, layout: Layout) -> xr.Dataset:
     variables, draws = {}, dict(draws)
-    if "group_mean" in draws:
-        draws |= split_group_means(draws.pop("group_mean"), layout)
+    if "coefficient" in draws:
+        draws |= _split_coefficients(draws.pop("coefficient"), layout)
     for name, values in draws.items():
         dimensions = _DIMENSIONS[name]
         if dimensions[-1] == "style" and layout.model.multitask:
@@ -220,28 +226,49 @@ def name_draws(draws: dict[str, NDArray], dataset: Dataset, layout: Layout) -> x
     return named.assign_coords({name: list(labels_by_name[str(name)]) for name in named.dims})
 
 
-def _effects(layout: Layout) -> dict[str, NDArray]:
-    """Return the members of each effect that the model has, in the Stan program's order."""
+def effect_members(layout: Layout) -> dict[str, Floats]:
+    """Return [column, person] for each effect that the model has, in the Stan program's order."""
     members = layout.members()
-    styles = {f"group_{t.linked_name}": members_of(t, members) for t in layout.model.terms}
-    return {"group_theta": members["theta"], **styles}
+    styles = {term.linked_name: members_of(term, members) for term in layout.model.terms}
+    return {"theta": members["theta"], **styles}
 
 
-def group_data(layout: Layout, pooled: bool) -> dict[str, Any]:
-    members = np.concatenate(list(_effects(layout).values()))
-    if not (pooled and layout.groups):
-        return {"n_groups": 0, "n_effects": len(members), "group": [], "group_size": []}
-    group = pd.Index(layout.groups).get_indexer(pd.Index(layout.person_groups))
-    return {
-        "n_groups": len(layout.groups),
-        "n_effects": len(members),
-        "group": group + 1,
-        "group_size": np.array([np.bincount(group, member) for member in members]),
+def mean_design(layout: Layout, members: Floats) -> Floats:
+    return members @ layout.design / members.sum(axis=-1, keepdims=True)
+
+
+def regression_data(layout: Layout, pooled: bool) -> dict[str, Any]:
+    """See stan/functions/regression.stan."""
+    members = np.concatenate(list(effect_members(layout).values()))
+    regressors = layout.regressors if pooled else []
+    parts: dict[str, list[NDArray]] = {
+        name: [] for name in ("column", "covariate", "centre", "variances", "axes", "axes_back")
     }
+    for name in dict.fromkeys(each.covariate for each in regressors):
+        own = np.flatnonzero([each.covariate == name for each in regressors])
+        parts["column"].append(own[np.abs(layout.design[:, own]).argmax(axis=1)] + 1)
+        parts["covariate"].append(layout.design[:, own].sum(axis=1))
+    for member in members if regressors else ():
+        rows = layout.design[member > 0] - (centre := mean_design(layout, member))
+        variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+        parts["centre"].append(centre)
+        parts["variances"].append(variances.clip(0))
+        parts["axes"].append(axes.T)
+        parts["axes_back"].append(axes)
+    sizes = {"n_covariates": len(parts["column"]), "n_regressors": len(regressors)}
+    return parts | sizes | {"n_effects": len(members)}
 
 
-def split_group_means(means: NDArray, layout: Layout) -> dict[str, NDArray]:
-    """Cut [chain, draw, effect, group] into [chain, draw, group, column] for each parameter."""
-    effects = _effects(layout)
-    ends = np.cumsum([len(members) for members in effects.values()])
-    return dict(zip(effects, np.split(means.swapaxes(2, 3), ends[:-1], axis=3), strict=True))
+def _split_coefficients(coefficients: NDArray, layout: Layout) -> dict[str, NDArray]:
+    """Cut [chain, draw, effect, regressor] into [chain, draw, regressor, column] by parameter.
+
+    A group's mean is its distance from the mean of the persons who have data.
+    """
+    named, start, n_groups = {}, 0, len(layout.groups)
+    for name, members in effect_members(layout).items():
+        own = coefficients[:, :, start : (start := start + len(members))].swapaxes(2, 3)
+        groups, covariates = np.split(own, [n_groups], axis=2)
+        shares = mean_design(layout, members).T[:n_groups].astype(own.dtype)
+        named[f"group_{name}"] = groups - (groups * shares).sum(axis=2, keepdims=True)
+        named[f"covariate_{name}"] = covariates
+    return {name: values for name, values in named.items() if values.size}

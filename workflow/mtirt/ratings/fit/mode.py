@@ -175,15 +175,20 @@ class _Newton:
     covariance: Floats  # of the style
 
 
-def _person_curvature(layout: Layout, mode: Mode) -> tuple[Floats, Floats]:
-    """By theta, log scale, shift and gamma, with the items integrated out."""
-    point, style = mode.point, layout.trait_style
+def linked_curvature(layout: Layout, point: Point) -> tuple[Floats, Floats]:
+    """As `person_curvature`, but by theta, log scale, shift and gamma."""
     gradient, information = person_curvature(layout, point)
     chain = np.tile(np.eye(4), (*point.scale.shape, 1, 1))
     chain[..., SCALE, SCALE] = chain[..., LIFT, LIFT] = point.scale
     chain[..., SCALE, LIFT] = point.lift
-    gradient = np.matvec(chain[style], gradient)
-    information = chain[style] @ information @ chain[style].mT
+    chain = chain[layout.trait_style]
+    return np.matvec(chain, gradient), chain @ information @ chain.mT
+
+
+def _person_curvature(layout: Layout, mode: Mode) -> tuple[Floats, Floats]:
+    """With the items integrated out."""
+    point = mode.point
+    gradient, information = linked_curvature(layout, point)
     part = information[..., LIFT, LIFT]
     whole = np.bincount(layout.trait_task, part.sum(axis=1)).clip(1e-12)
     overfit = part * (mode.n_thresholds / whole)[layout.trait_task, None]

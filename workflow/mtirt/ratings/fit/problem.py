@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import helmert
 
 from mtirt.core.arrays import Floats, Indices
-from mtirt.ratings.fit.layout import Layout, group_data
+from mtirt.ratings.fit.layout import Layout, regression_data
 from mtirt.ratings.fit.mode import (
     GAMMA,
     LIFT,
@@ -39,11 +39,12 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
     pooled = priors if isinstance(priors, PooledPriors) else PooledPriors()
     guide = build_guide(layout, mode, pooled.task_threshold)
     coordinates = _effect_coordinates(layout)
-    groups = group_data(layout, isinstance(priors, PooledPriors))
+    regression = regression_data(layout, isinstance(priors, PooledPriors))
     if isinstance(priors, PooledPriors):
         sds = sd_coordinates(layout, mode, guide, priors)
         coordinates |= _pooled_coordinates(layout, sds)
-        coordinates["z_group"] = standard_part(groups["n_effects"] * max(groups["n_groups"] - 1, 0))
+        n_coefficients = regression["n_effects"] * regression["n_regressors"]
+        coordinates["z_coefficient"] = standard_part(n_coefficients)
         knee, limit = sds.knee, sds.limit
     else:
         coordinates |= _paper_coordinates(layout, mode, priors)
@@ -51,7 +52,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
     data = {
         **_structure(layout),
         **guide,
-        **groups,
+        **regression,
         "n_basis": len(guide["basis"]),
         "n_tau_basis": len(guide["tau_basis"]),
         "n_correlations": len(coordinates["partial"][0]) if "partial" in coordinates else 0,
@@ -77,7 +78,7 @@ def build_problem(layout: Layout, priors: PaperPriors | PooledPriors) -> Problem
         "prior_shift": priors.gamma_shift,
     }
     first = sum(len(coordinates[name][0]) for name in ("z_beta", "z_alpha"))
-    shape = groups["n_effects"], layout.n_persons - 1
+    shape = regression["n_effects"], layout.n_persons - 1
     persons = first + np.arange(np.prod(shape)).reshape(shape).T
     return Problem(data, *join_parts(coordinates.values()), may_choose_paths=True, blocks=persons)
 

@@ -7,19 +7,19 @@ the number of thresholds, less for each s the share of the interval that lies be
 A person with a large lambda follows the items' leaning further, and so gets another scale score.
 That may be style or trait, and the ratings cannot tell. Taken all for style, real scale scores
 came out less valid than raw ones. Taken all for trait, a difference in style alone grew. So half
-of it is kept, and nothing of what the person's whole group shares.
+of it is kept, and nothing of what the person's group and covariates predict.
 """
 
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from mtirt.core.arrays import Floats, Indices
+from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.regressors import design_matrix, regressors_of
 from mtirt.ratings.fit.posterior import AnyPosterior, Posterior
 from mtirt.ratings.model import Model
 from mtirt.ratings.predict.probabilities import Distribution, accumulate
@@ -33,7 +33,10 @@ _PERSONS_AT_ONCE = 1000
 
 
 def keyed_both_ways(dataset: Dataset, model: Model) -> NDArray[np.bool_]:
-    """For each task: is its shift informed by a trait with answered items of both keys?"""
+    """For each task: is its shift informed by a trait with answered items of two keys?
+
+    A vignette's key, 0, counts as one.
+    """
     answered = dataset.items.iloc[np.unique(dataset.item_index[dataset.category >= 0])]
     mixed = answered[answered.groupby("trait_index")["key"].transform("nunique") > 1]
     both = np.isin(np.arange(len(dataset.tasks)), mixed["task_index"])
@@ -41,12 +44,14 @@ def keyed_both_ways(dataset: Dataset, model: Model) -> NDArray[np.bool_]:
 
 
 def shift_is_removed(
-    dataset: Dataset, model: Model, remove_shift: RemoveShift
+    dataset: Dataset, model: Model, remove_shift: RemoveShift | Mask
 ) -> NDArray[np.bool_]:
     """For each task: does `corrected` remove the shift?
 
     Only items keyed both ways tell acquiescence from what a person's traits have in common.
     """
+    if isinstance(remove_shift, np.ndarray):  # settled already, by other data
+        return remove_shift
     if remove_shift == "auto":
         return keyed_both_ways(dataset, model)
     if not isinstance(remove_shift, bool):
@@ -102,21 +107,34 @@ def _in_log_space(category: Indices, styled: Floats, target: Floats) -> Floats:
 class ItemPull:
     def __init__(self, dataset: Dataset, source: AnyPosterior) -> None:
         self._source = source
-        groups = pd.Series([dataset.groups.get(person, "") for person in dataset.persons])
-        self._group, names = pd.factorize(groups)
-        self._log_means = np.zeros((len(names), source.n_draws))
-        # Without groups the typical lambda is 1.
-        if source.model.keeps_item_pull and len(names) > 1:
-            for start in range(0, len(groups), _PERSONS_AT_ONCE):
+        self._regressors = regressors_of(dataset) if source.model.keeps_item_pull else []
+        self._design = self._design_of(dataset)
+        self._coefficients = np.zeros((self._design.shape[1], source.n_draws))
+        # Without regressors the typical lambda is 1.
+        if self._regressors:
+            for start in range(0, len(self._design), _PERSONS_AT_ONCE):
                 persons = slice(start, start + _PERSONS_AT_ONCE)
-                np.add.at(self._log_means, self._group[persons], np.log(self._scale(persons)))
-            self._log_means /= np.bincount(self._group)[:, np.newaxis]
+                self._coefficients += self._design[persons].T @ np.log(self._scale(persons))
+            products = self._design.T @ self._design
+            self._coefficients = np.linalg.pinv(products, 1e-10) @ self._coefficients
 
     def of(self, persons: slice) -> Draws | None:
         """Return [person, draw]: the multiple of an item's location that stays in the target."""
         if not self._source.model.keeps_item_pull:
             return None
-        return _KEPT * (np.exp(self._log_means[self._group[persons]]) - self._scale(persons))
+        return self._kept(self._design[persons], self._scale(persons))
+
+    def of_new(self, dataset: Dataset, posterior: Posterior) -> Draws | None:
+        """The same for persons whom the fit has not seen, in the same draws."""
+        if posterior.gamma_scale is None or not posterior.model.keeps_item_pull:
+            return None
+        return self._kept(self._design_of(dataset), posterior.gamma_scale[:, 0])
+
+    def _kept(self, design: Floats, scale: Draws) -> Draws:
+        return _KEPT * (np.exp(design @ self._coefficients) - scale)
+
+    def _design_of(self, dataset: Dataset) -> Floats:
+        return np.pad(design_matrix(dataset, self._regressors), ((0, 0), (1, 0)), constant_values=1)
 
     def _scale(self, persons: slice) -> Draws:
         values = self._source.block("gamma_scale", persons)
@@ -125,4 +143,6 @@ class ItemPull:
 
 
 def with_item_pull(dataset: Dataset, posterior: Posterior) -> Posterior:
+    if posterior.item_pull is not None:
+        return posterior
     return replace(posterior, item_pull=ItemPull(dataset, posterior).of(slice(None)))

@@ -40,8 +40,7 @@ def person_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
             }
         )
 
-    every = np.ones(len(dataset.ratings), dtype=bool)
-    parts = [rows("theta", dataset.traits, dataset.trait_index, every)]
+    parts = [rows("theta", dataset.traits, dataset.trait_index, dataset.in_scale)]
 
     tasks, column = [task.name for task in dataset.tasks], dataset.task_index
     if posterior.model.multitask:
@@ -84,7 +83,7 @@ def item_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
             parameter="alpha",
             threshold="",
             **_summary(posterior, "alpha"),
-            prior_only=used.sum(1) < 2,
+            prior_only=(used.sum(1) < 2) | (items["key"] == 0),
         )
         table = pd.concat([slopes, table]).sort_index(kind="stable")
     table["subscale"] = items["subscale"].to_numpy()[table.index]

@@ -196,7 +196,7 @@ class Odds:
     def __init__(self, chunk: Chunk, factors: Factors) -> None:
         self._chunk, self._factors, posterior = chunk, factors, factors.posterior
         trait = posterior.theta[chunk.person, chunk.trait].astype(factors.precision, copy=False)
-        if chunk.key.min() < 0:
+        if chunk.key.min() < 1:
             trait *= chunk.key.astype(factors.precision)[:, np.newaxis]
         if posterior.alpha is not None:
             trait *= posterior.alpha[chunk.item]

@@ -8,11 +8,9 @@ import pandas as pd
 from mtirt.core.text import counted
 from mtirt.ratings.report.recommendation import PRIORS_ZERO
 from mtirt.ratings.report.results import (
-    STYLE_NAMES,
     Results,
     extent,
     interval_columns,
-    or_all_tasks,
     quoted_list,
     table_of,
 )
@@ -27,7 +25,6 @@ from mtirt.render.blocks import (
     Paragraph,
     Picture,
     Section,
-    Table,
     Tone,
 )
 from mtirt.render.wording import fixed, listing, percent, sentences
@@ -61,8 +58,6 @@ _MOVEMENT = {
     "icc_plausible": Column("Plausible", 3, group=_ICC),
     "icc_z": Column("z-scores", 3, group=_ICC),
 }
-_RATES = {"extreme_rate": "extreme answers", "midpoint_rate": "midpoint answers"}
-_TRAITS = {"theta": "θ (trait)", "theta_with_shift": "θ with the shift δ"}
 
 
 def rank_agreement(means: pd.DataFrame, by: str) -> pd.Series:
@@ -210,6 +205,7 @@ class Conclusions:
             touched = ~rows.filter(["scale", "other_scale"]).isin(unchanged).all(axis=1)
             if len(kept := rows[rows["compared"] & touched]):
                 self._compared[noun] = kept
+        self._reference = found[_DIFFERENCE]["reference"][:1] if _DIFFERENCE in found else []
         self._among = " of a corrected scale" * bool(unchanged)
         self._crossed = {
             noun: rows[rows["change"] != ""]
@@ -228,7 +224,8 @@ class Conclusions:
             f"{len(rows):,} of {counted(sizes[noun], noun)}" if sizes[noun] > 1 else f"the {noun}"
             for noun, rows in self._crossed.items()
         ]
-        return f"Significance changed for {listing(parts)}."
+        each = f", each being one scale in one group against {quoted_list(self._reference)}"
+        return f"Significance changed for {listing(parts)}{each * (_DIFFERENCE in self._crossed)}."
 
     @property
     def example(self) -> str:
@@ -331,7 +328,21 @@ def correction_section(results: Results) -> Section:
         # No conclusion is drawn from a fit that failed.
         blocks = [*results.unconverged([model])] or [Bullets(change_findings(results))]
         blocks += _movement(results, model)
-    return Section("correction", "Raw against corrected", [*blocks, *_correlations(results)])
+    blocks += [*_correlations(results), _reliability(results)]
+    return Section("correction", "Raw against corrected", blocks)
+
+
+def _reliability(results: Results) -> Block:
+    columns = {"scale": Column("Scale"), "n_items": Column("Items", 0)}
+    for name in ("raw", "corrected")[: 1 + bool(results.decision.model)]:
+        columns[f"alpha_{name}"] = Column(name.capitalize(), 2, group="Cronbach's α")
+    caption = (
+        "Style inflates or deflates raw α. The trait's reliability is the share of its variance "
+        f"that all of a person's answers reveal, under {results.label(results.decision.examined)}."
+    )
+    columns["reliability"] = Column("Trait's reliability", 2)
+    table = table_of(caption, results.table("scale_reliability.csv"), columns)
+    return Details("Reliability of the scales", [table])
 
 
 def _movement(results: Results, model: str) -> list[Block]:
@@ -382,102 +393,13 @@ def _correlations(results: Results) -> list[Block]:
     if model:
         columns |= interval_columns("corrected", "r", "Corrected", "corrected_")
         caption += f" The corrected values pool the plausible sets of {model}."
+    if pairs["latent"].notna().any():
+        columns |= interval_columns("latent", "r", "Latent", "latent_")
+        examined = results.label(results.decision.examined)
+        caption += f" The latent ones are of the traits in {examined}, free of measurement error."
     if (crossed := pairs["change"] != "").any():
         columns["change"] = Column("The interval")
         caption += f" {SIGNIFICANCE_CAUTION}"
     if not pairs["compared"].all():
         caption += " A dash means too few persons with both scores, or scores that do not vary."
     return [Heading("Correlations between scales"), table_of(caption, pairs, columns, crossed)]
-
-
-def group_sections(results: Results) -> list[Section]:
-    """Return no section for a study without groups."""
-    contrasts = results.contrasts
-    if contrasts is None:
-        return []
-    if contrasts.empty:
-        return [Section("groups", "Groups", [Paragraph("There are fewer than two groups.")])]
-    # The notes, which hold no user's text, put settings between backticks.
-    contrasts = contrasts.assign(note=contrasts["note"].str.replace("`", ""))
-    unit = "scale points" if results.scored_as_given else "categories"
-    model = results.decision.model
-    source = f"raw and corrected with {model}" if model else "which were left uncorrected"
-    rates = _counted(contrasts, list(_RATES), model, "the share of such answers")
-    blocks: list[Block] = [
-        *results.unconverged(contrasts["model"].unique()),
-        Paragraph(
-            f"Each difference is a group less {quoted_list(contrasts['reference'].iloc[:1])}, "
-            "with a 95% interval that is not adjusted for the number of comparisons. The items are "
-            "assumed to work alike in all groups, and nothing here tests that."
-        ),
-        Picture(
-            results.files.paths["figures/groups.png"],
-            f"Differences in scale scores, {source}. A line that crosses zero leaves the "
-            "direction of the difference open.",
-            "A forest plot of the differences between groups",
-        ),
-        _counted(contrasts, ["scale_score"], model, f"scale scores, in {unit}"),
-    ]
-    if len(style := contrasts[contrasts["measure"].isin(list(STYLE_NAMES))]):
-        caption = (
-            f"Differences in style under {results.examined}."
-            + " A positive γ means that the group favours the middle more than the reference does."
-            * bool((style["measure"] == "gamma").any())
-        )
-        blocks += [Heading("Do the groups differ in style?"), _fitted(style, caption, results)]
-    if rates.rows:
-        blocks.append(Details("Differences in extreme and midpoint answers", [rates]))
-    traits = contrasts[contrasts["measure"].isin(list(_TRAITS))]
-    caption = "Differences in traits. Models differ in their units, so compare them in SDs."
-    blocks.append(Details("Differences in traits", [_fitted(traits, caption, results)]))
-    return [Section("groups", "Groups", blocks)]
-
-
-def _counted(contrasts: pd.DataFrame, measures: list[str], model: str | None, what: str) -> Table:
-    paired = paired_contrasts(contrasts, measures)
-    frame = paired.assign(
-        measure=paired["measure"].map(_RATES), scale=or_all_tasks(paired["scale"])
-    )
-    columns = {"measure": Column("Share of")} if len(measures) > 1 else {}
-    columns |= {"scale": Column("Scale"), "group": Column("Group")}
-    columns |= interval_columns("raw", "Difference", "Raw", "raw_")
-    caption = f"Differences in {what}, with Welch's intervals."
-    if model:
-        columns |= interval_columns("corrected", "Difference", "Corrected", "corrected_")
-        caption += f" The corrected ones pool the plausible sets of {model}."
-    if (crossed := paired["change"] != "").any():
-        columns["change"] = Column("The interval")
-        caption += f" {SIGNIFICANCE_CAUTION}"
-    return _with_notes(caption, frame, columns, crossed)
-
-
-def _fitted(rows: pd.DataFrame, caption: str, results: Results) -> Block:
-    # Different reasons belong to different groups or scales, which only the table can show.
-    if rows["difference"].isna().all() and rows["note"].nunique() == 1:
-        return Paragraph(f"This cannot be estimated, because {rows['note'].iloc[0]}.")
-    frame = rows.assign(
-        measure=rows["measure"].map(STYLE_NAMES | _TRAITS),
-        scale=or_all_tasks(rows["scale"]),
-        model=rows["model"].map(results.label),
-    )
-    columns = {
-        "model": Column("Model"),
-        "measure": Column("Parameter"),
-        "scale": Column("Scale"),
-        "group": Column("Group"),
-        **interval_columns("difference", "Mean", "Posterior difference"),
-        "standardised": Column("In SDs", 2),
-    }
-    return _with_notes(f"{caption} The SD is that within groups.", frame, columns)
-
-
-def _with_notes(
-    caption: str, frame: pd.DataFrame, columns: dict[str, Column], marked: pd.Series | None = None
-) -> Table:
-    """Number the notes, since a few long ones recur on many rows."""
-    notes = [note for note in frame["note"].unique() if note]
-    numbers = {note: str(number) for number, note in enumerate(notes, start=1)}
-    caption += "".join(f" Note {number}: {note}." for note, number in numbers.items())
-    columns = columns | ({"note": Column("Note")} if notes else {})
-    frame = frame.assign(note=frame["note"].map({"": "", **numbers}))
-    return table_of(caption, frame, columns, marked)

@@ -1,12 +1,12 @@
 """The sections on the design, and on each person and item."""
 
-import numpy as np
 import pandas as pd
 
 from mtirt.core.text import counted
 from mtirt.ratings.data.dataset import trial_number
 from mtirt.ratings.data.design import design_summary
-from mtirt.ratings.model import MODELS, TERMS
+from mtirt.ratings.model import MODELS, SHIFT, TERMS
+from mtirt.ratings.predict.correction import keyed_both_ways
 from mtirt.ratings.report.results import Results, interval_columns, table_of
 from mtirt.render.blocks import (
     Block,
@@ -153,11 +153,15 @@ def persons_section(results: Results) -> Section:
         caption += " A dash for an estimate means that no answer informs it."
     if cut:
         caption += f" Not every task fits here: {model}/persons.csv has them all."
-    parameters = set(estimates["parameter"])
+    parameters, meanings = set(estimates["parameter"]), dict(_MEANINGS)
+    if not keyed_both_ways(results.dataset, MODELS[model]).all():
+        meanings[SHIFT.name] += (
+            " Without items keyed both ways, it is whatever a person's traits have in common."
+        )
     blocks: list[Block] = [
         *results.unconverged([model]),
         Paragraph(f"The estimates come from {results.examined}. {_zero(results, parameters)}"),
-        Bullets([meaning for name, meaning in _MEANINGS.items() if name in parameters]),
+        Bullets([meaning for name, meaning in meanings.items() if name in parameters]),
         table_of(caption, frame.assign(**values), columns | more, searchable=True),
     ]
     return Section("persons", "Persons", blocks)
@@ -210,8 +214,8 @@ def items_section(results: Results) -> Section:
         .merge(results.table("checks/item_fit.csv")[[*_ITEM, "flags"]], on=_ITEM, how="left")
         .merge(results.dataset.items[[*_ITEM, "key"]], on=_ITEM, how="left")
     )
-    frame["wording"] = np.where(frame["key"] < 0, "reversed", "")
-    columns = {"task": Column("Task"), "item": Column("Item")}
+    frame["wording"] = frame["key"].map({-1: "reversed", 0: "vignette", 1: ""})
+    columns = {"item": Column("Item"), "task": Column("Task")}
     columns |= {n: Column(n.capitalize()) for n in ("subscale", "wording") if any(frame[n] != "")}
     columns |= {"n_ratings": Column("Answers", 0), "flags": Column("Flags")}
     columns |= interval_columns("estimate", "Value", "Estimate", "estimate_")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from mtirt.ratings.data.dataset import Task
 from mtirt.ratings.decide.recommendation import HELD_OUT
-from mtirt.ratings.model import MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import MODELS, SHIFT
 from mtirt.render.figures import (
     BLUE,
     DARK_GREY,
@@ -20,9 +20,8 @@ from mtirt.render.figures import (
     SERIES_COLOURS,
     draw_predictions,
     figure_names,
+    flags_of,
     label_panels,
-    legend_above,
-    mark_not_estimable,
     new_figure,
     ordered_colours,
     panel_grid,
@@ -55,9 +54,6 @@ MOST_TASKS = 6
 _QUANTILES = [0.025, 0.25, 0.5, 0.75, 0.975]
 # Below this, a change is rounding in the file.
 _NO_CHANGE = 1e-6
-MAX_CONTRASTS = 40
-_ON_ONE_LINE = 16  # letters
-_GROUP_LOOKS = {"raw": (BLUE, "o", -0.2), "corrected": (ORANGE, "D", 0.2)}
 MOST_CURVE_TASKS = 3
 # Of more curves than this, only five are numbered.
 _MOST_NUMBERED = 9
@@ -68,14 +64,8 @@ _MOST_IN_ONE_COLUMN = 8
 _MOST_WITH_INTERVALS = 200
 
 
-def _flags(table: pd.DataFrame, simulated: bool) -> pd.DataFrame:
-    """Sum up a table's flags in one row, since it may have none."""
-    flags = {"simulated": [simulated], "converged": table["converged"].all()}
-    return pd.DataFrame(flags).join(table.filter(["method"]).reset_index(drop=True))
-
-
 def validity_figure(validity: pd.DataFrame, simulated: bool) -> Figure:
-    flags = _flags(validity, simulated)
+    flags = flags_of(validity, simulated)
     judged = validity[validity["r"].notna()]
     if judged.empty:
         statement = (
@@ -168,58 +158,6 @@ def _draw_task(axes: Axes, answers: pd.DataFrame, task: Task) -> None:
     axes.use_sticky_edges = False
     rating_axis(axes, task.low, task.high)
     axes.yaxis.set_major_locator(round_ticks(5))
-
-
-def group_figure(table: pd.DataFrame, simulated: bool) -> Figure:
-    scores = table[(table["measure"] == "scale_score") & table["version"].isin(list(_GROUP_LOOKS))]
-    flags = _flags(scores, simulated)
-    if scores.empty:
-        return statement_figure("There are fewer than two groups to compare.", flags)
-
-    contrasts = scores[["scale", "group"]].drop_duplicates()
-    lines, reference = contrasts.head(MAX_CONTRASTS), scores["reference"].iloc[0]
-    scales = figure_names(list(lines["scale"]), list(scores["scale"].unique()), "Scale", 16)
-    every_group = [*scores["group"].unique(), reference]
-    groups = figure_names([*lines["group"], reference], every_group, "Group", 12)
-    notes = _notes(set(scores["model"].dropna()), len(contrasts))
-
-    figure = new_figure(1 + 0.26 * len(lines), flags, notes + stand_in_note(scales, groups))
-    axes = figure.subplots()
-    _draw_intervals(axes, lines, scores)
-    pairs = [(scales[scale], groups[group]) for scale, group in lines.values]
-    labels = [(", " if len("".join(pair)) <= _ON_ONE_LINE else ",\n").join(pair) for pair in pairs]
-    axes.set_yticks(range(len(lines)), labels, size=7, linespacing=1)
-    axes.set(ylim=(len(lines) - 0.5, -0.5), ylabel="Scale and group")
-    axes.set_xlabel(f"Difference in mean score\n(reference: {groups[reference]})")
-    axes.xaxis.set_major_locator(round_ticks(5))
-    legend_above(axes, 2)
-    return figure
-
-
-def _notes(models: set[str], n_contrasts: int) -> list[str]:
-    model = max(models - {"none"}, default="none")
-    notes = [
-        "Means with 95% intervals. Items are assumed to work alike in all groups.",
-        "The ratings were left unchanged." if model == "none" else f"Corrected with {model}.",
-    ]
-    if len(models) > 1:
-        notes.append("In some tasks the correction was withheld, and the two are equal.")
-    if model != "none" and MODELS[model].has(STRETCH):
-        notes.append("In this model, contrasts depend on the centring.")
-    if n_contrasts > MAX_CONTRASTS:
-        notes.append(f"The first {MAX_CONTRASTS} of {n_contrasts} rows; see group_contrasts.csv.")
-    return [" ".join(notes)]
-
-
-def _draw_intervals(axes: Axes, lines: pd.DataFrame, scores: pd.DataFrame) -> None:
-    axes.axvline(0, color=MID_GREY, linewidth=0.6)
-    for version, (colour, marker, offset) in _GROUP_LOOKS.items():
-        rows = lines.merge(scores[scores["version"] == version], on=["scale", "group"], how="left")
-        y = np.arange(len(rows)) + offset
-        axes.hlines(y, rows["low"], rows["high"], color=colour, linewidth=1)
-        axes.plot(rows["difference"], y, marker, color=colour, markersize=3, label=version)
-        for place in y[rows["difference"].isna()]:
-            mark_not_estimable(axes, place)
 
 
 def curves_figure(curves: pd.DataFrame, tasks: list[Task], simulated: bool) -> Figure:

@@ -24,6 +24,7 @@ from mtirt.ratings.model import MODELS, SHIFT, STRETCH, Model, threshold_weights
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.ratings.report.model_methods import model_text, prior_text
 from mtirt.ratings.report.results import Results
+from mtirt.ratings.scores.bias import FALSE_DISCOVERIES, SMALLEST_BIAS
 from mtirt.ratings.scores.versions import INTERNAL_SETS, WRITTEN_SETS
 from mtirt.ratings.settings import DEFAULT_FOLDS
 from mtirt.render.approximation import approximation_text
@@ -102,6 +103,7 @@ def data_text(dataset: Dataset, source: Mapping[str, Any]) -> str:
         _groups(dataset.groups, persons),
         _exclusions(source.get("exclude", {})),
         _keys(items),
+        _vignettes(int((items["key"] == 0).sum())),
         _repeats(answered, len(persons) * len(items)),
         missing_codes_text(code for entry in in_use for code in entry["missing"]),
         _missing(len(dataset.ratings) - len(answered), len(dataset.persons) - len(persons)),
@@ -158,6 +160,13 @@ def _exclusions(excluded: Mapping[str, Sequence[str]]) -> str:
         if "" in listed:
             parts.append(f"rows without a{'n' * (kind == 'item')} {kind} id")
     return f"These counts are after the exclusion of {listing(parts)}." if parts else ""
+
+
+def _vignettes(count: int) -> str:
+    return (
+        f"{definite(count, 'anchoring vignette')} {was(count)} modelled with the rater's style "
+        "and without their trait, and left out of the scale scores."
+    ) * bool(count)
 
 
 def _keys(items: pd.DataFrame) -> str:
@@ -263,6 +272,12 @@ def decision_text(advice: Recommendation) -> str:
         if advice.forced:
             return "The ratings were left uncorrected, as specified in the settings."
         return "The ratings were therefore left uncorrected."
+    if advice.anchored and not advice.forced:
+        return (
+            "As every task had anchoring vignettes, which tell style from trait, the ratings were "
+            f"corrected for response style with {advice.model}, the best converged model with a "
+            "shift."
+        )
     if not advice.forced:
         return f"The ratings were therefore corrected for response style with {advice.model}."
     return sentences(
@@ -312,7 +327,7 @@ def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) ->
         _ZERO[study["priors"]],
         "The effect of λ on the spread of an item's thresholds was removed. Its effect on their "
         "mean may be style or trait, so half of it was kept, relative to the mean of the person's "
-        "group or, without groups, of the sample." * model.keeps_item_pull,
+        "group or, without groups, of the sample, given any covariates." * model.keeps_item_pull,
         _shift(model, dataset, study["remove_shift"]) if model.has(SHIFT) else "",
         "Ratings with two categories stayed as they were, since γ does not act on them."
         if untouched
@@ -352,7 +367,10 @@ def group_text(files: StudyFiles, corrected: bool) -> str:
     return (
         f"Each group's scale scores were compared with those of "
         f"{quoted(contrasts['reference'].iloc[0])} by two-sided Welch's tests{pooled}, without "
-        "adjustment for multiplicity. Items were assumed to work alike in all groups."
+        "adjustment for multiplicity. Items were tested for bias by the groups' difference in mean "
+        "residuals given trait and style, against iteratively purified anchor items. One was "
+        f"flagged at a false discovery rate of {FALSE_DISCOVERIES}, if the difference was at least "
+        f"{SMALLEST_BIAS} of its SD. The scale scores include such items."
     )
 
 
@@ -360,6 +378,8 @@ def _shift(model: Model, dataset: Dataset, remove_shift: RemoveShift) -> str:
     removed, both = shift_is_removed(dataset, model, remove_shift), keyed_both_ways(dataset, model)
     too, term = " too" * (len(model.terms) > 1), "λδ" if model.has(STRETCH) else "δ"
     if removed.all() and both.all():
+        if any(task.vignettes for task in dataset.tasks):
+            return f"The shift δ was removed{too}, as the vignettes identify it."
         return (
             f"The shift δ was removed{too}, as items keyed both ways identify it as acquiescence."
         )

@@ -8,7 +8,7 @@ from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.model import MIDPOINT, SHIFT, TERMS, Model
 from mtirt.ratings.settings import PooledPriors
 from mtirt.render.references import JONAS, LKJ, MULTITASK
-from mtirt.render.wording import listing, number, sentences
+from mtirt.render.wording import listing, number, quoted, sentences
 
 _MOST_NAMED = 3
 _FAMILY_PART, _STYLE_PART = range(2)  # of a model's name
@@ -97,6 +97,11 @@ def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) 
         if grouped
         else "",
         "Persons without a group shared one more such mean." if grouped and "" in groups else "",
+        f"Each person parameter was regressed on {listing(map(quoted, dataset.covariates))}, with "
+        f"normal priors of SD {scales['group']} on the effect of a category or of one SD. Persons "
+        "without a value had a mean of their own."
+        if dataset.covariates
+        else "",
     )
 
 

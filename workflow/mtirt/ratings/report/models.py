@@ -7,7 +7,7 @@ import pandas as pd
 from mtirt.core.text import counted
 from mtirt.ratings.decide.comparison import OVERALL
 from mtirt.ratings.decide.recommendation import NOT_TESTED, SHARED, TASK_SPECIFIC, TOO_SMALL
-from mtirt.ratings.model import MODELS
+from mtirt.ratings.model import MODELS, SHIFT
 from mtirt.ratings.paper import published
 from mtirt.ratings.paper.statistics import TASK_MEASURES, read_statistics
 from mtirt.ratings.paper.table3 import NOT_CONVERGED_MARK, TASK_HEADER, Table3
@@ -119,12 +119,16 @@ def _case_for(model: str, results: Results) -> tuple[str, bool]:
     place = f"is the study's only {kind}"
     if n_converged > 1:
         place = f"has the best leave-one-out (LOO) score of the {n_converged} {kind}s"
+    why = "Style is shared"
+    if any(task.vignettes for task in results.dataset.tasks) and MODELS[model].has(SHIFT):
+        why = "The vignettes tell style from trait" if results.decision.anchored else why
+        place = "has the best leave-one-out (LOO) score of the converged models that use vignettes"
     row = results.overall.loc[model]
     high_k = percent(row["pareto_k_high"] / row["n_answers"], 0)
     shaky, beaten = has_unreliable_loo(row), is_clearly_beaten(row)
     misfit = _misfit(model, results)
     text = sentences(
-        f"Style is shared, and {model} {place}.",
+        f"{why}, and {model} {place}.",
         _ties(model, results) if row["reference"] == model else _behind(model, results, beaten),
         f"{listing(failed)} did not converge and could not be chosen." if failed else "",
         f"LOO is unreliable for {high_k} of the answers in {model}." if shaky else "",

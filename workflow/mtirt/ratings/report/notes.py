@@ -158,7 +158,7 @@ def _shift_notes(dataset: Dataset, model: Model, remove_shift: RemoveShift) -> I
         "traits have in common."
     )
     cases = (
-        (removed & both, "removes", "Items keyed both ways let it be read as acquiescence."),
+        (removed & both, "removes", "Opposite keys or vignettes tell it from the traits."),
         (
             removed & ~both,
             "removes",

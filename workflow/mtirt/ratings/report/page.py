@@ -4,13 +4,14 @@ from typing import Any
 
 from mtirt.config.settings import FAST_METHOD
 from mtirt.ratings.report.checks import checks_section
-from mtirt.ratings.report.correction import change_answer, correction_section, group_sections
+from mtirt.ratings.report.correction import change_answer, correction_section
 from mtirt.ratings.report.design import (
     design_in_brief,
     design_section,
     items_section,
     persons_section,
 )
+from mtirt.ratings.report.groups import covariate_sections, group_answers, group_sections
 from mtirt.ratings.report.methods import methods_section
 from mtirt.ratings.report.models import comparison_section, model_answer
 from mtirt.ratings.report.results import Results
@@ -50,6 +51,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         removal_answer(results),
         *validity_answers(results),
         change_answer(results),
+        *group_answers(results),
         style_answer(results),
         model_answer(results),
         trust[0],
@@ -63,6 +65,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         curves_section(results),
         correction_section(results),
         *group_sections(results),
+        *covariate_sections(results),
         checks_section(results),
         persons_section(results),
         items_section(results),

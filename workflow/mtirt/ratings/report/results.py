@@ -131,10 +131,15 @@ def table_of(
     return Table(shown, list(columns.values()), rows, searchable, marked)
 
 
-def interval_columns(value: str, title: str, group: str, prefix: str = "") -> dict[str, Column]:
+def interval_columns(
+    value: str, title: str, group: str, prefix: str = "", decimals: int = 2
+) -> dict[str, Column]:
     """An estimate and the ends of its interval, which are `prefix` and low or high."""
     titles = {value: title, f"{prefix}low": "Low", f"{prefix}high": "High"}
-    return {name: Column(each, 2, group=group) for name, each in titles.items()}
+    return {
+        name: Column(each, decimals, group=group, signed=name != value)
+        for name, each in titles.items()
+    }
 
 
 def or_all_tasks(tasks: pd.Series) -> pd.Series:

@@ -290,6 +290,8 @@ def figures_section(results: Results) -> Section:
             f"Fig. 3. The persons' estimated style γ under {MULTITASK}. Persons to the left favour "
             f"the ends of the scale more, and persons to the right its middle. {zero}"
         )
+        if (examined := results.decision.examined) != MULTITASK:
+            caption += f" This is the paper's model; the rest of this report uses {examined}."
         if results.decision.verdict == TOO_SMALL:
             caption += " Mind the range of the axis: the style tested too small to matter."
         blocks += [] if fig2 else results.unconverged([MULTITASK])
@@ -298,8 +300,6 @@ def figures_section(results: Results) -> Section:
         blocks.append(_absent("Fig. 3", [MULTITASK], results))
     if fig3:
         text = "The figures are those of Kumano & Nomura (2019), drawn anew from this study's data."
-        if used := results.decision.model:
-            text += f" The correction comes from {used}."
         blocks.insert(0, Paragraph(text))
     return Section("figures", "Style across tasks and persons", blocks)
 

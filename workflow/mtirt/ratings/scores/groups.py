@@ -1,8 +1,10 @@
 """Each group's differences from the reference group, in scores and in parameters."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -11,13 +13,21 @@ from scipy.sparse.csgraph import connected_components
 from mtirt.core.arrays import Floats, Mask
 from mtirt.core.errors import InputError
 from mtirt.core.text import list_some
+from mtirt.ratings.checks.predictive import ThinnedFit
 from mtirt.ratings.data.dataset import Dataset
-from mtirt.ratings.model import SHIFT, STRETCH, Model, threshold_weights
+from mtirt.ratings.data.regressors import NO_VALUE
+from mtirt.ratings.model import SHIFT, STRETCH, Model, Term, threshold_weights
+from mtirt.ratings.predict.correction import keyed_both_ways
+from mtirt.ratings.predict.probabilities import predictors
 from mtirt.ratings.scores.means import Cells, person_scores
-from mtirt.ratings.scores.versions import Version, scale_ends
+from mtirt.ratings.scores.traits import shifted_traits
+from mtirt.ratings.scores.versions import Version
 from mtirt.scores.pooling import NO_VARIANCE, pool
 
-SAME_ITEMS = "items are assumed to work alike in all groups"
+SAME_ITEMS = "items are assumed to work alike in all groups, which dif.csv tests"
+UNLINKED = "the groups have no item in common"
+WITHOUT_BIAS = "scale_score_without_biased_items"
+_MOST_ROWS = 20_000  # on which expected rates are computed
 _OTHER_ITEMS = "the groups answered partly different items, which adds to the difference"
 _NO_MEANS = "the fit has no group means: they need `priors: pooled`"
 _CENTRING = "in a model with gamma_scale, the contrast depends on the centring"
@@ -77,88 +87,188 @@ class GroupPairs:
         self._dataset = dataset
         labels = [dataset.groups.get(person) for person in dataset.persons]
         sizes = Counter(label for label in labels if label is not None)
-        self._names = list(sizes)
+        self.names = list(sizes)
         if reference is not None and reference not in sizes:
             raise InputError(
                 f"reference_group: {reference!r} is no group of this study. "
-                f"Name one of {list_some(self._names)}."
+                f"Name one of {list_some(self.names)}."
             )
-        self._reference = reference or max(sizes, key=sizes.__getitem__, default="")
+        self.reference = reference or max(sizes, key=sizes.__getitem__, default="")
         # The persons without a group come last: they can link two groups.
-        place = {name: index for index, name in enumerate(self._names)}
-        self._group = np.array([place.get(label or "", len(place)) for label in labels])
+        place = {name: index for index, name in enumerate(self.names)}
+        self.of_person = np.array([place.get(label or "", len(place)) for label in labels])
 
-    def among(self, rows: Mask, through_others: bool = False) -> list[Pair]:
+    def answered(self, rows: Mask) -> Mask:
+        """Mark the persons who have an answer in these rows."""
+        person = self._dataset.person_index[rows & (self._dataset.category >= 0)]
+        return np.bincount(person, minlength=len(self.of_person)) > 0
+
+    def among(
+        self, rows: Mask, through_others: bool = False, every_pair: bool = False
+    ) -> list[Pair]:
         """Compare on these rows. A model can link two groups through the items of other persons."""
-        if len(self._names) < 2:
+        if len(self.names) < 2:
             return []
-        dataset = self._dataset
+        dataset, answered = self._dataset, self.answered(rows)
         rows = rows & (dataset.category >= 0)
-        person = dataset.person_index[rows]
-        answered = np.bincount(person, minlength=len(self._group)) > 0
-        items = np.zeros((len(self._names) + 1, len(dataset.items)))
-        items[self._group[person], dataset.item_index[rows]] = 1
+        items = np.zeros((len(self.names) + 1, len(dataset.items)))
+        items[self.of_person[dataset.person_index[rows]], dataset.item_index[rows]] = 1
         linked = items @ items.T > 0
         if through_others:
             _, component = connected_components(linked, directed=False)
             linked = np.equal.outer(component, component)
 
-        base, pairs = self._names.index(self._reference), []
-        for index, name in enumerate(self._names):
-            if index == base:
-                continue
-            own, other = (answered & (self._group == each) for each in (index, base))
+        first, pairs = self.names.index(self.reference), []
+        order = sorted(range(len(self.names)), key=lambda index: index != first)
+        for base, index in combinations(order, 2):
+            if base != first and not every_pair:
+                break
+            own, other = (answered & (self.of_person == each) for each in (index, base))
             fewest, side = min((own.sum(), "the group"), (other.sum(), "the reference group"))
             obstacle = ""
             if fewest < 2:
                 obstacle = f"{'only one person' if fewest else 'nobody'} in {side} has answers"
             elif not linked[index, base]:
-                obstacle = "the groups have no item in common"
+                obstacle = UNLINKED
             same = bool((items[index] == items[base]).all())
-            pairs.append(Pair(name, self._reference, own, other, obstacle, same))
+            pairs.append(Pair(self.names[index], self.names[base], own, other, obstacle, same))
         return pairs
 
 
-def score_contrasts(
-    dataset: Dataset, groups: GroupPairs, versions: list[Version], model: str
-) -> Iterator[Contrast]:
-    scores = {version.name: person_scores(dataset, version) for version in versions}
-    for index, scale in enumerate(dataset.traits["trait"]):
-        for pair in groups.among(dataset.trait_index == index):
-            for name, each in scores.items():
-                blank = pair.contrast("scale_score", scale, name, model * (name == "corrected"))
-                yield welch(blank, pair, each.value[:, index], each.sets[:, index])
+class Names(NamedTuple):
+    measure: str
+    scale: str
+    version: str
+    model: str
 
 
-def rate_contrasts(
-    dataset: Dataset, groups: GroupPairs, versions: list[Version], model: str
-) -> Iterator[Contrast]:
-    """Compare the persons' shares of such answers, over all tasks that have them and in each."""
-    low, high = (end[:, np.newaxis] for end in scale_ends(dataset, dataset.task_index))
-    sizes = np.array([task.n_categories for task in dataset.tasks])
-    kinds: dict[str, tuple[Mask, Callable[[Floats], Mask]]] = {
-        "extreme_rate": (sizes > 2, lambda ratings: (ratings == low) | (ratings == high)),
-        "midpoint_rate": (sizes % 2 == 1, lambda ratings: 2 * ratings == low + high),
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A number for each person, from their answers in `rows`."""
+
+    names: Names
+    rows: Mask
+    value: Floats
+    sets: Floats  # person, plausible set
+
+
+def scale_measures(
+    dataset: Dataset, versions: list[Version], model: str, biased: Mask | None = None
+) -> Iterator[Measure]:
+    """With `biased` items, only their scales, scored without them."""
+    measure, rows, traits = "scale_score", dataset.in_scale, set(dataset.traits.index)
+    if biased is not None:
+        measure, traits = WITHOUT_BIAS, set(dataset.trait_index[rows & biased[dataset.item_index]])
+        rows = rows & ~biased[dataset.item_index]
+    scores = {v.name: person_scores(dataset, v, rows) for v in versions if traits}
+    for index in sorted(traits):
+        own = rows & (dataset.trait_index == index)
+        for name, each in scores.items():
+            names = Names(
+                measure, dataset.traits["trait"][index], name, model * (name == "corrected")
+            )
+            yield Measure(names, own, each.value[:, index], each.sets[:, index])
+
+
+def _kinds(category: np.ndarray, top: np.ndarray | int) -> dict[str, tuple[Any, np.ndarray]]:
+    """For each rate: can a scale show it, and does an answer count? Both are as answered."""
+    return {
+        "extreme_rate": (top > 1, (category == 0) | (category == top)),
+        "midpoint_rate": (top % 2 == 0, 2 * category == top),
+        # The middle counts half, or a liking for it would pass for disagreement.
+        "agreement_rate": (top > 0, (1 + np.sign(2 * category - top)) / 2),
     }
-    shape = len(dataset.persons), len(dataset.tasks)
+
+
+def rate_measures(dataset: Dataset, versions: list[Version], model: str) -> Iterator[Measure]:
+    """The persons' shares of such answers, over all tasks that have them and in each."""
+    tops = np.array([task.n_categories - 1 for task in dataset.tasks])
+    top, shape = tops[dataset.task_index, np.newaxis], (len(dataset.persons), len(dataset.tasks))
     cell = dataset.person_index * shape[1] + dataset.task_index
     cells = Cells(dataset, cell, shape[0] * shape[1], dataset.item_index)
     answers = cells.n_answers.reshape(shape)
-    for measure, (possible, is_such) in kinds.items():
+    for measure, (possible, _) in _kinds(tops, tops).items():
         rates = {}
-        for version in (each for each in versions if each.name in ("raw", "corrected")):
-            blocks = (is_such(block).astype(np.float64) for block in version.blocks(dataset))
-            rates[version.name] = np.nan_to_num(cells.average(blocks).means).reshape(*shape, -1)
+        for version in versions:
+            sets = dataset.category[:, np.newaxis] if version.sets is None else version.sets
+            blocks = np.array_split(sets, -(-sets.shape[1] // 10), axis=1)
+            counted = (_kinds(block.astype(int), top)[measure][1].astype(float) for block in blocks)
+            rates[version.name] = np.nan_to_num(cells.average(counted).means).reshape(*shape, -1)
         tasks = np.flatnonzero(possible)
         parts = [("", tasks)] if len(tasks) > 1 else []
         parts += [(dataset.tasks[task].name, np.array([task])) for task in tasks]
         for scale, part in parts:
             weights = answers[:, part] / answers[:, part].sum(axis=1, keepdims=True).clip(1)
-            for pair in groups.among(np.isin(dataset.task_index, part)):
-                for name, values in rates.items():
-                    sets = np.einsum("pt,pts->ps", weights, values[:, part])
-                    blank = pair.contrast(measure, scale, name, model * (name == "corrected"))
-                    yield welch(blank, pair, sets.mean(axis=1), sets)
+            for name, values in rates.items():
+                sets = np.einsum("pt,pts->ps", weights, values[:, part])
+                names = Names(measure, scale, name, model * (name == "corrected"))
+                yield Measure(names, np.isin(dataset.task_index, part), sets.mean(axis=1), sets)
+
+
+def contrasts(
+    groups: GroupPairs, measures: Iterable[Measure], every_pair: bool = False
+) -> Iterator[Contrast]:
+    for each in measures:
+        for pair in groups.among(each.rows, every_pair=every_pair):
+            yield welch(pair.contrast(*each.names), pair, each.value, each.sets)
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """A rate that the whole sample would show, if it had a group's mean style."""
+
+    names: Names
+    draws: Floats  # group, draw
+
+
+def expected_rates(dataset: Dataset, groups: GroupPairs, fit: ThinnedFit) -> list[Expected]:
+    """Unlike a difference in gamma, these do not depend on where a model puts its zeros.
+
+    Everyone keeps their traits, and a shift that may be a trait.
+    """
+    posterior, model = fit.posterior, fit.posterior.model
+    moves: dict[Term, np.ndarray] = dict.fromkeys(model.terms, np.ones(1))
+    if model.has(SHIFT):
+        moves[SHIFT] = keyed_both_ways(dataset, model)[: 1 if model.multitask else None, None]
+    if "group_theta" not in fit.hyperparameters or not any(map(np.any, moves.values())):
+        return []
+    means = {}
+    for term in moves:
+        stored = fit.hyperparameters[f"group_{term.linked_name}"]
+        ordered = stored.reindex(group=[*groups.names, NO_VALUE], fill_value=0).to_numpy()
+        means[term] = ordered.reshape(len(ordered), -1, posterior.n_draws)
+    rows = np.flatnonzero(dataset.category >= 0)
+    rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
+    sums: dict[str, Floats] = defaultdict(lambda: np.zeros((len(groups.names), posterior.n_draws)))
+    counts: Counter[str] = Counter()
+    for index in range(len(groups.names)):
+        styles: dict[str, Any] = {}
+        for term, own in means.items():
+            gap, values = (
+                moves[term] * (own[index] - own[groups.of_person]),
+                getattr(posterior, term.name),
+            )
+            styles[term.name] = values * np.exp(gap) if term.log_link else values + gap
+        for chunk, predictor in predictors(dataset, rows, replace(posterior, **styles)):
+            mass = predictor.with_style.probabilities.sum(axis=1)
+            for name, (possible, such) in _kinds(np.arange(len(mass)), len(mass) - 1).items():
+                if possible:
+                    sums[name][index] += such @ mass
+                    counts[name] += len(chunk.rows) * (index == 0)
+    shown = {"agreement_rate": bool(np.any(moves.get(SHIFT, False)))}
+    return [
+        Expected(Names(f"expected_{name}", "", "", model.name), total / counts[name])
+        for name, total in sums.items()
+        if shown.get(name, model.has_extreme_style)
+    ]
+
+
+def expected_contrasts(groups: GroupPairs, rows: Mask, rates: list[Expected]) -> Iterator[Contrast]:
+    for pair in groups.among(rows, through_others=True):
+        for each in rates:
+            own, other = (each.draws[groups.names.index(n)] for n in (pair.group, pair.reference))
+            blank = pair.contrast(*each.names)
+            yield blank if pair.obstacle else _summarised(blank, own - other)
 
 
 def welch(blank: Contrast, pair: Pair, value: Floats, sets: Floats) -> Contrast:
@@ -193,16 +303,18 @@ def trait_contrasts(
 ) -> Iterator[Contrast]:
     """A model without style gives the `raw` version, and one with style the `corrected`."""
     version = "corrected" if model.has_style else "raw"
+    shifted = shifted_traits(dataset, model)
     for index, scale in enumerate(dataset.traits["trait"]):
         keys = dataset.items.loc[dataset.items["trait_index"] == index, "key"].unique()
-        for pair in groups.among(dataset.trait_index == index, through_others=True):
+        for pair in groups.among((dataset.trait_index == index) & dataset.in_scale, True):
             blank = pair.contrast("theta", scale, version, model.name)
-            yield _from_draws(blank, pair, draws, {"trait": index}, _caveats(model, "theta"))
+            note = _caveats(model, "theta", index in shifted)
+            yield _from_draws(blank, pair, draws, {"trait": index}, note)
             if model.has(SHIFT) and len(keys) == 1:
                 blank = replace(blank, measure="theta_with_shift")
                 place = {"trait": index, "task": dataset.traits["task_index"][index]}
-                note = _CENTRING * model.has(STRETCH)
-                yield _from_draws(blank, pair, _with_shift(draws, place, keys[0]), {}, note)
+                summed = _with_shift(draws, place, keys[0])
+                yield _from_draws(blank, pair, summed, {}, _CENTRING * model.has(STRETCH))
 
 
 def _with_shift(draws: xr.Dataset, place: dict[str, int], key: int) -> xr.Dataset:
@@ -225,6 +337,7 @@ def style_contrasts(
     if not model.multitask:
         parts = [(task.name, dataset.task_index == k) for k, task in enumerate(dataset.tasks)]
     weights = [threshold_weights(task.n_categories, style_weights) for task in dataset.tasks]
+    unkeyed = ~keyed_both_ways(dataset, model)
     for term in model.terms:
         measure = term.linked_name
         silent = ~np.array([term.acts(each) for each in weights])[dataset.task_index]
@@ -234,12 +347,13 @@ def style_contrasts(
                 if silent[rows].all():
                     yield replace(blank, note=f"two categories say nothing about {term.name}")
                 else:
-                    yield _from_draws(blank, pair, draws, {"task": index}, _caveats(model, measure))
+                    note = _caveats(model, measure, unkeyed[index])
+                    yield _from_draws(blank, pair, draws, {"task": index}, note)
 
 
-def _caveats(model: Model, measure: str) -> str:
+def _caveats(model: Model, measure: str, unkeyed: bool) -> str:
     centring = model.has(STRETCH) and measure != STRETCH.linked_name
-    shared = model.has(SHIFT) and measure in ("theta", SHIFT.name)
+    shared = bool(unkeyed) and measure in ("theta", SHIFT.name)
     return "; ".join([_CENTRING] * centring + [_SHIFT] * shared)
 
 
@@ -255,12 +369,10 @@ def _from_draws(
         for kind in ("group", "sd")
     )
     difference = (means.sel(group=pair.group) - means.sel(group=pair.reference)).to_numpy()
-    low, high = np.quantile(difference, [0.025, 0.975])
-    return replace(
-        blank,
-        difference=difference.mean(),
-        low=low,
-        high=high,
-        standardised=float(np.median(difference / sd.to_numpy())),
-        note=note,
-    )
+    standardised = float(np.median(difference / sd.to_numpy()))
+    return replace(_summarised(blank, difference), standardised=standardised, note=note)
+
+
+def _summarised(blank: Contrast, draws: Floats) -> Contrast:
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return replace(blank, difference=float(draws.mean()), low=low, high=high)

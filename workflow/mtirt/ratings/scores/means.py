@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mtirt.core.arrays import Floats, Indices, summer
+from mtirt.core.arrays import Floats, Indices, Mask, summer
 from mtirt.ratings.data.dataset import Dataset, first_trials
 from mtirt.ratings.icc import icc21, why_no_icc
 from mtirt.ratings.scores.norms import Additive, Norms, fit_additive
@@ -54,9 +54,9 @@ def item_means(dataset: Dataset, versions: list[Version]) -> pd.DataFrame:
     return table
 
 
-def person_scores(dataset: Dataset, version: Version) -> PersonScores:
+def person_scores(dataset: Dataset, version: Version, among: Mask | bool = True) -> PersonScores:
     """Average each person's answers in each scale, with the reverse-worded ones turned."""
-    cells, shape = _scale_cells(dataset), (len(dataset.persons), len(dataset.traits))
+    cells, shape = _scale_cells(dataset, among), (len(dataset.persons), len(dataset.traits))
     value = cells.average([keyed(dataset, version.ratings[:, np.newaxis])]).means
     sets = cells.average(keyed(dataset, block) for block in version.blocks(dataset))
     return PersonScores(
@@ -109,8 +109,15 @@ class CellMeans:
 class Cells:
     """Assigns each answer to a cell, and within it to a sampled unit, whose repeats count once."""
 
-    def __init__(self, dataset: Dataset, cell: Indices, n_cells: int, unit: Indices) -> None:
-        rows = np.flatnonzero(dataset.category >= 0)
+    def __init__(
+        self,
+        dataset: Dataset,
+        cell: Indices,
+        n_cells: int,
+        unit: Indices,
+        among: Mask | bool = True,
+    ) -> None:
+        rows = np.flatnonzero((dataset.category >= 0) & among)
         n_units = int(unit.max()) + 1
         pairs, pair, self._pair_size = np.unique(
             cell[rows] * n_units + unit[rows], return_inverse=True, return_counts=True
@@ -135,15 +142,17 @@ class Cells:
         return CellMeans(means, squares / means.shape[1] * units / (units - 1) / size**2)
 
 
-def _scale_cells(dataset: Dataset) -> Cells:
+def _scale_cells(dataset: Dataset, among: Mask | bool = True) -> Cells:
     n_scales = len(dataset.traits)
     cell = dataset.person_index * n_scales + dataset.trait_index
-    return Cells(dataset, cell, len(dataset.persons) * n_scales, dataset.item_index)
+    return Cells(
+        dataset, cell, len(dataset.persons) * n_scales, dataset.item_index, dataset.in_scale & among
+    )
 
 
 def fit_scales(dataset: Dataset, corrected: Floats) -> dict[int, Additive]:
     """Fit each answered scale's keyed ratings."""
-    values, rows = keyed(dataset, corrected), np.flatnonzero(dataset.category >= 0)
+    values, rows = keyed(dataset, corrected), np.flatnonzero(dataset.in_scale)
     by_trait = pd.Series(rows).groupby(dataset.trait_index[rows]).indices
     return {trait: fit_additive(dataset, rows[own], values) for trait, own in by_trait.items()}
 
@@ -161,10 +170,11 @@ def with_item_estimates(
     for fitted in scales.values():
         value = np.fmax(value, fitted.items.means)
     value = np.where(turned_items(dataset), low + high - value, value)
+    value = np.where(dataset.items["key"] == 0, means["corrected"], value)
     is_stimulus = means["task"].isin(stimuli)
     value = np.where(is_stimulus, norms.estimate, value)
     margin = np.where(is_stimulus, norms.margin, means["corrected_high"] - means["corrected"])
-    return _with_estimates(means, value, margin, low, high)
+    return with_estimates(means, value, margin, low, high)
 
 
 def with_person_estimates(
@@ -181,10 +191,10 @@ def with_person_estimates(
         pooled = pool(corrected.sets[:, trait], fitted.persons.errors, fitted.df)
         margin[:, trait] = pooled.interval(0)[1]
     low, high = scale_ends(dataset, np.tile(dataset.traits["task_index"], len(dataset.persons)))
-    return _with_estimates(table, value.ravel(), margin.ravel(), low, high)
+    return with_estimates(table, value.ravel(), margin.ravel(), low, high)
 
 
-def _with_estimates(
+def with_estimates(
     table: pd.DataFrame, value: Floats, margin: Floats, low: Floats, high: Floats
 ) -> pd.DataFrame:
     table, value = table.copy(), value.clip(low, high)
@@ -194,8 +204,13 @@ def _with_estimates(
     return table
 
 
-def scale_correlations(dataset: Dataset, scores: dict[str, PersonScores]) -> pd.DataFrame:
-    """One row for each pair of scales, over the persons who have both."""
+def scale_correlations(
+    dataset: Dataset, scores: dict[str, PersonScores], traits: Floats | None = None
+) -> pd.DataFrame:
+    """One row for each pair of scales, over the persons who have both.
+
+    `traits` has [person, scale, draw] of a fit that let them correlate.
+    """
     names = list(dataset.traits["trait"])
     scored = ~np.isnan(scores["raw"].value)
     rows = []
@@ -209,9 +224,10 @@ def scale_correlations(dataset: Dataset, scores: dict[str, PersonScores]) -> pd.
             note = f"fewer than {FEWEST_PAIRS} persons have both scores"
         elif undefined := [name for name, values in found.items() if np.isnan(values[0])]:
             note = f"a score does not vary between persons in: {', '.join(undefined)}"
-        numbers = [number for values in found.values() for number in values]
+        latent = (np.nan,) * 3 if traits is None else correlate(traits[both, a], traits[both, b])
+        numbers = [number for values in (*found.values(), latent) for number in values]
         rows.append((names[a], names[b], both.sum(), *numbers, note))
-    columns = [name + end for name in scores for end in ("", "_low", "_high")]
+    columns = [name + end for name in (*scores, "latent") for end in ("", "_low", "_high")]
     return pd.DataFrame(rows, columns=["scale", "other_scale", "n_persons", *columns, "note"])
 
 

@@ -88,7 +88,8 @@ def stimulus_tasks(dataset: Dataset, stimuli: Stimuli = "auto") -> list[str]:
     possible = [
         task.name
         for task in dataset.tasks
-        if n_items.get(task.name, 0) >= FEWEST_STIMULI and not task.reversed and not task.subscales
+        if n_items.get(task.name, 0) >= FEWEST_STIMULI
+        and not (task.reversed or task.subscales or task.vignettes)
     ]
     groups = [
         tasks
@@ -140,6 +141,7 @@ class Margin:
 class Additive:
     items: Margin
     persons: Margin
+    noise: float  # the variance of a single answer
     df: float  # of the noise
 
 
@@ -176,4 +178,4 @@ def fit_additive(dataset: Dataset, rows: Indices, values: Floats) -> Additive:
         full[:, present[side]] = means[side], noise / counts[side]
         return Margin(full[0], full[1], variances[side])
 
-    return Additive(margin(0), margin(1), df if df > 0 else np.nan)
+    return Additive(margin(0), margin(1), noise, df if df > 0 else np.nan)

@@ -66,10 +66,13 @@ def turned_items(dataset: Dataset) -> Mask:
 
 
 def keyed(dataset: Dataset, ratings: Floats) -> Floats:
-    """Turn [row] or [row, set] ratings, so that all of a scale run the same way."""
+    """Turn [row] or [row, set] ratings, so that all of a scale run the same way.
+
+    A vignette is in no scale, and gets NaN.
+    """
     low, high = scale_ends(dataset, dataset.task_index)
     turned = turned_items(dataset)[dataset.item_index]
-    return np.where(turned, low + high - ratings.T, ratings.T).T
+    return np.where(dataset.in_scale, np.where(turned, low + high - ratings.T, ratings.T), np.nan).T
 
 
 def scale_ends(dataset: Dataset, task_index: ArrayLike) -> tuple[Floats, Floats]:
@@ -81,9 +84,10 @@ def scale_ends(dataset: Dataset, task_index: ArrayLike) -> tuple[Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class StyleFree:
-    """Each row's style-free answer, as a category; -1, or NaN for `sd`, without an answer."""
+    """Each row's style-free answer, as a category; -1, or NaN for a moment, without an answer."""
 
     sets: NDArray[np.signedinteger]  # row, plausible set
+    mean: Floats
     sd: Floats
     low: Indices  # the 2.5% and 97.5% quantiles
     high: Indices
@@ -93,13 +97,14 @@ class StyleFree:
         category = dataset.category
         small = np.min_scalar_type(-max(task.n_categories for task in dataset.tasks))
         sets = np.repeat(category.astype(small)[:, np.newaxis], n_sets, axis=1)
-        return cls(sets, np.where(category >= 0, 0.0, np.nan), category.copy(), category.copy())
+        sd = np.where(category >= 0, 0.0, np.nan)
+        return cls(sets, sd + category, sd, category.copy(), category.copy())
 
 
 def style_free_answers(
     dataset: Dataset,
     posterior: Posterior,
-    remove_shift: RemoveShift,
+    remove_shift: RemoveShift | Mask,
     n_sets: int,
     seed: int,
     withheld: Collection[str] = (),
@@ -113,7 +118,8 @@ def style_free_answers(
         cumulative = below.mean(axis=2)
         probability = np.diff(cumulative, axis=0, prepend=0, append=1).clip(0)
         scale = np.arange(len(probability))[:, np.newaxis]
-        deviation = scale - (scale * probability).sum(axis=0)
+        result.mean[rows] = (scale * probability).sum(axis=0)
+        deviation = scale - result.mean[rows]
         result.sd[rows] = np.sqrt((probability * deviation**2).sum(axis=0))
         result.low[rows] = (cumulative < 0.025).sum(axis=0)
         result.high[rows] = (cumulative < 0.975).sum(axis=0)
@@ -138,7 +144,10 @@ def as_ratings(dataset: Dataset, categories: NDArray) -> Floats:
 
 
 def _cumulative(
-    dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift, withheld: Collection[str]
+    dataset: Dataset,
+    posterior: Posterior,
+    remove_shift: RemoveShift | Mask,
+    withheld: Collection[str],
 ) -> Iterator[tuple[Indices, Floats]]:
     """Yield the answered rows on which style acts, with their `shares_below`."""
     removed = shift_is_removed(dataset, posterior.model, remove_shift)
@@ -199,6 +208,12 @@ class Applied:
         dataset, free = self.dataset, self.style_free
         ends = as_ratings(dataset, np.column_stack([free.low, free.high]))
         versions = {version.name: version for version in self.versions}
+        standardised = {
+            column: values
+            for each in self.versions
+            if each.z is not None
+            for column, values in ((each.name, each.z), (f"{each.name}_rating", each.ratings))
+        }
         origin = "set by correct_with" if self.recommendation.forced else "as recommended"
         table = dataset.ratings[_FIRST_COLUMNS].assign(
             corrected=versions["corrected"].ratings,
@@ -206,10 +221,7 @@ class Applied:
             corrected_sd=free.sd,
             corrected_low=ends.min(axis=1),  # a recoded item runs the other way
             corrected_high=ends.max(axis=1),
-            z=versions["z"].z,
-            z_rating=versions["z"].ratings,
-            z_overall=versions["z_overall"].z,
-            z_overall_rating=versions["z_overall"].ratings,
+            **standardised,
             reason=np.where(
                 dataset.ratings["task"].isin(self.recommendation.withheld),
                 "withheld, since it would make the means worse; see validity.csv",
@@ -237,7 +249,9 @@ class Applied:
         return {
             **({"group": dataset.ratings["person"].map(dataset.groups)} if dataset.groups else {}),
             "scale": dataset.traits["trait"].to_numpy()[dataset.trait_index],
-            "key": np.where(turned_items(dataset), -1, 1)[dataset.item_index],
+            "key": np.where(turned_items(dataset), -1, dataset.items["key"].abs())[
+                dataset.item_index
+            ],
         }
 
 

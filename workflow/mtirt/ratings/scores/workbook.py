@@ -20,6 +20,8 @@ from mtirt.ratings.outputs import OUTPUTS
 SHEETS = (
     *("persons", "item_means", "scale_scores", "validity", "corrected", "plausible"),
     *("scale_correlations", "norm_correlations", "correction_summary", "group_contrasts"),
+    *("group_means", "group_tests", "group_pairs", "group_item_means", "dif"),
+    *("covariate_effects", "scale_reliability"),
 )
 # More would take longer to write than a fast fit takes, and be slow to open.
 MOST_CELLS = 1_000_000

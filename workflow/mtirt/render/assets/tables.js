@@ -1,5 +1,6 @@
 // Search, sorting and paging. The data is by column: `texts` to show, and `ranks` to sort by.
 
+const MOST_PRINTED_ROWS = 500;
 const counted = (number) => number.toLocaleString("en-GB");
 // Lower case gives a sigma two forms, by its place in the word.
 const folded = (text) => text.normalize("NFC").toLowerCase().replaceAll("ς", "σ");
@@ -29,6 +30,9 @@ class SearchableTable {
       button.addEventListener("click", () => this.show(this.pageOf(button)));
     }
     this.pager.hidden = this.ordered.length <= this.rowsPerPage;
+    const onScreen = this.rowsPerPage;
+    addEventListener("beforeprint", () => this.repage(MOST_PRINTED_ROWS));
+    addEventListener("afterprint", () => this.repage(onScreen));
     this.filter();
     figure.querySelector(".controls").hidden = false;
     figure.querySelector(".without-script").remove();
@@ -39,8 +43,7 @@ class SearchableTable {
     const before = this.headings[column].getAttribute("aria-sort");
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
     this.ordered = [...this.texts[0].keys()];
-    this.sorted = before !== "descending";
-    if (this.sorted) {
+    if (before !== "descending") {
       const ranks = this.ranks[column];
       const sign = before ? -1 : 1;
       // A missing cell has rank 0, and comes last in either direction.
@@ -51,18 +54,21 @@ class SearchableTable {
   }
 
   filter() {
-    const query = folded(this.search.value);
+    const query = folded(this.search.value.trim() || this.search.value);
     this.matches = this.ordered;
     if (query) {
       // A search box holds no line break, so no match runs from one cell into the next.
       this.lines ??= this.texts[0].map((_, row) => folded(this.cells(row).join("\n")));
       this.matches = this.ordered.filter((row) => this.lines[row].includes(query));
-    }
-    if (query && !this.sorted) {
       // The id 12 would otherwise be lost among the numbers that contain 12.
-      const named = (row) => this.textColumns.some((texts) => folded(texts[row]) === query);
+      const named = (row) => this.textColumns.some((texts) => folded(texts[row].trim()) === query);
       this.matches = this.matches.filter(named).concat(this.matches.filter((row) => !named(row)));
     }
+    this.show(0);
+  }
+
+  repage(rows) {
+    this.rowsPerPage = rows;
     this.show(0);
   }
 
@@ -105,3 +111,13 @@ class SearchableTable {
 }
 
 for (const figure of document.querySelectorAll(".searchable")) new SearchableTable(figure);
+
+// The browser counts what lies under the pinned column as being in view.
+for (const box of document.querySelectorAll(".scroller")) {
+  box.addEventListener("focusin", ({ target }) => {
+    const pinned = box.querySelector(".titles th");
+    if (target === box || pinned.contains(target)) return;
+    const hidden = pinned.getBoundingClientRect().right - target.getBoundingClientRect().left;
+    if (hidden > 0) box.scrollLeft -= hidden;
+  });
+}
