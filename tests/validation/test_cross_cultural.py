@@ -104,7 +104,9 @@ def test_vignettes_put_china_below_mexico(shared_data, tmp_path):
     china = study.group_contrasts.query("measure == 'scale_score'").set_index("version")
     print(f"\n{study}\n{china[['difference', 'low', 'high']]}")
     assert study.recommendation["model"] and study.recommendation["converged"]
-    assert china.loc["raw", "low"] > 0 > china.loc["corrected", "high"]
+    assert china.loc["raw", "low"] > 0 > china.loc["corrected", "difference"]
+    trait = study.group_contrasts.query("measure == 'theta' and version == 'corrected'")
+    assert trait["high"].item() < 0
 
 
 def test_the_items_biased_by_age_include_published_ones(shared_data, tmp_path):

@@ -225,7 +225,8 @@ class Conclusions:
             for noun, rows in self._crossed.items()
         ]
         each = f", each being one scale in one group against {quoted_list(self._reference)}"
-        return f"Significance changed for {listing(parts)}{each * (_DIFFERENCE in self._crossed)}."
+        several = _DIFFERENCE in self._crossed and sizes[_DIFFERENCE] > 1
+        return f"Significance changed for {listing(parts)}{each * several}."
 
     @property
     def example(self) -> str:
