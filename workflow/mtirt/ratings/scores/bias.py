@@ -81,6 +81,10 @@ def _against(
     return left / free, np.where(anchors, errors / free, errors + fitted)
 
 
+def _p_value(bias: Floats, variance: Floats, df: Floats) -> Floats:
+    return 2 * stdtr(df, -np.abs(bias) / np.sqrt(variance))
+
+
 def purified(
     gaps: Floats, errors: Floats, patterns: Floats, trait: np.ndarray, df: Floats
 ) -> tuple[Floats, Floats]:
@@ -88,7 +92,7 @@ def purified(
     anchors = np.ones(len(gaps), dtype=bool)
     while True:
         bias, variance = _against(anchors, gaps, errors, patterns)
-        p_value = 2 * stdtr(df, -np.abs(bias) / np.sqrt(variance))
+        p_value = _p_value(bias, variance, df)
         spare = 2 * (np.bincount(trait, anchors) - 1) > np.bincount(trait)
         doubtful = anchors & spare[trait] & (p_value < _LEAVES_THE_ANCHOR)
         if not doubtful.any():
@@ -123,7 +127,7 @@ def item_bias(dataset: Dataset, posterior: Posterior, groups: GroupPairs) -> pd.
             difference=bias,
             low=bias - margin,
             high=bias + margin,
-            p_value=2 * stdtr(df, -np.abs(bias) / np.sqrt(variance)),
+            p_value=_p_value(bias, variance, df),
             n_persons=sizes[0],
             n_reference=sizes[1],
             note=np.select([~enough, np.isnan(bias)], notes, ""),

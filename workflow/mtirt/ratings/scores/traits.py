@@ -84,11 +84,11 @@ def covariate_effects(dataset: Dataset, draws: xr.Dataset, model: Model) -> pd.D
 
     styles = [""] if model.multitask else [task.name for task in dataset.tasks]
     scales = {"theta": list(dataset.traits["trait"])} | {t.linked_name: styles for t in model.terms}
-    effects = {
-        (name, scale): (stored(name, "covariate")[..., at], stored(name, "sd")[:, at])
-        for name in scales
-        for at, scale in enumerate(scales[name])
-    }
+    effects = {}
+    for name, columns in scales.items():
+        coefficients, sd = stored(name, "covariate"), stored(name, "sd")
+        for at, scale in enumerate(columns):
+            effects[name, scale] = coefficients[..., at], sd[:, at]
     for trait, (column, key) in shifted_traits(dataset, model).items():
         scale = scales["theta"][trait]
         (own, sd), (shift, spread) = effects["theta", scale], effects[SHIFT.name, styles[column]]
