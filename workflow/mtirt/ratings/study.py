@@ -52,7 +52,7 @@ from mtirt.ratings.decide.recommendation import (
 )
 from mtirt.ratings.decide.transfer import Transfer, transfer_test
 from mtirt.ratings.fit.posterior import open_stored, read_thinned
-from mtirt.ratings.model import MODELS, SHIFT, TERMS, style_free_rival
+from mtirt.ratings.model import MODELS, SHIFT, style_free_rival
 from mtirt.ratings.paper.statistics import (
     basic_statistics,
     in_sample_measures,
@@ -120,9 +120,6 @@ from mtirt.ratings.settings import PRIOR_PRESETS, RatingsFile, Study
 from mtirt.sampling.draws import open_posterior
 
 _SCORES = ("estimate", "estimate_low", "estimate_high", "raw", "corrected")
-# Columns of persons.csv, which a covariate's name must not replace.
-_TAKEN = {"person", "group", "weight", "flags", "flagged", "model", "method", "converged"}
-_TAKEN |= {"simulated", "n_ratings", "extreme_rate", "midpoint_rate", *(t.name for t in TERMS)}
 _SHRUNK = "the fit has no group means, so part of a difference in style can remain"
 _WITHHELD = "the correction was withheld in this task, so any difference in style remains"
 N_DRAWS = 200
@@ -440,8 +437,6 @@ def tabulate_persons(
     """A scale's columns all carry a suffix, so no name that a user gives it can clash."""
     persons = pd.Index(dataset.persons, name="person")
     columns = {"group": persons.to_series().map(dataset.groups)} if dataset.groups else {}
-    for name, values in dataset.covariates.items():
-        columns[f"covariate_{name}" if name in _TAKEN else name] = persons.to_series().map(values)
     for scale, own in scores.set_index("person").groupby("scale", sort=False):
         columns |= {f"{scale}_{name}": own[name] for name in _SCORES}
     columns |= _rates(dataset) | _styles(parameters)
@@ -450,7 +445,12 @@ def tabulate_persons(
     fit = person_fit.set_index("person")
     columns |= {name: fit[name] for name in ("n_ratings", "flagged", "flags")}
     table = pd.DataFrame(columns, index=persons).assign(model=advice.examined).reset_index()
-    return flagged(table, advice.converged, dataset.simulated)
+    table = flagged(table, advice.converged, dataset.simulated)
+    for at, (name, values) in enumerate(dataset.covariates.items(), 1 + bool(dataset.groups)):
+        while name in table or name == "method":  # the fast fit's name is added on writing
+            name = f"covariate_{name}"
+        table.insert(at, name, table["person"].map(values))
+    return table
 
 
 def _rates(dataset: Dataset) -> dict[str, pd.Series]:
