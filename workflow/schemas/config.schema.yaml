@@ -72,6 +72,12 @@ $defs:
           minLength: 1
           advice: Put the class in quotes, exactly as it is in the data file.
       missing: {$ref: "#/$defs/missing"}
+      exclude:
+        type: object
+        additionalProperties: false
+        properties:
+          annotators: {$ref: "#/$defs/ids"}
+          items: {$ref: "#/$defs/ids"}
       gold: {$ref: "#/$defs/file"}
       known: {$ref: "#/$defs/file"}
       predictors:

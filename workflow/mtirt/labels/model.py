@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 MAJORITY_VOTE = "majority_vote"
 DAWID_SKENE = "dawid_skene"
+_RIGID = 1e9  # a prior weight that no number of labels moves
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,24 @@ class LabelModel:
     # odds of a correct answer in proportion to the annotator's discrimination.
     action: Literal["adds", "multiplies", "eases"] | None = None
     by_class: bool = False  # an item has an effect for each answer, not one for all
+    # The rest describes the fast fit, which the models without an action have.
+    # With one ability each: where errors fall. Evenly, on near classes, or as the crowd's do.
+    errors: Literal["even", "near", "typical"] | None = None
+    row_weight: float | None = None  # that of a row's prior, in labels; None is learned
+    subtypes: int = 1
 
     @property
     def has_difficulty(self) -> bool:
+        """Each item has continuous terms of its own."""
         return self.action is not None
+
+    @property
+    def items_differ(self) -> bool:
+        return self.has_difficulty or self.subtypes > 1
+
+    def is_fast(self, asked: bool) -> bool:
+        """Whether the fit is variational, given whether the study `asked` for the fast fit."""
+        return self.errors is not None or (asked and not self.has_difficulty)
 
     @property
     def exponential(self) -> bool:
@@ -34,6 +49,8 @@ class LabelModel:
         return self.action == "multiplies"
 
     def applies_to(self, n_classes: int) -> bool:
+        if self.errors == "near":
+            return n_classes > 2
         return self.action != "eases" or n_classes == 2
 
     def basis(self, n_classes: int) -> NDArray[np.float64]:
@@ -51,6 +68,9 @@ LABEL_MODELS = {
     for model in (
         LabelModel(DAWID_SKENE, pooled=False),
         LabelModel("dawid_skene_pooled"),
+        LabelModel("ability", errors="even", row_weight=_RIGID),
+        LabelModel("ordinal", errors="near"),
+        LabelModel("subtypes", errors="typical", row_weight=5, subtypes=3),
         LabelModel("binary_irt", action="eases"),
         LabelModel("flattening", action="multiplies"),
         LabelModel("additive", action="adds", by_class=True),
@@ -71,4 +91,5 @@ def applicable_models(models: Iterable[str], n_classes: int) -> list[str]:
 
 
 def why_left_out(model: str, n_classes: int) -> str:
-    return f"{model} is left out: it needs two classes, and the labels have {n_classes}."
+    needed = "two classes" if n_classes > 2 else "three classes or more"
+    return f"{model} is left out: it needs {needed}, and the labels have {n_classes}."

@@ -53,8 +53,8 @@ OUTPUTS = [
     Output(
         "items.csv",
         "The recommended result: each item's most probable class, the probability of each class, "
-        "and the chance that one more annotator mislabels it. Where most annotators make the same "
-        "mistake, the probabilities are too confident.",
+        "and the chance that one more annotator mislabels it. The probabilities allow for errors "
+        "that annotators share, as far as labels can show them.",
         "Items and their classes",
     ),
     Output("annotators.csv", "Each annotator's accuracy."),

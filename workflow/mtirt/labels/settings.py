@@ -15,9 +15,10 @@ from mtirt.core.text import tidy
 from mtirt.labels.model import DAWID_SKENE, LABEL_MODELS
 
 BASELINE = DAWID_SKENE  # fitted in every study
+_FOR_PREDICTORS = "flattening"  # no fast model uses them
 _FILE_KEYS = (
     *("columns", "annotators", "items", "classes", "missing", "gold", "known", "predictors"),
-    *("encoding", "separator", "sheet", "header_row"),
+    *("exclude", "encoding", "separator", "sheet", "header_row"),
 )
 
 
@@ -35,6 +36,7 @@ class LabelsFile:
     items: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    exclude: dict[str, list[str]] = field(default_factory=dict)
     known: str | None = None
     predictors: str | None = None
     predictor_columns: list[str] = field(default_factory=list)
@@ -63,7 +65,9 @@ class LabelStudy:
 
 def resolve_label_study(name: str, study: dict[str, Any], sampler: Sampler) -> LabelStudy:
     """Fill in the defaults of settings that have passed their checks."""
-    listed = {BASELINE, *study.get("models", LABEL_MODELS)}
+    usual = [name for name, m in LABEL_MODELS.items() if not (sampler.is_fast and m.has_difficulty)]
+    usual += [_FOR_PREDICTORS] * ("predictors" in study)
+    listed = {BASELINE, *study.get("models", usual)}
     scales = {key: float(value) for key, value in study.get("prior_scales", {}).items()}
     return LabelStudy(
         name=name,
@@ -92,6 +96,7 @@ def _files(study: dict[str, Any]) -> LabelsFile:
         items=list(map(str, study.get("items", []))),
         classes=list(map(str, study.get("classes", []))),
         missing=sorted(map(str, study.get("missing", []))),
+        exclude={key: list(map(str, ids)) for key, ids in study.get("exclude", {}).items()},
         known=_one_file(study.get("known")),
         predictors=_one_file(predictors["file"]),
         predictor_columns=list(map(str, predictors.get("columns", []))),

@@ -6,31 +6,35 @@ are simulated. The fit itself is `labels.fit.fitting.fit`; pipeline/label_jobs.p
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mtirt.config.settings import FAST_METHOD
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.log import progress
 from mtirt.io.findings import name_files, with_cautions
 from mtirt.io.tables import flagged
+from mtirt.labels.calibration import calibrate
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.data.ingest import check_labels, design_summary
 from mtirt.labels.data.item_files import check_gold
 from mtirt.labels.data.simulate import SimulatedLabels, log_answers, simulate_design
 from mtirt.labels.decide import (
     LabelRecommendation,
+    class_columns,
     class_probabilities,
     compare_models,
     in_order,
     is_converged,
     mix_items,
-    rank_for_labelling,
     recommend,
 )
-from mtirt.labels.fit.posterior import LabelPosterior
+from mtirt.labels.fit.posterior import read_label_posterior
+from mtirt.labels.fit.variational import read_tallies
 from mtirt.labels.gold import RECOMMENDED, calibration_bins, mean_scores, score_items
 from mtirt.labels.parameters import Parameters
 from mtirt.labels.predict.annotators import annotator_tables
@@ -40,7 +44,9 @@ from mtirt.labels.predict.items import (
     predict_items,
     prevalence_table,
 )
-from mtirt.labels.predict.votes import majority_vote, vote_check_table
+from mtirt.labels.predict.left_out import predict_fast, replicate_fast
+from mtirt.labels.predict.votes import majority_vote, replicate_sampled, vote_check_table
+from mtirt.labels.relabel import rank_for_labelling
 from mtirt.labels.settings import LabelsFile
 from mtirt.sampling.psis import has_high_k
 
@@ -111,10 +117,18 @@ def _alphas(parameters: Parameters, drawn: SimulatedLabels) -> dict[str, Floats]
 
 
 def predict(
-    data: LabelData, draws: LabelPosterior, converged: bool, seed: int
+    data: LabelData, posterior: Path, converged: bool, seed: int
 ) -> dict[str, pd.DataFrame]:
-    found = predict_items(data, draws, seed)
+    draws, rng = read_label_posterior(posterior), np.random.default_rng(seed)
+    if tallies := read_tallies(posterior, data):
+        found, replicates = predict_fast(tallies), replicate_fast(tallies, rng)
+    else:
+        found, replicates = predict_items(data, draws, seed), replicate_sampled(data, draws, rng)
     by_annotator, by_cell = annotator_tables(data, draws, seed)
+    pointwise = {"item": data.items, "elpd": found.elpd, "pareto_k": found.pareto_k}
+    pointwise["pareto_k_limit"] = found.pareto_k_limit
+    if (data.known >= 0).any():
+        pointwise |= dict(zip(class_columns(data.classes), found.unaided.T, strict=True))
     tables = {
         "items": item_table(
             data, found.probabilities, found.difficulty, found.alpha, found.value_of_label
@@ -122,13 +136,17 @@ def predict(
         "annotators": by_annotator,
         "confusion": by_cell,
         "prevalence": prevalence_table(data, draws),
-        "pointwise": pd.DataFrame(
-            {"item": data.items, "elpd": found.elpd, "pareto_k": found.pareto_k}
-        ).assign(pareto_k_limit=found.pareto_k_limit),
-        "vote_check": vote_check_table(data, draws, seed),
+        "pointwise": pd.DataFrame(pointwise),
+        "vote_check": vote_check_table(data, replicates),
         "coefficients": coefficient_table(data, draws),
     }
-    return {name: flagged(table, converged, data.simulated) for name, table in tables.items()}
+    fast = bool(tallies)
+    return {name: _stamped(own, converged, data.simulated, fast) for name, own in tables.items()}
+
+
+def _stamped(table: pd.DataFrame, converged: bool, simulated: bool, fast: bool) -> pd.DataFrame:
+    table = flagged(table, converged, simulated)
+    return table.assign(method=FAST_METHOD) if fast else table
 
 
 def count_votes(data: LabelData) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
@@ -163,34 +181,44 @@ def decide(
     diagnostics: dict[str, dict],
     name: str,
 ) -> Decision:
-    """Compare the models and stack them. `items` has the majority's too; `name` is the study's."""
-    labelled = data.votes.sum(axis=1) > 0
-    left_out = {
-        model: in_order(pointwise[model], np.array(data.items, object)[labelled].tolist())
-        for model in sorted(pointwise)
-    }
+    """Compare the models and mix them. `items` has the majority's too; `name` is the study's."""
+    labelled, known = data.votes.any(axis=1), data.known >= 0
+    left_out = {model: in_order(pointwise[model], data.items) for model in sorted(pointwise)}
     # A prediction that failed must not pass for a perfect one when the rest are summed.
-    elpd = pd.DataFrame({model: own["elpd"] for model, own in left_out.items()}).fillna(-np.inf)
-    high_k = pd.DataFrame({model: has_high_k(own) for model, own in left_out.items()})
-    advice = recommend(elpd, diagnostics, data.simulated)
-
+    elpd = pd.DataFrame({m: own["elpd"][labelled] for m, own in left_out.items()}).fillna(-np.inf)
+    high_k = pd.DataFrame({m: has_high_k(own[labelled]) for m, own in left_out.items()})
     tables = {model: in_order(table, data.items) for model, table in items.items()}
-    chosen = mix_items(tables, advice.weights, data.all_classes)
-    probabilities = {
-        model: class_probabilities(table[labelled], data.all_classes)
-        for model, table in (tables | {advice.model: chosen}).items()
-    }
+    by_model = {model: class_probabilities(own, data.classes) for model, own in tables.items()}
+    compared = {model: own[labelled] for model, own in by_model.items()}
+    advice = recommend(elpd, compared, diagnostics, data.simulated)
+
+    unaided = np.zeros(data.votes.shape)
+    for model, weight in advice.weights.items():
+        # Where classes are known, the table of items has those in place of probabilities.
+        unaided += weight * class_probabilities(
+            (left_out if known.any() else tables)[model], data.classes
+        )
+    found = calibrate(data, unaided)
+    advice = replace(advice, error_correlation=found.error_correlation, power=found.power)
+    chosen = mix_items(data, tables, advice.weights, found.probabilities)
+    compared[advice.model] = found.probabilities[labelled]
+    described = annotators[advice.leading]
     results = (
         (chosen, advice.model),
-        (annotators[advice.leading].drop(columns=["converged", "simulated"]), advice.leading),
-        (rank_for_labelling(chosen[data.known < 0], data.all_classes), advice.model),
+        (
+            described.drop(columns=["converged", "simulated", "method"], errors="ignore"),
+            advice.leading,
+        ),
+        (rank_for_labelling(chosen[~known], found.probabilities[~known].max(axis=1)), advice.model),
     )
     say = progress.info if advice.converged else progress.warning
     say("%s%s: %s", name, " (simulated)" * data.simulated, advice.reason)
+    fast = any("method" in diagnostics[model] for model in advice.weights)
+    flags = advice.converged, data.simulated, fast
     return Decision(
         advice,
-        compare_models(elpd, high_k, probabilities, advice),
-        *(flagged(table.assign(model=m), advice.converged, data.simulated) for table, m in results),
+        compare_models(elpd, high_k, compared, advice),
+        *(_stamped(table.assign(model=model), *flags) for table, model in results),
     )
 
 

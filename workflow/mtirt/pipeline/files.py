@@ -36,7 +36,7 @@ class Files:
     folder: Path
     paths: Mapping[str, Path]
     threads: int = 1
-    fast: bool = False  # whether the fits are approximations
+    fast: bool = False  # whether a rating study's fits are approximations
 
     def __getitem__(self, name: str) -> Path:
         return self.paths[name]

@@ -21,6 +21,7 @@ from mtirt.io.records import Recipe, Request, digest, is_means
 from mtirt.pipeline.claims import Claim
 from mtirt.pipeline.files import Files
 from mtirt.pipeline.studies import AnyStudy
+from mtirt.ratings.settings import Study
 
 NUMBERS = (versions.OUTPUTS,)
 PAGES = (versions.OUTPUTS, versions.REPORTS)
@@ -148,7 +149,12 @@ def run(
             paths = {name: job.folder / name for name in job.inputs}
             paths |= {name: drafts[job.folder / name] for name in job.outputs}
             job.work(
-                Files(job.folder, paths, threads, bool(job.study and job.study.sampler.is_fast))
+                Files(
+                    job.folder,
+                    paths,
+                    threads,
+                    isinstance(job.study, Study) and job.study.sampler.is_fast,
+                )
             )
             leave_receipt(job.log, outputs)
             recipe.forget()

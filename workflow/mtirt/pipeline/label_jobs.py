@@ -34,7 +34,7 @@ def jobs_of(study: LabelStudy, folder: Path) -> list[Job]:
         ingest_labels: has_own_data(study),
         simulate_labels: not has_own_data(study),
         ingest_gold: study.gold is not None,
-        compile_labels: True,
+        compile_labels: any(_is_sampled(study, model) for model in study.models),
         count_votes: True,
     }
     later = {
@@ -50,6 +50,10 @@ def jobs_of(study: LabelStudy, folder: Path) -> list[Job]:
         *(rule(study, folder, m) for m in study.models for rule in (fit_labels, predict_labels)),
         *(rule(study, folder) for rule, applies in later.items() if applies),
     ]
+
+
+def _is_sampled(study: LabelStudy, model: str) -> bool:
+    return not LABEL_MODELS[model].is_fast(study.sampler.is_fast)
 
 
 def _n_classes(files: Files) -> int:
@@ -155,9 +159,8 @@ def fit_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
 
     settings = {"model": label_model, "prior_scales": study.prior_scales, "sampler": sampler}
     wildcards = {"label_model": label_model}
-    return Job(
-        "fit_labels", study, folder, work, [*LABELS, PROGRAM], outputs, settings, FITS, wildcards
-    )
+    inputs = [*LABELS, *[PROGRAM] * _is_sampled(study, label_model)]
+    return Job("fit_labels", study, folder, work, inputs, outputs, settings, FITS, wildcards)
 
 
 def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
@@ -165,14 +168,13 @@ def predict_labels(study: LabelStudy, folder: Path, label_model: str) -> Job:
     outputs, seed = [f"{label_model}/{name}.csv" for name in _PREDICTED], study.sampler.seed
 
     def work(files: Files) -> None:
-        from mtirt.labels.fit.posterior import read_label_posterior
         from mtirt.labels.study import predict
 
         if reason := _left_out(label_model, files):
             files.write_all(outputs, [f'model\n"{reason}"\n'] * len(outputs))
             return
-        draws = read_label_posterior(files[posterior])
-        tables = predict(files.labels(), draws, files.record(diagnostics)["converged"], seed)
+        converged = files.record(diagnostics)["converged"]
+        tables = predict(files.labels(), files[posterior], converged, seed)
         files.write_all(outputs, (tables[name] for name in _PREDICTED))
 
     inputs, wildcards = [*LABELS, posterior, diagnostics], {"label_model": label_model}

@@ -10,7 +10,7 @@ import csv
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -35,6 +35,7 @@ _MOST_THREADS_A_CHAIN = 16
 _GRADIENTS_AN_ITERATION = 60
 _LONGER = 2  # a fit that has not converged usually goes on to this many times the draws
 _LONGEST_MINUTES = 2 * 24 * 60  # a common limit of a partition
+_FAST_DRAWS = 200  # of a variational fit
 _PILOT_ITERATIONS, _PILOT_BYTES = 110, 12_000  # of a fast fit; the bytes are for each parameter
 _SLOW_NODE = 2
 _TABLE_SECONDS_A_RATING = 100e-6
@@ -117,6 +118,10 @@ def posterior_request(size: Size, model: Model | LabelModel, sampler: Sampler) -
 def fit_request(size: Size, model: Model | LabelModel, sampler: Sampler, threads: int) -> Request:
     """For a whole fit, with room for its longer second try."""
     values = parameters(size, model)
+    if isinstance(model, LabelModel):
+        if model.is_fast(sampler.is_fast):
+            return posterior_request(size, model, replace(sampler, chains=1, draws=_FAST_DRAWS))
+        sampler = replace(sampler, method="nuts")
     if sampler.is_fast:
         megabytes = 1e-6 * (_PILOT_BYTES + 12 * sampler.draws) * values
         return _sampling(size, model, megabytes, _PILOT_ITERATIONS, 2, threads)
@@ -255,6 +260,9 @@ def fit_priority(facts: Facts) -> int:
 
 
 def useful_threads(facts: Facts, chains: int) -> int:
+    _, model, sampler = facts
+    if isinstance(model, LabelModel) and model.is_fast(sampler.is_fast):
+        return 1
     return chains * threads_a_chain(*facts[:2])
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from mtirt.config.files import as_typed, read_config, repeated_key_problems
 from mtirt.config.schema import SCHEMA, Validator, schema_problems, typed
-from mtirt.config.settings import DEFAULT_RESULTS, FAST_METHOD, Calibration, Planner, Sampler
+from mtirt.config.settings import DEFAULT_RESULTS, Calibration, Planner, Sampler
 from mtirt.config.sources import (
     READING_KEYS,
     find_files,
@@ -172,7 +172,7 @@ def consistency_problems(
         if twin != name:
             yield f"studies: {twin!r} and {name!r} share a folder on some systems. Rename one."
         if name in label_studies:
-            for problem in (*label_problems(study, outputs), *_label_method(study, config)):
+            for problem in label_problems(study, outputs):
                 yield f"studies.{name}{problem}"
         elif isinstance(study, dict):
             for problem in (
@@ -186,15 +186,6 @@ def consistency_problems(
                 *_covariates(study),
             ):
                 yield f"studies.{name}{problem}"
-
-
-def _label_method(study: dict[str, Any], config: Mapping[str, Any]) -> Iterator[str]:
-    sampler = typed(config, "sampler", dict) | typed(study, "sampler", dict)
-    if sampler.get("method") == FAST_METHOD:
-        yield (
-            f".sampler: the method {FAST_METHOD} is for ratings only. Give this study "
-            "`sampler: {method: nuts}`."
-        )
 
 
 def _source(study: dict[str, Any]) -> Iterator[str]:

@@ -37,6 +37,11 @@ _CONSEQUENCES = {
     "caution": "A failed fit cannot be chosen, and its place in the comparison is unknown. ",
 }
 _TITLE = "Sampler diagnostics"
+_SETTLED = (
+    "The fast fits, by variational EM. One has converged if the items' class probabilities have "
+    "stopped moving and the classes are not switched. That does not show that the optimum is the "
+    "best, or that the model suits the data."
+)
 _COLUMNS = (
     Column("Model"),
     Column("Converged"),
@@ -73,6 +78,10 @@ class FitRecord:
     @property
     def converged(self) -> bool:
         return bool(self.recorded.get("converged"))
+
+    @property
+    def is_fast(self) -> bool:
+        return self.recorded.get("method") == FAST_METHOD
 
     @property
     def rhat(self) -> float | None:
@@ -115,6 +124,8 @@ class FitRecord:
         """Say why the fit was judged not to have converged."""
         if self.converged:
             return []
+        if self.is_fast:
+            return [Fault(text, ()) for text in self.recorded["faults"]]
         other = (
             "too coarse a grid of difficulties" if self.grid_too_coarse else "no reason recorded"
         )
@@ -147,7 +158,7 @@ class FitRecord:
 def sampled_fits(diagnostics: Diagnostics) -> list[FitRecord]:
     """Majority vote has diagnostics too, but is only counted."""
     fits = [FitRecord(model, recorded) for model, recorded in diagnostics.items()]
-    return [fit for fit in fits if fit.number("gradient_evaluations") != 0]
+    return [fit for fit in fits if fit.is_fast or fit.number("gradient_evaluations") != 0]
 
 
 def failed_fits(diagnostics: Diagnostics) -> list[FitRecord]:
@@ -196,7 +207,7 @@ def remedy(failed: list[FitRecord]) -> list[Span]:
         tried = max(fit.number(key) or 0 for fit in failed)
         advice += [" and " if place == len(keys) - 1 else ", "] if place else []
         advice += [Code(key), f" above {number(tried)}"] if tried else [Code(key)]
-    advice.append(", and run again.")
+    advice = [*advice, ", and run again."] if keys else ["A longer run would not help."]
     if any(fit.recorded.get("label_switching") for fit in failed):
         advice += [" Some ", Code("known"), " labels help to settle which class is which."]
     if coarse := [fit.model for fit in failed if fit.grid_too_coarse]:
@@ -211,6 +222,10 @@ def _reasons(failed: list[FitRecord]) -> str:
 
 
 def _margins(fits: list[FitRecord]) -> str:
+    if fast := [fit.model for fit in fits if fit.is_fast]:
+        sampled = [fit for fit in fits if not fit.is_fast]
+        settled = f"The fast fit of {listing(fast)} settled; it is an approximation."
+        return sentences(_margins(sampled) if sampled else "", settled)
     if (worst := worst_diagnostics(fits)) is None:
         return "Each fit is recorded as converged, but some of the diagnostics are missing."
     return (
@@ -228,7 +243,7 @@ def page_flags(simulated: bool, diagnostics: Diagnostics, crashed: list[str]) ->
     if simulated:
         text = " Nothing here is a finding about real people."
         flags.append(Notice([Strong("Simulated data."), text]))
-    if any(fit.get("method") == FAST_METHOD for fit in diagnostics.values()):
+    if {fit.is_fast for fit in sampled_fits(diagnostics)} == {True}:
         flags.append(Notice([Strong("Approximate results."), f" {FAST_NOTE}"]))
     if failed := [fit.model for fit in failed_fits(diagnostics)]:
         text = f" Do not report {'its' if len(failed) == 1 else 'their'} numbers."
@@ -237,16 +252,24 @@ def page_flags(simulated: bool, diagnostics: Diagnostics, crashed: list[str]) ->
 
 
 def sampler_section(diagnostics: Diagnostics, study: Mapping[str, Any]) -> Section:
-    fits = sampled_fits(diagnostics)
-    if not fits:
+    if not sampled_fits(diagnostics):
         return Section("sampler", _TITLE, [Paragraph("No model was fitted.")])
-    blocks: list[Block] = [Table(_caption(study["sampler"]), _COLUMNS, [_row(fit) for fit in fits])]
+    blocks: list[Block] = []
+    if fits := [fit for fit in sampled_fits(diagnostics) if not fit.is_fast]:
+        blocks.append(Table(_caption(study["sampler"]), _COLUMNS, [_row(fit) for fit in fits]))
+    if fast := [fit for fit in sampled_fits(diagnostics) if fit.is_fast]:
+        rows: list[list[Cell]] = [
+            [fit.model, "yes" if fit.converged else "NO", max(fit.recorded["steps"])]
+            for fit in fast
+        ]
+        blocks.append(Table(_SETTLED, [*_COLUMNS[:2], Column("Steps", 0)], rows))
     if failed := failed_fits(diagnostics):
         reasons: list[Text] = [
             [Strong(f"{fit.model} did not converge:"), f" {fit.reasons}."] for fit in failed
         ]
         blocks += [Bullets(reasons), Notice(remedy(failed), "bad")]
-    blocks += [Paragraph(_rule(fits)), Paragraph(_effort(fits, study["sampler"]))]
+    if fits:
+        blocks += [Paragraph(_rule(fits)), Paragraph(_effort(fits, study["sampler"]))]
     return Section("sampler", _TITLE, blocks)
 
 

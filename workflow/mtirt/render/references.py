@@ -92,11 +92,11 @@ RHAT = Reference(
     "Rank-normalization, folding, and localization: An improved R-hat for assessing convergence "
     "of MCMC. Bayesian Analysis, 16(2), 667–718. https://doi.org/10.1214/20-BA1221",
 )
-STACKING = Reference(
-    "Yao et al., 2018",
-    "Yao, Y., Vehtari, A., Simpson, D., & Gelman, A. (2018). Using stacking to average Bayesian "
-    "predictive distributions. Bayesian Analysis, 13(3), 917–1007. "
-    "https://doi.org/10.1214/17-BA1091",
+SUBTYPES = Reference(
+    "Li et al., 2019",
+    "Li, Y., Rubinstein, B. I. P., & Cohn, T. (2019). Exploiting worker correlation for label "
+    "aggregation in crowdsourcing. Proceedings of the 36th International Conference on Machine "
+    "Learning, 3886–3895.",
 )
 _IN_ORDER = [each for each in list(globals().values()) if isinstance(each, Reference)]
 

@@ -7,11 +7,13 @@ from mtirt.cli.guess.entries import Entry, Section
 from mtirt.cli.guess.scale import has_order
 from mtirt.cli.guess.source import item_column
 from mtirt.cli.guess.table import Table, exporters_columns, holds_no_answers, named_column
+from mtirt.config.settings import FAST_METHOD
 from mtirt.io.headers import names_a_rater
 
 _UNORDERED = re.compile(r"(?i)\s*(label|class|category|tag)")
 _SHORT_RATER = re.compile(r"(?i)\s*r\W*\d+\s*")
 _MOST_CLASSES = 50
+_FAST_FROM = 20_000  # labels times the square of the classes; a fit by NUTS then takes minutes
 
 
 def label_study(tables: Sequence[Table]) -> list[Entry] | None:
@@ -31,6 +33,10 @@ def label_study(tables: Sequence[Table]) -> list[Entry] | None:
     ]:
         why = "these look like codes for no label; remove one that is a class"
         entries.append(Entry("missing", list(dict.fromkeys(missing)), why))
+    labels = others[0].cells[headers].stack()
+    if len(labels) * labels.nunique() ** 2 >= _FAST_FROM:
+        why = "this many labels and classes sample slowly; nuts adds the models of item difficulty"
+        entries.append(Entry("sampler", Section([Entry("method", FAST_METHOD)]), why))
     why = "true classes, which only score the results"
     return [*entries, *(Entry("gold", str(gold.files[0]), why) for gold in golds)]
 

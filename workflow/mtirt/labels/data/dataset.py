@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.io.tables import read_csv, write_csv
@@ -33,6 +35,8 @@ class LabelData:
     simulated: bool = False
     missing: list[str] = field(default_factory=list)  # the study's codes for no label
     aliases: dict[str, str] = field(default_factory=dict)  # what reports show for personal ids
+    excluded_items: list[str] = field(default_factory=list)  # a gold file may still name them
+    n_excluded_annotators: int = 0
 
     def __post_init__(self) -> None:
         n_items = len(self.items)
@@ -57,7 +61,7 @@ class LabelData:
         centred = self.predictors - self.predictors.mean(axis=0)
         return np.divide(centred, centred.std(axis=0), out=np.zeros_like(centred), where=varies)
 
-    @property
+    @cached_property
     def labels_by_annotator(self) -> Indices:
         return np.bincount(self.annotator, minlength=len(self.annotators))
 
@@ -67,6 +71,19 @@ class LabelData:
         shape = len(self.items), len(self.classes)
         cells = self.item * shape[1] + self.label
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def is_informative(self) -> NDArray[np.bool_]:
+        """Whether an item has a label or a known class."""
+        return self.votes.any(axis=1) | (self.known >= 0)
+
+    @cached_property
+    def incidence(self) -> csr_array:
+        """The number of labels by item, and by annotator and then class."""
+        size = len(self.classes)
+        cells = self.item, self.annotator * size + self.label
+        shape = len(self.items), len(self.annotators) * size
+        return csr_array((np.ones(len(self.item)), cells), shape=shape)
 
     def write(self, labels: Path, codebook: Path) -> None:
         table = {
@@ -89,7 +106,8 @@ class LabelData:
             },
             "predictors": dict(zip(self.predictor_names, self.predictors.T.tolist(), strict=True)),
         }
-        content |= {"aliases": self.aliases} if self.aliases else {}
+        for name in ("aliases", "excluded_items", "n_excluded_annotators"):
+            content |= {name: getattr(self, name)} if getattr(self, name) else {}
         codebook.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
 
     @classmethod
@@ -111,6 +129,8 @@ class LabelData:
             content["simulated"],
             content["missing"],
             content.get("aliases", {}),
+            content.get("excluded_items", []),
+            content.get("n_excluded_annotators", 0),
         )
 
 

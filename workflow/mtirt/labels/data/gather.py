@@ -8,7 +8,7 @@ import pandas as pd
 
 from mtirt.config.sources import Source
 from mtirt.core.errors import InputError
-from mtirt.core.names import ITEM, as_globs, left_behind, near_misses
+from mtirt.core.names import ITEM, Names, as_globs, left_behind, near_misses
 from mtirt.core.text import fold, list_some, suggest
 from mtirt.io.cells import Block, Cells, Origin, Shape
 from mtirt.io.files import File, Texts, is_blank, repeat, stripped
@@ -52,6 +52,32 @@ class LabelGathering:
         self._blocks.clear()
         self.ids = {role: self._seen.distinct(role) for role in ("item", "annotator")}
         check_size(self.files, items=len(self.ids["item"]), annotators=len(self.ids["annotator"]))
+
+    def exclude(self) -> dict[str, list[str]]:
+        """Drop the labels of the excluded annotators and items, and return their ids."""
+        excluded: dict[str, list[str]] = {}
+        for role, ids in self.ids.items():
+            names, chosen = Names(ids), set()
+            for pattern in self.source.exclude.get(f"{role}s", []):
+                # An id such as a* means itself, and no other.
+                found = names.select(pattern)
+                chosen.update([pattern] if pattern in found else found)
+                if not found:
+                    self.findings.problems.append(
+                        f"{self.files}: `exclude` lists the {role} {pattern!r}, which is not in "
+                        f"the data. {suggest(pattern, ids)}"
+                    )
+            excluded[f"{role}s"] = sorted(chosen)
+            if chosen:
+                rows = self.cells.table[role].isin(chosen)
+                self.cells.drop(rows)
+                self.findings.cautions.append(
+                    f"Excluded {rows.sum():,} labels of these {role}s: {list_some(sorted(chosen))}."
+                )
+        if self.cells.table.empty:
+            self.findings.problems.append(f"{self.files}: `exclude` leaves no label. List fewer.")
+        self.findings.stop_at_problems()
+        return excluded
 
     def _read_files(self) -> None:
         source = self.source

@@ -31,18 +31,27 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
     """Return the data and the cautions about them, or raise an InputError with the problems."""
     findings = Findings()
     gathered = LabelGathering(source, findings)
-    cells, items = gathered.cells, gathered.ids["item"]
+    cells, excluded = gathered.cells, gathered.exclude()
+    gone = {kind: set(ids) for kind, ids in excluded.items()}
+    items = [name for name in gathered.ids["item"] if name not in gone["items"]]
     labels, all_classes = read_classes(cells, source, findings)
     if labels.empty:
         raise InputError(
-            f"{gathered.files}: every label is missing. Check `missing` and `columns`."
+            f"{gathered.files}: every label is missing. Check `missing`, `columns` and `exclude`."
         )
 
     known = pd.Series(dtype=object)
     if source.known:
         choices, closed = Classes(all_classes, source.missing), bool(source.classes)
         known = read_true_classes(
-            source.known, "known", items, choices, source.columns, findings, closed
+            source.known,
+            "known",
+            items,
+            choices,
+            source.columns,
+            findings,
+            closed,
+            excluded["items"],
         )
     used = {*labels.unique(), *known}
     all_classes = list(source.classes) or sort_classes(used)
@@ -56,10 +65,11 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
 
     active = set(cells.distinct("annotator"))
     annotators = [name for name in gathered.ids["annotator"] if name in active]
-    if idle := [name for name in gathered.ids["annotator"] if name not in active]:
+    accounted = active | gone["annotators"]
+    if idle := [name for name in gathered.ids["annotator"] if name not in accounted]:
         findings.note(gathered.files, f"left out annotators with no label: {list_some(idle)}.")
     _note_repeats(cells, labels, findings)
-    predictors = read_predictors(source, items, findings)
+    predictors = read_predictors(source, items, findings, excluded["items"])
     personal = personal_ids(gathered.ids["annotator"], [source.columns.get("annotator", "")])
     if aliases := aliases_of(personal, annotators, "annotator"):
         findings.cautions.append(personal_caution("annotator", "annotators.csv"))
@@ -77,6 +87,8 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
         gathered.simulated,
         list(source.missing),
         aliases,
+        excluded["items"],
+        len(excluded["annotators"]),
     )
     return data, [*findings.all_cautions(), *design_cautions(data)]
 
@@ -132,8 +144,8 @@ def _classes(data: LabelData) -> Iterator[str]:
         )
     if (count := len(data.classes)) > _MANY_CLASSES:
         yield (
-            f"With {count} classes, each annotator's confusion matrix has {count**2:,} cells. The "
-            "fit will be slow and lean on its priors. Consider merging classes."
+            f"With {count} classes, each annotator's confusion matrix has {count**2:,} cells. They "
+            "will lean on their priors, and only the fast fit is quick."
         )
 
 

@@ -38,6 +38,7 @@ class ItemFile:
         items: list[str],
         columns: Mapping[str, str],
         findings: Findings,
+        excluded: Sequence[str],
         expected: Sequence[str] = (),
     ) -> None:
         self.name, self.findings = name, findings
@@ -56,8 +57,9 @@ class ItemFile:
         taken = {found[0], *file.headers.find("simulated")}
         self.others = [at for at in range(len(file.headers.names)) if at not in taken]
         self.ids = stripped(file.cells(found[0]))
-        self.item = positions(items, list(self.ids))
-        self._check_ids(items)
+        self.item = positions([*items, *excluded], list(self.ids))
+        self._check_ids([*items, *excluded])
+        self.item[self.item >= len(items)] = -1
 
     def header(self, position: int) -> str:
         return self.file.headers.names[position].strip()
@@ -116,10 +118,11 @@ def read_true_classes(
     classes: Classes,
     columns: Mapping[str, str],
     findings: Findings,
-    closed: bool = False,
+    closed: bool,
+    excluded: Sequence[str],
 ) -> pd.Series:
     """Return class names by the item's position. Unless `closed`, a class may be a new one."""
-    table = ItemFile(name, key, items, columns, findings)
+    table = ItemFile(name, key, items, columns, findings, excluded)
     position = _class_column(table, key, columns)
     texts, labels = table.texts(position), table.file.labels(position)
     if any(map(classes.find, labels.values())):
@@ -185,12 +188,16 @@ def _class_column(table: ItemFile, key: str, columns: Mapping[str, str]) -> int:
     )
 
 
-def read_predictors(source: LabelsFile, items: list[str], findings: Findings) -> dict[str, Floats]:
+def read_predictors(
+    source: LabelsFile, items: list[str], findings: Findings, excluded: Sequence[str]
+) -> dict[str, Floats]:
     """Return a value for each item by predictor. A column of text gives indicators."""
     if not source.predictors:
         return {}
     patterns = source.predictor_columns
-    table = ItemFile(source.predictors, "predictors", items, source.columns, findings, patterns)
+    table = ItemFile(
+        source.predictors, "predictors", items, source.columns, findings, excluded, patterns
+    )
     if len(lacking := np.setdiff1d(np.arange(len(items)), table.item)):
         findings.problems.append(
             f"{table.name}: there is no row for the items "
@@ -284,7 +291,9 @@ def check_gold(
     """Return the user's gold as a table of item and truth, and the cautions about it."""
     findings = Findings()
     classes = Classes(data.all_classes, data.missing)
-    truth = read_true_classes(file, "gold", data.items, classes, columns, findings)
+    truth = read_true_classes(
+        file, "gold", data.items, classes, columns, findings, False, data.excluded_items
+    )
     if both := [item for item in truth.index if data.known[item] >= 0]:
         shown = list_some((data.items[at] for at in both), 5)
         differ = [data.items[at] for at in both if data.classes[data.known[at]] != truth[at]]

@@ -1,23 +1,19 @@
 """Fit one annotator model to one set of labels."""
 
 import json
-from collections import Counter
 from dataclasses import asdict, dataclass, replace
 
-import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from mtirt.config.settings import Sampler
-from mtirt.core.arrays import Indices
 from mtirt.core.errors import InputError
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.fit.effects import ERROR_ALLOWED, Grid, Patterns, annotator_shares, choose_grid
+from mtirt.labels.fit.effects import ERROR_ALLOWED, Grid, Patterns, choose_grid
 from mtirt.labels.fit.posterior import (
     ANNOTATOR_PARAMETERS,
     STAN_VARIABLES,
     Coordinates,
+    agreeing_chains,
     confusion_draws,
     label_posterior_of,
     name_draws,
@@ -29,7 +25,8 @@ from mtirt.labels.fit.problem import (
     guess_from_votes,
     trial_draws,
 )
-from mtirt.labels.model import LabelModel
+from mtirt.labels.fit.variational import fit_fast
+from mtirt.labels.model import LabelModel, why_left_out
 from mtirt.labels.settings import LabelPriors
 from mtirt.sampling.attempts import Fit, sample_and_judge
 from mtirt.sampling.compile import build_program
@@ -93,11 +90,10 @@ def fit(
     label: str = "fit",
 ) -> Fit:
     if not model.applies_to(len(data.classes)):
-        raise InputError(
-            f"{label}: {model.name} needs two classes, and there are {len(data.classes)}. "
-            "Choose another model."
-        )
+        raise InputError(f"{label}: {why_left_out(model.name, len(data.classes))}")
     priors = priors or LabelPriors()
+    if model.is_fast(sampler.is_fast):
+        return fit_fast(data, model, sampler, priors, label)
     executable = build_program("labels")
     coordinates = Coordinates(model, len(data.classes))
     fitting = _Fitting(data, coordinates, priors, Patterns.of(data, merge=True), threads)
@@ -146,26 +142,3 @@ class LabelConvergence(Convergence):
     @property
     def only_too_short(self) -> bool:
         return super().only_too_short and not self._own_faults
-
-
-def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], bool]:
-    """Return the chains that may be averaged, and whether any chain has its classes switched.
-
-    Each chain's true classes are matched with the answers that they mostly get. The chains that
-    match each class with its own name are kept, or else the largest group that match alike. Only
-    known labels can show that the annotators are mostly wrong, so only then may all chains say so.
-    """
-    weights = annotator_shares(data)
-    typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), weights)
-    matches = [tuple(linear_sum_assignment(table, maximize=True)[1]) for table in typical]
-    own_names, commonest = tuple(range(len(data.classes))), Counter(matches).most_common(1)[0][0]
-    kept = own_names if own_names in matches else commonest
-    chains = [chain for chain, match in enumerate(matches) if match == kept]
-    unexplained = kept != own_names and not _known_labels_bear_out(np.array(kept), data)
-    return chains, len(chains) < len(matches) or unexplained
-
-
-def _known_labels_bear_out(match: Indices, data: LabelData) -> bool:
-    known = data.known[data.item]
-    answers, known = data.label[known >= 0], known[known >= 0]
-    return bool((answers == match[known]).sum() > (answers == known).sum())

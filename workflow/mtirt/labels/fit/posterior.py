@@ -1,5 +1,6 @@
 """An annotator model's draws: how Stan lays them out, their names, and their file."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
-from mtirt.core.arrays import Floats
+from mtirt.core.arrays import Floats, Indices
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.model import LABEL_MODELS, LabelModel, contrasts
 from mtirt.labels.parameters import Parameters
@@ -188,3 +190,26 @@ def name_draws(draws: dict[str, NDArray], data: LabelData, coordinates: Coordina
             **{dim: np.array(texts, dtype=object) for dim, texts in names.items() if dim in used},
         },
     )
+
+
+def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], bool]:
+    """Return the chains that may be averaged, and whether any chain has its classes switched.
+
+    Each chain's true classes are matched with the answers that they mostly get. The chains that
+    match each class with its own name are kept, or else the largest group that match alike. Only
+    known labels can show that the annotators are mostly wrong, so only then may all chains say so.
+    """
+    weights = data.labels_by_annotator
+    typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), weights)
+    matches = [tuple(linear_sum_assignment(table, maximize=True)[1]) for table in typical]
+    own_names, commonest = tuple(range(len(data.classes))), Counter(matches).most_common(1)[0][0]
+    kept = own_names if own_names in matches else commonest
+    chains = [chain for chain, match in enumerate(matches) if match == kept]
+    unexplained = kept != own_names and not _known_labels_bear_out(np.array(kept), data)
+    return chains, len(chains) < len(matches) or unexplained
+
+
+def _known_labels_bear_out(match: Indices, data: LabelData) -> bool:
+    known = data.known[data.item]
+    answers, known = data.label[known >= 0], known[known >= 0]
+    return bool((answers == match[known]).sum() > (answers == known).sum())

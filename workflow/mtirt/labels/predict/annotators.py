@@ -1,17 +1,20 @@
-"""Each annotator's confusion matrix and accuracy, over items as hard as this study's.
+"""Each annotator's confusion matrix and accuracy, and whether they guess or invert.
 
-The posterior of their accuracy cannot do this: pooling pulls a guesser above chance, and a guesser
-is at chance, not below it. So two accounts of their labels are weighed. In one they ignore the
-item. In the other they see the class on a share s of the items and guess on the rest, which makes
-their balanced accuracy s + (1 - s) / K. Both let them guess with any preference among the classes.
+The posterior of their accuracy cannot show that: pooling pulls a guesser above chance, and a
+guesser is at chance, not below it. So accounts of their labels are weighed. In one they ignore the
+item. In another they see the class on a share s of the items and guess on the rest, which makes
+their balanced accuracy s + (1 - s) / K. In the third they see it, but swap the classes' names. All
+let them guess with any preference among the classes.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import logsumexp, ndtri, softmax
+from scipy.optimize import linear_sum_assignment
+from scipy.special import gammaln, logsumexp, ndtri, softmax
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.labels.data.dataset import LabelData
@@ -30,7 +33,7 @@ _NODES = 256
 _BLOCK_VALUES = 500_000
 _ODDS = 20
 _FEWEST_ITEMS = 10
-_SKILLS = (np.arange(100) + 0.5) / 100
+_SKILLS = (np.arange(25) + 0.5) / 25
 _SKILL_PRIOR = _SKILLS**2 / (_SKILLS**2).sum()
 
 
@@ -39,26 +42,33 @@ def annotator_tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the table of annotators, and that of their confusion matrices."""
     draws = stack(list(posterior.thinned(draws_to_use(posterior))))
-    cells, accuracies, balanced = [], [], []
+    size, cells, rates = len(data.classes), [], defaultdict(list)
     for confusion in _average_confusions(data, draws, np.random.default_rng(seed)):
-        correct = np.einsum("jkkd->jkd", confusion)
         cells.append(mean_and_interval(confusion))
-        accuracies.append(mean_and_interval((correct * draws.prevalence).sum(axis=1)))
-        balanced.append(mean_and_interval(correct.mean(axis=1)))
+        correct = np.einsum("jkkd->jkd", confusion)
+        own = {
+            "accuracy": (correct * draws.prevalence).sum(axis=1),
+            "balanced_accuracy": correct.mean(axis=1),
+        }
+        said = np.einsum("jkcd,kd->jcd", confusion, draws.prevalence)
+        false = (said - correct * draws.prevalence) / (1 - draws.prevalence)
+        # With two classes, the first's rates are the second's, exchanged.
+        for k in range(size == 2, size):
+            own[f"sensitivity_{data.classes[k]}"] = correct[:, k]
+            own[f"specificity_{data.classes[k]}"] = (1 - false[:, k]).clip(0, 1)
+        for name, values in own.items():
+            rates[name].append(mean_and_interval(values))
     mean, low, high = np.concatenate(cells, axis=1)
     others = classes_from_others(data, np.log(mean), draws.prevalence.mean(axis=1))
-    annotators = pd.DataFrame(
-        {
-            **leading_annotator_columns(data, np.hstack(accuracies)),
-            **named_interval("balanced_accuracy", np.hstack(balanced)),
-            **chance_columns(data, others),
-        }
-    )
+    columns = leading_annotator_columns(data, np.hstack(rates.pop("accuracy")))
+    for name, blocks in rates.items():
+        columns |= named_interval(name, np.hstack(blocks))
+    annotators = pd.DataFrame(columns | chance_columns(data, others))
     index = pd.MultiIndex.from_product(
         [data.annotators, data.classes, data.classes], names=["annotator", "true_class", "label"]
     )
-    columns = {"mean": mean.ravel(), "low": low.ravel(), "high": high.ravel()}
-    return annotators, pd.DataFrame(columns, index=index).reset_index()
+    by_cell = {"mean": mean.ravel(), "low": low.ravel(), "high": high.ravel()}
+    return annotators, pd.DataFrame(by_cell, index=index).reset_index()
 
 
 def leading_annotator_columns(data: LabelData, accuracy: Floats) -> dict[str, object]:
@@ -121,23 +131,50 @@ def chance_columns(data: LabelData, others: Floats) -> dict[str, NDArray]:
     annotator, label, others = data.annotator[checked], data.label[checked], others[checked]
 
     n_items = np.bincount(annotator, weight, size).round().astype(int)
-    weight_in_mean = (weight / n_items[annotator])[:, None]
-    said = _sums(annotator, weight_in_mean * one_hot[label], size)
-    seen = _sums(annotator, weight_in_mean * others, size)
-    agreement = others[np.arange(len(label)), label]
+    honest = _evidence_of_sight(annotator, label, weight, others, size)
+    # By annotator, answer and class; the likeliest swap pairs them off.
+    n_classes = len(one_hot)
+    met = _sums(annotator * n_classes + label, weight[:, None] * others, size * n_classes)
+    swaps = np.array(
+        [linear_sum_assignment(own, maximize=True)[1] for own in met.reshape(size, n_classes, -1)]
+    )
+    swaps_any = (swaps != np.arange(n_classes)).any(axis=1)
+    own = swaps_any[annotator]
+    meant = swaps[annotator[own], label[own]]
+    swapped = _evidence_of_sight(annotator[own], meant, weight[own], others[own], size)
+    # The swap was the best of K! - 1, which share its prior.
+    n_orders = gammaln(n_classes + 1)
+    swapped -= (n_orders + np.log1p(-np.exp(-n_orders))) / np.log(10)
+    enough, clear = n_items >= _FEWEST_ITEMS, np.log10(_ODDS)
+    at_chance = enough & (-honest >= clear)
+    inverts = enough & swaps_any & (swapped - honest.clip(0) >= clear)
+    return {
+        "at_or_below_chance": at_chance,
+        "guesses": at_chance & ~inverts,
+        "inverts": inverts,
+        "chance_evidence": -honest.round(6) + 0.0,
+        "n_checked": n_items,
+    }
+
+
+def _evidence_of_sight(
+    annotator: Indices, label: Indices, weight: Floats, others: Floats, size: int
+) -> Floats:
+    """Return each annotator's log10 Bayes factor for seeing the class, against ignoring it."""
+    n_classes = others.shape[1]
+    n_items = np.bincount(annotator, weight, size).clip(1)[:, None]
+    cell = annotator * n_classes + label
+    said = np.bincount(cell, weight, size * n_classes).reshape(size, -1) / n_items
+    seen = _sums(annotator, weight[:, None] * others, size) / n_items
+    agreement, frequency = others[np.arange(len(label)), label], said.take(cell)
     log_ratios = []
     for skill in _SKILLS:
         # The guesses that bring their answers nearest to the frequencies observed
         guess = np.maximum(said - skill * seen, 0)
-        guessed = guess[annotator, label] / guess.sum(axis=1)[annotator]
-        ratio = (skill * agreement + (1 - skill) * guessed) / said[annotator, label]
+        guessed = (guess / guess.sum(axis=1, keepdims=True).clip(1e-12)).take(cell)
+        ratio = (skill * agreement + (1 - skill) * guessed) / frequency
         log_ratios.append(np.bincount(annotator, weight * np.log(np.maximum(ratio, 1e-12)), size))
-    evidence = -logsumexp(log_ratios, b=_SKILL_PRIOR[:, None], axis=0) / np.log(10)
-    return {
-        "at_or_below_chance": (evidence >= np.log10(_ODDS)) & (n_items >= _FEWEST_ITEMS),
-        "chance_evidence": evidence.round(6) + 0.0,
-        "n_checked": n_items,
-    }
+    return logsumexp(log_ratios, b=_SKILL_PRIOR[:, None], axis=0) / np.log(10)
 
 
 def _pairs(data: LabelData) -> Indices:

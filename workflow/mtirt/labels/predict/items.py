@@ -29,6 +29,7 @@ _PANEL = 32
 @dataclass(frozen=True, eq=False)
 class ItemPredictions:
     probabilities: Floats  # item, class in the fit
+    unaided: Floats  # the same, as if the item's class were not known
     elpd: Floats
     pareto_k: Floats
     pareto_k_limit: float
@@ -38,9 +39,20 @@ class ItemPredictions:
 
 
 def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> ItemPredictions:
+    patterns = patterns_of(data, posterior.coefficient is not None)
+    result = _predict(data, posterior, patterns, seed)
+    result.unaided[:] = result.probabilities
+    if opened := [replace(pattern, known=-1) for pattern in patterns if pattern.known >= 0]:
+        known = data.known >= 0
+        result.unaided[known] = _predict(data, posterior, opened, seed).probabilities[known]
+    return result
+
+
+def _predict(
+    data: LabelData, posterior: LabelPosterior, patterns: list[Pattern], seed: int
+) -> ItemPredictions:
     model, rng = posterior.model, np.random.default_rng(seed)
     n_draws = draws_to_use(posterior)
-    patterns = patterns_of(data, posterior.coefficient is not None)
     if model.has_difficulty:
         # Averaging copies the confusions, so it too takes only some of them.
         some = posterior.confusion[:: max(1, len(posterior) // n_draws)]
@@ -56,6 +68,7 @@ def predict_items(data: LabelData, posterior: LabelPosterior, seed: int) -> Item
     n_items, n_classes = len(data.items), len(data.classes)
     result = ItemPredictions(
         probabilities=np.zeros((n_items, n_classes)),
+        unaided=np.zeros((n_items, n_classes)),
         elpd=np.zeros(n_items),
         pareto_k=np.zeros(n_items),
         pareto_k_limit=pareto_limit(len(draws)),

@@ -1,5 +1,8 @@
 """Majority vote, and the votes of studies simulated from a model."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, softmax
@@ -7,11 +10,12 @@ from scipy.special import betaincinv, softmax
 from mtirt.core.arrays import Floats, Indices
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.fit.posterior import LabelPosterior
-from mtirt.labels.parameters import Parameters
+from mtirt.labels.fit.variational import choose
 from mtirt.labels.predict.annotators import chance_columns, leading_annotator_columns, sum_of_others
 from mtirt.labels.predict.items import item_table
 
-_REPLICATES = 200
+_REPLICATES, _FEWEST_REPLICATES = 200, 40
+_MOST_LABELS = 4_000_000  # in all replicates together
 _STEPS = 5
 _BINS = ("0", "(0, 0.2]", "(0.2, 0.4]", "(0.4, 0.6]", "(0.6, 0.8]", "(0.8, 1)", "1")
 
@@ -44,12 +48,9 @@ def _shares(counts: np.ndarray) -> Floats:
     return filled / filled.sum(axis=1, keepdims=True)
 
 
-def vote_check_table(data: LabelData, posterior: LabelPosterior, seed: int) -> pd.DataFrame:
-    rng, predictors = np.random.default_rng(seed), data.standard_predictors
-    replicated = [
-        _histograms(data, _replicate(data, predictors, parameters, rng))
-        for parameters in posterior.thinned(_REPLICATES)
-    ]
+def vote_check_table(data: LabelData, replicates: Iterable[Indices]) -> pd.DataFrame:
+    wanted = np.clip(_MOST_LABELS // len(data.label), _FEWEST_REPLICATES, _REPLICATES)
+    replicated = [_histograms(data, labels) for labels in islice(replicates, wanted)]
     table = pd.DataFrame(
         {
             "statistic": np.repeat(["agreement"] + ["vote_share"] * len(data.classes), len(_BINS)),
@@ -65,20 +66,18 @@ def vote_check_table(data: LabelData, posterior: LabelPosterior, seed: int) -> p
     return table.iloc[-(-_STEPS // len(data.classes)) :].reset_index(drop=True)
 
 
-def _replicate(
-    data: LabelData, predictors: Floats, parameters: Parameters, rng: np.random.Generator
-) -> Indices:
+def replicate_sampled(
+    data: LabelData, posterior: LabelPosterior, rng: np.random.Generator
+) -> Iterator[Indices]:
     """Give every item a new class, unless known, and new effects; keep who labelled it."""
-    drawn = _choose(np.tile(parameters.prevalence, (len(data.items), 1)), rng)
-    truth = np.where(data.known >= 0, data.known, drawn)[data.item]
-    expected = parameters.expected_effects(predictors)
-    factors = parameters.factors(rng.normal(expected, parameters.sd_difficulty))[data.item]
-    rows = data.annotator, truth
-    return _choose(softmax(parameters.base[rows] + parameters.slope[rows] * factors, axis=1), rng)
-
-
-def _choose(chances: Floats, rng: np.random.Generator) -> Indices:
-    return (chances[:, :-1].cumsum(axis=1) < rng.random((len(chances), 1))).sum(axis=1)
+    for index in rng.permutation(len(posterior)):
+        parameters = posterior.draw(index)
+        drawn = choose(np.tile(parameters.prevalence, (len(data.items), 1)), rng)
+        truth = np.where(data.known >= 0, data.known, drawn)[data.item]
+        expected = parameters.expected_effects(data.standard_predictors)
+        factors = parameters.factors(rng.normal(expected, parameters.sd_difficulty))[data.item]
+        rows = data.annotator, truth
+        yield choose(softmax(parameters.base[rows] + parameters.slope[rows] * factors, axis=1), rng)
 
 
 def _histograms(data: LabelData, label: Indices) -> Indices:

@@ -14,12 +14,22 @@ from mtirt.labels.report.result import (
     LabelResult,
     accuracy_with_interval,
     annotators_in_brief,
+    flags_of,
     thin_design,
 )
-from mtirt.render.blocks import Answer, Cell, Column, Paragraph, Picture, Section, Table, Tone
+from mtirt.render.blocks import (
+    Answer,
+    Cell,
+    Column,
+    Paragraph,
+    Picture,
+    Section,
+    Table,
+    Tone,
+    marked,
+)
 
 _QUESTION = "Do annotators differ?"
-_FLAG = "at or below chance"
 _INTERVAL = ["accuracy", "accuracy_low", "accuracy_high"]
 _TILTS = np.geomspace(0.01, 100, 20)
 MOST_UNSEARCHED = 20  # rows
@@ -42,10 +52,11 @@ def annotators_answer(result: LabelResult) -> Answer:
     differ, why = _difference(result)
     headline = f"Annotators {'' if differ else 'do not clearly '}differ in accuracy"
     tone: Tone = "neutral"
-    if flagged := int(table["at_or_below_chance"].sum()):
-        headline += f"{', and' if differ else ', but'} {flagged:,} of {len(table):,} may be "
-        headline += "no better than chance"
-        why += f" Those flagged as {_FLAG} may be guessing, contrary or merely weak."
+    guess, invert = (int(table[flag].sum()) for flag in ("guesses", "inverts"))
+    if guess or invert:
+        found = [f"{guess:,} may be guessing"] * (guess > 0)
+        found += [f"{invert:,} {'swaps' if invert == 1 else 'swap'} classes"] * (invert > 0)
+        headline += f". Of {len(table):,}, {' and '.join(found)}"
         tone = "caution"
     if thin := thin_design(result.items, len(table)):
         why, tone = " ".join([why, *thin]), "caution"
@@ -66,7 +77,7 @@ def _difference(result: LabelResult) -> tuple[bool, str]:
         )
     # Pooling draws equal annotators together. Without it, two of many are apart by luck, and a
     # fixed prior draws those with few labels away from those with many.
-    if not model.pooled and interchangeable_p(result.data) >= 0.05:
+    if (not model.pooled or model.row_weight) and interchangeable_p(result.data) >= 0.05:
         return False, (
             "Some of their 95% intervals do not overlap, but that could be chance, or the pull of "
             "the prior on those with few labels. Nobody agrees with the rest clearly more or less "
@@ -79,11 +90,12 @@ def _difference(result: LabelResult) -> tuple[bool, str]:
 
 
 def annotators_section(result: LabelResult) -> Section:
-    table = result.annotators.sort_values(
-        ["at_or_below_chance", "accuracy"], ascending=[False, True], kind="stable"
-    )
-    table = table.assign(flag=np.where(table["at_or_below_chance"], _FLAG, ""))
-    shown = table[["annotator", "flag", "n_labels", *_INTERVAL, "balanced_accuracy", "n_checked"]]
+    table = result.annotators.assign(flag=flags_of(result.annotators))
+    table = table.sort_values(["flag", "accuracy"], ascending=[False, True], kind="stable")
+    classes = result.data.classes
+    rates = ["Sensitivity", "Specificity"] * (len(classes) == 2)
+    own = [*_INTERVAL, "balanced_accuracy", *(f"{rate.lower()}_{classes[-1]}" for rate in rates)]
+    shown = table[["annotator", "flag", "n_labels", *own, "n_checked"]]
     rows: list[list[Cell]] = shown.to_numpy(object).tolist()
     columns = [
         Column("Annotator"),
@@ -91,6 +103,7 @@ def annotators_section(result: LabelResult) -> Section:
         Column("Labels", 0),
         *(Column(title, 2, group="Accuracy, 95% interval") for title in ("Mean", "Low", "High")),
         Column("Balanced accuracy", 2),
+        *(Column(rate, 2) for rate in rates),
         Column("Items checked", 0),
     ]
     caption = (
@@ -101,7 +114,8 @@ def annotators_section(result: LabelResult) -> Section:
         "someone else labelled too, or whose class is known. One who has few and no flag may "
         "still be guessing."
     )
-    brief = annotators_in_brief(result.annotators, result.decision.leading)
+    caption += f" Sensitivity and specificity are for the class “{classes[-1]}”." * bool(rates)
+    brief = marked(annotators_in_brief(result.annotators, result.decision.leading))
     return Section(
         "annotators",
         "The annotators",

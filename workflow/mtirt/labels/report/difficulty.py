@@ -66,9 +66,9 @@ def _verdict(result: LabelResult) -> tuple[str, str, Tone]:
     comparison = result.comparison
     fitted = comparison[comparison["model"].isin(LABEL_MODELS)].set_index("model")
     usable = fitted[fitted["converged"]]  # from best to worst, so the first is the reference
-    hard = [model for model in usable.index if LABEL_MODELS[model].has_difficulty]
+    hard = [model for model in usable.index if LABEL_MODELS[model].items_differ]
     plain = [model for model in (_POOLED, DAWID_SKENE) if model in usable.index]
-    if not any(LABEL_MODELS[model].has_difficulty for model in fitted.index):
+    if not any(LABEL_MODELS[model].items_differ for model in fitted.index):
         detail = "No model with difficulty was fitted. To test it, add one, such as additive."
         return "Item difficulty was not tested.", detail, "neutral"
     if not hard or not plain:
@@ -88,7 +88,11 @@ def _verdict(result: LabelResult) -> tuple[str, str, Tone]:
         (f"The best of {len(hard)} models" if len(hard) > 1 else "The model")
         + f" with difficulty, {best}, predicts left-out items "
         + f"{'better' if reference == best else 'worse'} than {other}, "
-        + ("the same model without it" if other == _POOLED else "which has none")
+        + (
+            "the same model without it"
+            if other == _POOLED and LABEL_MODELS[best].has_difficulty
+            else "which has none"
+        )
         + f", by {fixed(gap, 1)} in elpd (SE {fixed(se, 1)})"
         + ("." if clear else ", which could be chance.")
     )
@@ -96,7 +100,7 @@ def _verdict(result: LabelResult) -> tuple[str, str, Tone]:
         detail += f" Items whose elpd is unreliable in one of the two: at least {unreliable:,}."
     if reference != best or not clear:
         return _NULL, f"{detail} {_NOT_PROOF}", "neutral"
-    if doubt := _unfair_comparison(usable, plain) or _other_cause(result, best, gap):
+    if doubt := _unfair_comparison(usable) or _other_cause(result, best, gap):
         return _MAYBE, f"{detail} {doubt}", "caution"
     meaning = (
         "So the labels of an item have more in common than its class explains. A missing class, "
@@ -105,17 +109,17 @@ def _verdict(result: LabelResult) -> tuple[str, str, Tone]:
     return "Items differ in difficulty.", f"{detail} {meaning}", "neutral"
 
 
-def _unfair_comparison(usable: pd.DataFrame, plain: list[str]) -> str:
-    if _POOLED not in plain:
+def _unfair_comparison(usable: pd.DataFrame) -> str:
+    if _POOLED not in usable.index:
         return (
             f"But {DAWID_SKENE} does not pool annotators either, so the gain may be from pooling. "
             f"A converged fit of {_POOLED} would tell."
         )
-    if DAWID_SKENE in plain:
-        gap, se = -usable.loc[DAWID_SKENE, "elpd_diff"], usable.loc[DAWID_SKENE, "se_diff"]
-        if gap <= STANDARD_ERRORS * se:
+    for model, row in usable.iterrows():
+        gap, se = -row["elpd_diff"], row["se_diff"]
+        if not LABEL_MODELS[str(model)].items_differ and gap <= STANDARD_ERRORS * se:
             return (
-                f"But its lead over {DAWID_SKENE}, which has no difficulty either, is "
+                f"But its lead over {model}, which has no difficulty either, is "
                 f"{with_named_se(gap, se)} and could be chance."
             )
     return ""
@@ -145,7 +149,7 @@ def difficulty_section(result: LabelResult) -> Section:
         f"it. The estimates run from {difficulty.min():.2f} to {difficulty.max():.2f}, with a "
         f"median of {difficulty.median():.2f}. "
     )
-    if any(LABEL_MODELS[model].has_difficulty for model in weights):
+    if any(LABEL_MODELS[model].items_differ for model in weights):
         text += (
             "Classes can differ in how hard they are, so this spread alone does not show that "
             "items of one class differ. The comparison of models tests that."

@@ -142,14 +142,14 @@ def difficulty_figure(items: pd.DataFrame, decision: LabelRecommendation) -> Fig
     notes = [
         "Difficulty is the chance that an annotator of this study mislabels the item. "
         + (
-            "Points are the stacked mixture; bars span its models' 95% intervals."
+            "Points are the mixture; bars span its models' 95% intervals."
             if decision.model == STACKED
             else f"Means and 95% intervals under {decision.model}."
         )
     ]
     if len(drawn) < len(ranked):
         notes.append(f"{len(drawn)} of {len(ranked):,} items are drawn, at even steps of rank.")
-    if not any(LABEL_MODELS[model].has_difficulty for model in decision.weights):
+    if not any(LABEL_MODELS[model].items_differ for model in decision.weights):
         notes.append("This result has no item effects: items differ only by their likely class.")
     heights = [1.7, 0.7 + 1.1 * LINE_HEIGHT * len(hardest)]
     figure = new_figure(sum(heights), items, notes + stand_in_note(names))

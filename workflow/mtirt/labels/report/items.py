@@ -5,15 +5,27 @@ import pandas as pd
 
 from mtirt.core.text import counted
 from mtirt.labels.decide import class_probabilities
+from mtirt.labels.relabel import SURE
 from mtirt.labels.report.annotators import MOST_UNSEARCHED
 from mtirt.labels.report.gold import gold_classes
-from mtirt.labels.report.result import CHANGED, NO_VOTES, SURE, TIE_BROKEN, LabelResult
-from mtirt.render.blocks import Answer, Block, Cell, Code, Column, Notice, Paragraph, Section, Table
+from mtirt.labels.report.result import CHANGED, NO_VOTES, TIE_BROKEN, LabelResult
+from mtirt.render.blocks import (
+    Answer,
+    Block,
+    Cell,
+    Code,
+    Column,
+    Notice,
+    Paragraph,
+    Section,
+    Table,
+    marked,
+)
 from mtirt.render.wording import percent
 
 _QUESTION = "How much did the labels change against majority vote?"
 MOST_ITEMS = 20_000  # about 1.5 MB of the page
-_MOST_TIED = 3
+_MOST_TIED, _MOST_TO_RELABEL = 3, 25
 _COLUMNS = {
     "item": Column("Item"),
     "label": Column("Label"),
@@ -52,7 +64,7 @@ def changes_answer(result: LabelResult) -> Answer:
         if unsure
         else f"Every inferred label has a probability of {SURE} or more. "
     )
-    detail += "These probabilities are too confident wherever annotators share a mistake."
+    detail += "A mistake that all annotators share cannot show in these probabilities."
     remain = counted(unsure, "item remains", "items remain") if unsure else "no item remains"
     headline += f". In all, {remain} uncertain." if unsure else f", and {remain} uncertain."
     return Answer(_QUESTION, headline, detail, "neutral", "changes")
@@ -114,6 +126,27 @@ def _moves(changed: pd.DataFrame) -> Table:
     return Table(caption, columns, rows, searchable=len(rows) > MOST_UNSEARCHED)
 
 
+def relabel_section(result: LabelResult) -> Section:
+    needs, title = result.table("needs_label.csv"), "Which items to label next"
+    if needs.empty:
+        return Section("relabel", title, [Paragraph("None: every item's class is known.")])
+    text = marked(
+        f"Uncertain, with no class at a probability of {SURE} or more: "
+        f"{needs['uncertain'].sum():,} of {counted(len(needs), 'item')}. They come first, by how "
+        "much one more label is expected to tell about their class. `needs_label.csv` has the "
+        "whole list. Add the new labels to your file, or an expert's to `known`, and run again."
+    )
+    first = needs[:_MOST_TO_RELABEL].assign(
+        mark=needs["uncertain"].map({True: "uncertain", False: ""})
+    )
+    shown = ["item", "mark", "label", "probability", "n_labels", "value_of_label", "rank"]
+    rows = first[shown].to_numpy(object).tolist()
+    caption = f"The first {counted(len(rows), 'item')} of the list."
+    columns = _COLUMNS | {"mark": Column("Doubt"), "value_of_label": Column("Worth, in bits", 3)}
+    table = Table(caption, [columns[name] for name in shown], rows)
+    return Section("relabel", title, [Paragraph(text), table])
+
+
 def items_section(result: LabelResult) -> Section:
     ranks = result.table("needs_label.csv").set_index("item")["rank"].astype("Int64")
     items = result.items.assign(rank=result.items["item"].map(ranks))
@@ -129,8 +162,8 @@ def items_section(result: LabelResult) -> Section:
     items = items.assign(vote=[_vote(result, item) for item in items.index])
     shown = items[[name for name in _COLUMNS if name in items]].astype(object)
     caption = (
-        "Probability is that of the result's label. Priority 1 is the item about whose class one "
-        "more label is expected to tell most; an item with a known label has none. Search for "
+        "Probability is that of the result's label. Priority is the place in the list of items to "
+        "label next; an item with a known label has none. Search for "
         f"“{CHANGED}” to find where the vote is overruled."
     )
     columns = [_COLUMNS[name] for name in shown]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from mtirt.core.text import counted
+from mtirt.labels.calibration import LEAST_SHARED, MOST_SHARED
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import SMALLEST_WEIGHT, LabelRecommendation
 from mtirt.labels.fit.effects import ERROR_ALLOWED
+from mtirt.labels.fit.variational import STARTS, TOLERANCE
 from mtirt.labels.gold import RECOMMENDED, SMALLEST_PROBABILITY
 from mtirt.labels.model import LABEL_MODELS, LabelModel
 from mtirt.labels.report.result import LabelResult, count_repeats
@@ -21,10 +23,17 @@ from mtirt.render.methods import (
     simulation_text,
 )
 from mtirt.render.provenance import Runs, StudyFiles
-from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, STACKING
+from mtirt.render.references import DAWID_SKENE, ITEM_DIFFICULTY, LOO, MTIRT, SUBTYPES
 from mtirt.render.wording import listing, number, quoted, sentences, was
 
 _MOST_NAMED = 12
+_ONE_ABILITY = {
+    "ability": "In the ability model, each annotator had one accuracy and erred evenly.",
+    "ordinal": "In the ordinal model, errors were expected to grow rarer by a constant factor with "
+    "each step from the true class.",
+    "subtypes": "In the subtypes model, each class had up to three subtypes of item, with their "
+    f"own rows in each confusion matrix, so that annotators could err together ({SUBTYPES}).",
+}
 _ITEM_TERMS = {
     "binary_irt": (
         "the log odds of a correct label were the annotator's discrimination times the difference "
@@ -51,19 +60,42 @@ def methods_section(result: LabelResult, study: Mapping[str, Any]) -> Section:
     # A two-class model may be in the settings and yet not have been fitted.
     fits, runs = sampled_fits(files.diagnostics(list(study["models"]))), Runs.behind(files)
     models = [LABEL_MODELS[fit.model] for fit in fits]
+    sampled = [fit for fit in fits if not fit.is_fast]
     any_known = bool((data.known >= 0).any())
     paragraphs = [
         sentences(data_text(data, study["source"]), model_text(models, data)),
         sentences(
-            prior_text(models, data, study["prior_scales"]),
-            sampling_text(fits, study["sampler"], runs, "annotator", _further_conditions(fits)),
+            prior_text([LABEL_MODELS[fit.model] for fit in sampled], data, study["prior_scales"]),
+            sampling_text(
+                sampled, study["sampler"], runs, "annotator", _further_conditions(sampled)
+            )
+            if sampled
+            else "",
+            fast_text([fit for fit in fits if fit.is_fast], runs),
         ),
         sentences(
-            decision_text(files, models, any_known),
+            decision_text(files, fits, any_known),
             gold_text(files, "design" in study["source"], any_known),
         ),
     ]
     return assemble_methods(paragraphs, {fit.model: fit.converged for fit in fits}, runs, study)
+
+
+def fast_text(fits: list[FitRecord], runs: Runs) -> str:
+    if not fits:
+        return ""
+    names = [fit.model for fit in fits]
+    version = listing(runs.fitted_with("mtirt", names))
+    return sentences(
+        f"{_models(names).capitalize()} {was(len(names))} fitted with mtirt {version} ({MTIRT}) by "
+        "variational EM from the vote shares, until the class probabilities changed by less than "
+        f"{TOLERANCE} a step on average. Each row of a confusion matrix had a Dirichlet prior.",
+        "Where annotators were pooled, its mean and weight were estimated from the data, around "
+        "the typical annotator's row or the annotator's own accuracy." * (names != ["dawid_skene"]),
+        f"For subtypes that weight was fixed at {LABEL_MODELS['subtypes'].row_weight} labels, and "
+        f"{STARTS} random starts were averaged." * ("subtypes" in names),
+        *(f"{fit.model} did not converge ({fit.reasons})." for fit in fits if not fit.converged),
+    )
 
 
 def _further_conditions(fits: list[FitRecord]) -> str:
@@ -85,6 +117,8 @@ def data_text(data: LabelData, source: Mapping[str, Any]) -> str:
     repeats = count_repeats(data)
     unlabelled, known = len(by_item) - len(counts), int((data.known >= 0).sum())
     unused = [quoted(name) for name in data.all_classes if name not in data.classes]
+    gone = {"annotator": data.n_excluded_annotators, "item": len(data.excluded_items)}
+    excluded = [counted(count, noun) for noun, count in gone.items() if count]
     return sentences(
         simulation_text(data.simulated, source),
         f"The data comprised {counted(len(data.item), 'label')} of {counted(len(counts), 'item')} "
@@ -97,6 +131,7 @@ def data_text(data: LabelData, source: Mapping[str, Any]) -> str:
         else "",
         f"{counted(unlabelled, 'further item')} had no label." if unlabelled else "",
         missing_codes_text(data.missing),
+        f"Before this, {listing(excluded)} had been excluded." if excluded else "",
         f"The {'class' if len(unused) == 1 else 'classes'} {listing(unused, _MOST_NAMED)} "
         f"{was(len(unused))} never used and {was(len(unused))} left out of the models."
         if unused
@@ -121,6 +156,7 @@ def model_text(models: list[LabelModel], data: LabelData) -> str:
         "they varied around a typical annotator."
         if pooled
         else "",
+        *(_ONE_ABILITY[name] for name in pooled if name in _ONE_ABILITY),
         f"{_models(difficult).capitalize()} let items differ in difficulty ({ITEM_DIFFICULTY})."
         if difficult
         else "",
@@ -141,7 +177,7 @@ def prior_text(models: list[LabelModel], data: LabelData, priors: Mapping[str, f
         "class. In dawid_skene, each row of a confusion matrix had a Dirichlet prior with a count "
         f"of {scales['correct']} for the correct label and {scales['wrong']} spread evenly over "
         "the rest.",
-        "Where annotators were pooled, their log odds were normal around the typical annotator's, "
+        "In sampled, pooled models, annotators' log odds were normal around the typical one's, "
         f"with SDs that had half-normal priors of scale {scales['annotator']}. The typical log "
         f"odds were normal with SD {scales['typical']} around an accuracy of {scales['accuracy']} "
         "and even errors; where the typical correct label led a wrong one by less than 1 in log "
@@ -177,13 +213,13 @@ def _predictors(names: list[str], used: bool) -> str:
     )
 
 
-def decision_text(files: StudyFiles, models: list[LabelModel], any_known: bool) -> str:
+def decision_text(files: StudyFiles, fits: list[FitRecord], any_known: bool) -> str:
     advice = LabelRecommendation.read(files.paths["recommendation.json"])
-    candidates = [model for model in models if model.name not in advice.not_converged] or models
+    candidates = [fit for fit in fits if fit.model not in advice.not_converged] or fits
     return sentences(
-        _comparison(files, models, any_known) if len(models) > 1 else "",
-        _stacking(candidates, all_used=len(candidates) == len(models)) if candidates[1:] else "",
-        _result(advice, stacked=len(candidates) > 1),
+        _comparison(files, fits, any_known) if fits[1:] else "",
+        _weighting(advice, all_used=len(candidates) == len(fits)) if candidates[1:] else "",
+        _result(advice),
         "" if advice.converged else "As no fit converged, these labels are unreliable.",
     )
 
@@ -204,37 +240,43 @@ def gold_text(files: StudyFiles, simulated_truth: bool, any_known: bool) -> str:
     )
 
 
-def _comparison(files: StudyFiles, models: list[LabelModel], any_known: bool) -> str:
-    table = files.table("comparison.csv")
-    hidden = "class and difficulty" if any(m.has_difficulty for m in models) else "class"
+def _comparison(files: StudyFiles, fits: list[FitRecord], any_known: bool) -> str:
+    table, names = files.table("comparison.csv"), [fit.model for fit in fits]
+    hidden = "class and difficulty" if any(LABEL_MODELS[m].items_differ for m in names) else "class"
     return sentences(
-        "The models were compared by leave-one-out cross-validation with Pareto-smoothed "
-        f"importance sampling ({LOO}), leaving out all the labels of one item at a time, with its "
-        f"{hidden} integrated out.",
+        "The models were compared by leave-one-out cross-validation, leaving out all the labels of "
+        f"one item at a time, with its {hidden} integrated out.",
+        f"Sampled fits used Pareto-smoothed importance sampling ({LOO})."
+        * any(not fit.is_fast for fit in fits),
+        "Variational fits took the item out of their expected counts."
+        * any(fit.is_fast for fit in fits),
         "A known class was left out and predicted along with its item's labels." * any_known,
-        best_model_text(table[table["model"].isin([model.name for model in models])], "item"),
+        best_model_text(table[table["model"].isin(names)], "item"),
     )
 
 
-def _stacking(candidates: list[LabelModel], all_used: bool) -> str:
-    hedged = len({model.has_difficulty for model in candidates}) > 1
-    return sentences(
-        f"The models{'' if all_used else ' that converged'} were weighted by stacking "
-        f"({STACKING}), and weights below {SMALLEST_WEIGHT} were dropped.",
-        "Labels alone cannot show whether annotators who agree share a mistake or see the true "
-        "class, so these weights were averaged with those from stacking only the models without "
-        "item difficulty."
-        if hedged
-        else "",
-    )
-
-
-def _result(advice: LabelRecommendation, stacked: bool) -> str:
-    if len(advice.weights) == 1:
-        model = f"{advice.model}, which took all the weight" if stacked else advice.model
-        return f"Each item was given its most probable class under {model}."
-    weights = listing(f"{weight:.3f} for {model}" for model, weight in advice.weights.items())
+def _weighting(advice: LabelRecommendation, all_used: bool) -> str:
     return (
-        f"The final weights were {weights}. Each item was given its most probable class under this "
-        f"mixture, and the annotators' accuracies were taken from the {advice.leading} model."
+        f"The models{'' if all_used else ' that converged'} were weighted by their geometric mean "
+        f"likelihood of a left-out item, and weights below {SMALLEST_WEIGHT} were dropped. A model "
+        "was set aside if its share of any class differed from that under the best model without "
+        "continuous item terms by more than one over the square root of the number of items; this "
+        f"applied to {listing(advice.set_aside) or 'none'}."
+    )
+
+
+def _result(advice: LabelRecommendation) -> str:
+    weights = listing(f"{weight:.3f} for {model}" for model, weight in advice.weights.items())
+    return sentences(
+        f"The final weights were {weights}."
+        if len(advice.weights) > 1
+        else f"The class probabilities were those of {advice.model}.",
+        "To allow for shared errors, each item's probabilities were mixed with the average of "
+        "those from each of its labels alone. That average's weight was the Spearman–Brown "
+        f"reliability of the errors (intraclass correlation {advice.error_correlation:.3f}), kept "
+        f"between {LEAST_SHARED} and {MOST_SHARED}.",
+        f"The probabilities were then raised to the power {advice.power:.2f}, which best suited "
+        "the known labels, and normalised." * (advice.power != 1),
+        "Each item was given its most probable class, and the annotators' accuracies were taken "
+        f"from the {advice.leading} model.",
     )

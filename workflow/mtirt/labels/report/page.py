@@ -12,7 +12,12 @@ from mtirt.labels.data.ingest import design_cautions
 from mtirt.labels.report.annotators import annotators_answer, annotators_section, confusion_section
 from mtirt.labels.report.difficulty import difficulty_answer, difficulty_section
 from mtirt.labels.report.gold import gold_answer, gold_section
-from mtirt.labels.report.items import changes_answer, changes_section, items_section
+from mtirt.labels.report.items import (
+    changes_answer,
+    changes_section,
+    items_section,
+    relabel_section,
+)
 from mtirt.labels.report.methods import methods_section
 from mtirt.labels.report.recommendation import comparison_section, model_answer, vote_check_section
 from mtirt.labels.report.result import LabelResult, thin_design
@@ -52,6 +57,7 @@ def build_page(files: StudyFiles, study: dict[str, Any]) -> Page:
         vote_check_section(result),
         *([gold_section(result)] if has_gold else []),
         annotators_section(result),
+        relabel_section(result),
         items_section(result),
     ]
     if not decision.converged:

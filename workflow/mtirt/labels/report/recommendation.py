@@ -4,13 +4,14 @@ import pandas as pd
 
 from mtirt.labels.decide import STACKED, LabelRecommendation, class_probabilities
 from mtirt.labels.model import MAJORITY_VOTE
+from mtirt.labels.relabel import SURE
 from mtirt.labels.report.result import (
-    SURE,
     WITHOUT_GOLD,
     LabelResult,
     accuracy_with_interval,
     annotators_in_brief,
     flagged_name,
+    flags_of,
     thin_design,
 )
 from mtirt.render.blocks import (
@@ -54,6 +55,9 @@ _ACCOUNTS = {
     "than by class.",
     "dawid_skene_pooled": "Dawid-Skene, with annotators drawn around a typical one. Each model "
     "with difficulty builds on it.",
+    "ability": "Each annotator has one accuracy, and errs evenly. It suits those with few labels.",
+    "ordinal": "The classes are in order, and an error is likelier the nearer it is.",
+    "subtypes": "Each class has up to three kinds of item, on which annotators can err together.",
     "binary_irt": "An item's ease raises or lowers the chance of a right answer. Two classes only.",
     "flattening": "A hard item moves the answers toward guessing among all classes.",
     "additive": "An item pulls toward particular answers, by adding to their log odds.",
@@ -77,6 +81,7 @@ def recommendation_markdown(
         blocks.append(Notice("Every number on this page is from fits that did not converge."))
     blocks += [
         Paragraph(f"{decision.reason} {WITHOUT_GOLD}"),
+        *[Paragraph("Some or all of it is from the fast, approximate fit.")] * ("method" in items),
         *_items_section(items, classes, known),
         *_annotators_section(annotators, decision.leading),
         Heading("Which model predicts best?"),
@@ -108,19 +113,22 @@ def _items_section(items: pd.DataFrame, classes: list[str], known: list[str]) ->
 
 
 def _annotators_section(annotators: pd.DataFrame, model: str) -> list[Block]:
-    flagged = annotators[annotators["at_or_below_chance"]].sort_values("accuracy", kind="stable")
+    flagged = annotators.assign(flag=flags_of(annotators)).query("flag != ''")
+    flagged = flagged.sort_values("accuracy", kind="stable")
     parts: list[Block] = [
         Heading("Annotators"),
         Paragraph(
-            annotators_in_brief(annotators, model)
-            + f" The {_MOST_LISTED} least accurate follow." * (len(flagged) > _MOST_LISTED)
+            marked(
+                annotators_in_brief(annotators, model)
+                + f" The {_MOST_LISTED} least accurate follow." * (len(flagged) > _MOST_LISTED)
+            )
         ),
     ]
     rows = [
-        [row["annotator"], f"{row['n_labels']:,}", accuracy_with_interval(row)]
+        [row["annotator"], f"{row['n_labels']:,}", accuracy_with_interval(row), row["flag"]]
         for _, row in flagged[:_MOST_LISTED].iterrows()
     ]
-    header = ["Annotator", "Labels", "Accuracy (95% interval)"]
+    header = ["Annotator", "Labels", "Accuracy (95% interval)", "Flag"]
     return [*parts, Table("", text_then_numbers(header), rows)] if rows else parts
 
 
@@ -164,9 +172,16 @@ def caveats(decision: LabelRecommendation, compared: pd.DataFrame) -> list[str]:
     if decision.model == STACKED:
         found.append("The mixture's elpd is a little optimistic: the same items set its weights.")
     found.append(
-        "The models are judged on predicting annotators. Where annotators make the same mistake "
-        "on an item, their labels cannot reveal it, and the probabilities are too confident."
+        "The models are judged on predicting annotators, not the truth. Beyond what its class "
+        f"explains, two labels of an item correlate {fixed(decision.error_correlation, 2)}, and "
+        "the result's probabilities are softened to allow for that. A mistake that all annotators "
+        "share stays unseen."
     )
+    if decision.power != 1:
+        found.append(
+            f"To suit the known labels, the probabilities were raised to the power "
+            f"{fixed(decision.power, 2)} and normalised."
+        )
     return found
 
 

@@ -15,7 +15,6 @@ from mtirt.render.wording import fixed
 
 # What became of an item's vote. No word holds another, so that a search finds one kind.
 SAME, CHANGED, TIE_BROKEN, KNOWN, NO_VOTES = "same", "changed", "tie broken", "known", "no votes"
-SURE = 0.9  # an item is uncertain if no class has this probability
 WITHOUT_GOLD = "No gold label had a part in this choice."
 
 
@@ -99,14 +98,22 @@ def accuracy_with_interval(row: pd.Series) -> str:
 
 
 def annotators_in_brief(annotators: pd.DataFrame, model: str) -> str:
-    flagged = int(annotators["at_or_below_chance"].sum())
+    guess, invert = (int(annotators[flag].sum()) for flag in ("guesses", "inverts"))
     return (
         f"Under {model}, the median accuracy is {fixed(annotators['accuracy'].median(), 2)}. "
-        f"At or below chance: {flagged:,} of {len(annotators):,}. That flag rests on an "
-        "annotator's own labels, while priors raise the accuracy of a poor one who has few."
-        + " One who is flagged may be merely weak."
-        * (flagged > 0)
+        f"Of {len(annotators):,} annotators, flagged as guessing: {guess:,}; as inverting: "
+        f"{invert:,}. These flags rest on an annotator's own labels, while priors raise the "
+        "accuracy of a poor one who has few."
+        + " One who seems to guess may be merely weak; `exclude` leaves annotators out."
+        * (guess > 0)
+        + " One who inverts swaps classes reliably. The models read such labels the other way "
+        "round, so keep them." * (invert > 0)
     )
+
+
+def flags_of(annotators: pd.DataFrame) -> pd.Series:
+    kinds = ["inverts", "guesses"]
+    return pd.Series(np.select([annotators[kind] for kind in kinds], kinds, ""), annotators.index)
 
 
 def thin_design(items: pd.DataFrame, n_annotators: int) -> list[str]:
