@@ -8,12 +8,13 @@ are one sparse product away from the items' memberships.
 
 import json
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import gammaln, softmax
 
@@ -27,9 +28,11 @@ from mtirt.labels.settings import LabelPriors
 from mtirt.sampling.attempts import Fit
 from mtirt.sampling.draws import open_posterior
 
-STARTS = 4  # subtypes have many optima, which are averaged
+# Subtypes have many optima, which are averaged. They also adapt to each item in ways that taking
+# it out of the counts cannot undo, so each start leaves out a part of the items to be judged on.
+STARTS = 8
 TOLERANCE = 1e-4  # in the mean change of an item's class probabilities
-MOST_STEPS = 2000
+_FEWEST_STEPS, MOST_STEPS = 8, 2000
 _SUBTYPE_COUNT = 0.1  # small, so that a subtype which is not needed empties
 _LOG_WEIGHTS, _USUAL_WEIGHT = (-1.0, 8.0), 5.0
 _MOST_VALUES, _FEWEST_DRAWS = 4_000_000, 100
@@ -43,7 +46,7 @@ class Tally:
     data: LabelData
     model: LabelModel
     priors: LabelPriors
-    membership: Floats  # item, state
+    membership: Floats  # item, state; an item that is held out has none
     given_weights: tuple[float, float] | None = None
 
     @cached_property
@@ -57,6 +60,10 @@ class Tally:
         return np.eye(len(self.data.classes))[self.class_of]
 
     @cached_property
+    def is_fitted(self) -> NDArray[np.bool_]:
+        return self.membership.any(axis=1)
+
+    @cached_property
     def counts(self) -> Floats:
         """By annotator, state and answer."""
         flat = self.data.incidence.T @ self.membership
@@ -66,7 +73,7 @@ class Tally:
     def record(self) -> Floats:
         """Each annotator's right and wrong labels."""
         right = np.einsum("jsc,sc->j", self.counts, self.is_right)
-        return np.column_stack([right, (self.data.labels_by_annotator - right).clip(0)])
+        return np.column_stack([right, (self.counts.sum(axis=(1, 2)) - right).clip(0)])
 
     @cached_property
     def usual_record(self) -> Floats:
@@ -98,11 +105,13 @@ class Tally:
         """In labels: that of the crowd in an annotator's ability, and of the prior in a row."""
         if self.given_weights:
             return self.given_weights
-        crowd = _likeliest_weight(self.record, self.usual_record)
+        # Expected counts vary less than real ones, and would make the annotators seem alike.
+        drawn = self.with_drawn_states(self.membership, np.random.default_rng(0))
+        crowd = _likeliest_weight(drawn.record, self.usual_record)
         if not self.model.pooled:
             return crowd, self.priors.correct + self.priors.wrong
-        expected = self.expected(shares(self.record + crowd * self.usual_record)[:, 0])
-        return crowd, self.model.row_weight or _likeliest_weight(self.counts, expected)
+        expected = self.expected(shares(drawn.record + crowd * self.usual_record)[:, 0])
+        return crowd, self.model.row_weight or _likeliest_weight(drawn.counts, expected)
 
     @cached_property
     def ability(self) -> Floats:
@@ -118,6 +127,10 @@ class Tally:
         """The posterior mean, by annotator, state and answer."""
         return shares(self.counts + self.weights[1] * self.expected(shares(self.ability)[:, 0]))
 
+    def with_drawn_states(self, membership: Floats, rng: np.random.Generator) -> "Tally":
+        drawn = np.eye(membership.shape[1])[choose(membership, rng)]
+        return replace(self, membership=drawn * membership.any(axis=1, keepdims=True))
+
     def draw_rows(self, rng: np.random.Generator) -> Floats:
         ability = np.clip(rng.beta(self.ability[:, 0], self.ability[:, 1]), 1e-6, 1 - 1e-6)
         counts = self.counts + self.weights[1] * self.expected(ability)
@@ -126,17 +139,21 @@ class Tally:
     @cached_property
     def states(self) -> Floats:
         """The Dirichlet posterior's counts of items in each state."""
-        own = self.membership[self.data.is_informative].sum(axis=0)
+        own = self.data.is_informative @ self.membership
         return own + (_SUBTYPE_COUNT if self.model.subtypes > 1 else self.priors.prevalence)
 
     def next_membership(self) -> Floats:
+        """Held-out items get one too."""
         joint = self.data.incidence @ np.log(self.rows).mT.reshape(-1, len(self.class_of))
         joint += np.log(self.states)
-        return softmax(self.where_possible(joint), axis=1)
+        # NumPy sums far faster across long rows than along short ones.
+        return softmax(self.where_possible(joint).T.copy(), axis=0).T
 
     def where_possible(self, joint: Floats) -> Floats:
         """Rule out the states that an item's known class does."""
         known = self.data.known[:, None]
+        if known.max() < 0:
+            return joint
         return np.where((known < 0) | (known == self.class_of), joint, -np.inf)
 
     def by_class(self, membership: Floats) -> Floats:
@@ -175,24 +192,26 @@ def _likeliest_weight(counts: Floats, mean: Floats) -> float:
 
 
 def _climb(
-    data: LabelData, model: LabelModel, priors: LabelPriors, rng: np.random.Generator
+    data: LabelData, model: LabelModel, priors: LabelPriors, fitted: Floats, rng: np.random.Generator
 ) -> tuple[Tally, int, float]:
-    """Start at the votes, which fix which class is which. Return the steps and last change too."""
+    """Start at the votes, which fix which class is which. Return the steps and last change too.
+
+    `fitted` is a column with 0 for each item to hold out, and 1 for the others.
+    """
     size = len(data.classes)
     # Subtypes start apart in who says what; noise in the items alone would average out.
     noise = data.incidence @ rng.normal(size=(data.incidence.shape[1], size * model.subtypes))
     noise /= np.sqrt(data.votes.sum(axis=1, keepdims=True).clip(1))
     voted = np.where(data.known[:, None] >= 0, np.eye(size)[data.known], shares(data.votes + 0.01))
     start = voted[..., None] * softmax(noise.reshape(len(voted), size, -1), axis=2)
-    tally = Tally(data, model, priors, start.reshape(len(voted), -1))
+    tally = Tally(data, model, priors, start.reshape(len(voted), -1) * fitted)
     for step in range(1, MOST_STEPS + 1):
-        membership = tally.next_membership()
+        membership = tally.next_membership() * fitted
         change = np.abs(tally.by_class(membership - tally.membership)).sum() / len(voted) / 2
         # The weights are dear to learn and move slowly, so they are renewed ever more rarely.
-        renewed = tally.given_weights is None
-        kept = None if change < TOLERANCE or step.bit_count() == 1 else tally.weights
+        kept = None if step.bit_count() == 1 else tally.weights
         tally = Tally(data, model, priors, membership, kept)
-        if change < TOLERANCE and renewed:
+        if change < TOLERANCE and step > _FEWEST_STEPS:
             break
     return tally, step, float(change)
 
@@ -201,7 +220,9 @@ def fit_fast(
     data: LabelData, model: LabelModel, sampler: Sampler, priors: LabelPriors, label: str
 ) -> Fit:
     began, rng = time.process_time(), np.random.default_rng(sampler.seed)
-    climbs = [_climb(data, model, priors, rng) for _ in range(STARTS if model.subtypes > 1 else 1)]
+    fold = rng.permutation(len(data.items))[:, None] % STARTS
+    held_out = range(STARTS) if model.subtypes > 1 else [-1]
+    climbs = [_climb(data, model, priors, 1.0 * (fold != part), rng) for part in held_out]
     tallies, steps, changes = zip(*climbs, strict=True)
     draws = _draws(tallies, min(sampler.draws, _MOST_DRAWS), rng)
     _, switched = agreeing_chains(draws["confusion"].to_numpy(), data)
@@ -251,8 +272,12 @@ def _draws(tallies: tuple[Tally, ...], wanted: int, rng: np.random.Generator) ->
     n_draws = min(wanted, max(_FEWEST_DRAWS, _MOST_VALUES // int(np.prod(shape))))
     prevalence = np.empty((n_draws, size), np.float32)
     confusion = np.empty((n_draws, *shape), np.float32)
+    classes = [tally.by_class(tally.next_membership()) for tally in tallies]
+    settled = [replace(tally, given_weights=tally.weights) for tally in tallies]
     for draw in range(n_draws):
-        prevalence[draw], confusion[draw] = _draw(tallies[draw % len(tallies)], rng)
+        # The items' classes are drawn first, since the variational posterior alone is too narrow.
+        drawn = settled[draw % len(tallies)].with_drawn_states(classes[draw % len(tallies)], rng)
+        prevalence[draw], confusion[draw] = rng.dirichlet(drawn.states), drawn.draw_rows(rng)
     names = dict.fromkeys(["class", "true_class", "label"], data.classes)
     names["annotator"] = data.annotators
     return xr.Dataset(
@@ -269,9 +294,3 @@ def choose(chances: Floats, rng: np.random.Generator) -> Indices:
     return (chances[:, :-1].cumsum(axis=1) < rng.random((len(chances), 1))).sum(axis=1)
 
 
-def _draw(tally: Tally, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Draw the items' classes first, since the variational posterior alone is too narrow."""
-    data, size = tally.data, len(tally.data.classes)
-    classes = np.eye(size)[choose(tally.by_class(tally.membership), rng)]
-    drawn = Tally(data, tally.model, tally.priors, classes, tally.weights)
-    return rng.dirichlet(drawn.states), drawn.draw_rows(rng)

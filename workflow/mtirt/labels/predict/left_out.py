@@ -5,6 +5,7 @@ vouching for themselves.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +17,7 @@ from mtirt.labels.predict.items import ItemPredictions
 from mtirt.labels.relabel import value_of_label
 
 _BLOCK_VALUES = 200_000
+_MOST_REUSES = 8
 
 
 def predict_fast(tallies: Sequence[Tally]) -> ItemPredictions:
@@ -25,7 +27,9 @@ def predict_fast(tallies: Sequence[Tally]) -> ItemPredictions:
     possible = [first.where_possible(joint) for joint in joints]
     memberships = [softmax(joint, axis=1) for joint in possible]
     probabilities = first.by_class(np.mean(memberships, axis=0))
-    elpd = logsumexp([logsumexp(joint, axis=1) for joint in possible], b=1 / len(tallies), axis=0)
+    # The density is from the optimum that never saw the item, if there is one.
+    judge = np.argmin([tally.is_fitted for tally in tallies], axis=0)
+    elpd = np.choose(judge, [logsumexp(joint, axis=1) for joint in possible])
     return ItemPredictions(
         probabilities=probabilities,
         unaided=first.by_class(np.mean([softmax(joint, axis=1) for joint in joints], axis=0)),
@@ -44,11 +48,11 @@ def _left_out(tally: Tally) -> Floats:
     cells = data.incidence.tocoo()  # equal repeats are one cell
     item, (annotator, label) = cells.row, np.divmod(cells.col, len(data.classes))
     pair = np.unique(item * np.int64(len(data.annotators)) + annotator, return_inverse=True)[1]
-    n_own = np.bincount(pair, cells.data)[pair]
+    n_own = np.bincount(pair, cells.data)[pair] * tally.is_fitted[item]
     right = tally.by_class(tally.membership)[item, label] * cells.data
     others = (tally.record[annotator, 0] - np.bincount(pair, right)[pair]).clip(0)
     ability = others + crowd * tally.usual_record[0]
-    ability /= data.labels_by_annotator[annotator] - n_own + crowd
+    ability /= tally.record.sum(axis=1)[annotator] - n_own + crowd
 
     states = tally.states - tally.membership * data.is_informative[:, None]
     joint, totals = np.log(shares(states)), tally.counts.sum(axis=2)
@@ -85,10 +89,12 @@ def _difficulty(tallies: Sequence[Tally], membership: Floats) -> Floats:
 def replicate_fast(tallies: Sequence[Tally], rng: np.random.Generator) -> Iterator[Indices]:
     """Give every item a new state, within its class if that is known; keep who labelled it."""
     data = tallies[0].data
-    while True:
-        for tally in tallies:
+    for tally in cycle(tallies):
+        rows = tally.draw_rows(rng)
+        # The last row serves the items whose class is not known.
+        allowed = np.vstack([tally.is_right.T, np.ones(len(tally.states))])
+        # Where the rows far outnumber the labels, drawing them is the dear part.
+        for _ in range(np.clip(rows.size // len(data.label), 1, _MOST_REUSES)):
             weights = rng.standard_gamma(tally.states).clip(1e-30)
-            # The last row serves the items whose class is not known.
-            allowed = np.vstack([tally.is_right.T, np.ones(len(weights))])
             state = choose(shares(allowed * weights)[data.known], rng)
-            yield choose(tally.draw_rows(rng)[data.annotator, state[data.item]], rng)
+            yield choose(rows[data.annotator, state[data.item]], rng)

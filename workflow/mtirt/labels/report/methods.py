@@ -93,7 +93,8 @@ def fast_text(fits: list[FitRecord], runs: Runs) -> str:
         "Where annotators were pooled, its mean and weight were estimated from the data, around "
         "the typical annotator's row or the annotator's own accuracy." * (names != ["dawid_skene"]),
         f"For subtypes that weight was fixed at {LABEL_MODELS['subtypes'].row_weight} labels, and "
-        f"{STARTS} random starts were averaged." * ("subtypes" in names),
+        f"{STARTS} random starts were averaged, each without one in {STARTS} of the items, on which "
+        "it was then judged." * ("subtypes" in names),
         *(f"{fit.model} did not converge ({fit.reasons})." for fit in fits if not fit.converged),
     )
 
