@@ -1,5 +1,6 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 from planned_studies import study_of, write
 
@@ -102,3 +103,11 @@ def test_new_files_get_their_tasks_by_name_and_never_by_order(tmp_path):
     assert new.ratings.groupby("task")["rating"].mean().to_dict() == {"arousal": 1, "valence": 3}
     with pytest.raises(InputError, match="task"):
         read_new_persons(_reading(stored, study, [file("x.csv", 1), file("y.csv", 3)]), study)
+
+
+def test_a_new_person_without_a_value_is_the_studys_average(tmp_path):
+    study = read(tmp_path, ["a", "b", "b", "b"]).dataset
+    regressors = regressors_of(study)
+    blank = design_matrix(replace(study, covariates={"x": {}}), regressors)
+    np.testing.assert_allclose(blank[0], design_matrix(study, regressors).mean(axis=0))
+    assert blank.all()

@@ -8,7 +8,8 @@ from score_cases import read, run_jobs
 
 from mtirt.core.errors import InputError
 from mtirt.ratings.report.group_figures import group_figure
-from mtirt.ratings.scores.groups import GroupPairs, Pair, welch
+from mtirt.ratings.scores.group_tables import group_tests
+from mtirt.ratings.scores.groups import GroupPairs, Measure, Pair, welch
 from mtirt.render.figures import print_style
 from predict.predict_cases import TASKS, small_dataset
 
@@ -124,6 +125,10 @@ def test_only_a_model_links_groups_through_others():
     for through_others, obstacle in ((False, "the groups have no item in common"), (True, "")):
         pairs = {pair.group: pair for pair in groups.among(rows, through_others)}
         assert pairs["007"].obstacle == obstacle
+    value = np.arange(len(dataset.persons), dtype=float)
+    measure = Measure(("scale_score", "a", "raw", ""), rows, value, np.tile(value, (2, 1)).T)
+    assert group_tests(groups, [measure], []).empty
+    assert len(group_tests(GroupPairs(grouped(), None), [measure], [])) == 1
 
 
 def test_an_unknown_reference_is_refused():

@@ -18,6 +18,7 @@ from mtirt.labels.data.dataset import LabelData
 # Labels cannot show an error that everyone shares, so some is always allowed for. And the models
 # keep half of the weight, so that they decide the label.
 LEAST_SHARED, MOST_SHARED = 0.1, 0.5
+MOST_COUNTED = 5  # labels; beyond that, more of them would only make an item less certain
 POWER_SD = 0.5  # of the prior on its logarithm
 _CROWD_WEIGHT = 5  # labels
 _TINY = 1e-12
@@ -38,7 +39,8 @@ def calibrate(data: LabelData, unaided: Floats) -> Calibrated:
     confusion = confusion_given(data, classes)
     correlation, n_labels = error_correlation(data, classes, confusion), data.votes.sum(axis=1)
     # Spearman and Brown: the part of the variance of the labels' mean that more would not remove.
-    shared = n_labels * correlation / (1 + (n_labels - 1).clip(0) * correlation)
+    counted = n_labels.clip(1, MOST_COUNTED)
+    shared = counted * correlation / (1 + (counted - 1) * correlation)
     shared = np.where(n_labels > 0, shared.clip(LEAST_SHARED, MOST_SHARED), 0)[:, None]
     log_mixed = np.log(((1 - shared) * unaided + shared * _as_one(data, confusion)).clip(_TINY))
     telling = known & (n_labels > 0)

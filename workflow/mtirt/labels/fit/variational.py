@@ -192,7 +192,11 @@ def _likeliest_weight(counts: Floats, mean: Floats) -> float:
 
 
 def _climb(
-    data: LabelData, model: LabelModel, priors: LabelPriors, fitted: Floats, rng: np.random.Generator
+    data: LabelData,
+    model: LabelModel,
+    priors: LabelPriors,
+    fitted: Floats,
+    rng: np.random.Generator,
 ) -> tuple[Tally, int, float]:
     """Start at the votes, which fix which class is which. Return the steps and last change too.
 
@@ -292,5 +296,3 @@ def _draws(tallies: tuple[Tally, ...], wanted: int, rng: np.random.Generator) ->
 
 def choose(chances: Floats, rng: np.random.Generator) -> Indices:
     return (chances[:, :-1].cumsum(axis=1) < rng.random((len(chances), 1))).sum(axis=1)
-
-

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mtirt.core.text import counted
-from mtirt.labels.calibration import LEAST_SHARED, MOST_SHARED
+from mtirt.labels.calibration import LEAST_SHARED, MOST_COUNTED, MOST_SHARED
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import SMALLEST_WEIGHT, LabelRecommendation
 from mtirt.labels.fit.effects import ERROR_ALLOWED
@@ -93,8 +93,8 @@ def fast_text(fits: list[FitRecord], runs: Runs) -> str:
         "Where annotators were pooled, its mean and weight were estimated from the data, around "
         "the typical annotator's row or the annotator's own accuracy." * (names != ["dawid_skene"]),
         f"For subtypes that weight was fixed at {LABEL_MODELS['subtypes'].row_weight} labels, and "
-        f"{STARTS} random starts were averaged, each without one in {STARTS} of the items, on which "
-        "it was then judged." * ("subtypes" in names),
+        f"{STARTS} random starts were averaged, each without one in {STARTS} of the items, on "
+        "which it was then judged." * ("subtypes" in names),
         *(f"{fit.model} did not converge ({fit.reasons})." for fit in fits if not fit.converged),
     )
 
@@ -274,8 +274,8 @@ def _result(advice: LabelRecommendation) -> str:
         else f"The class probabilities were those of {advice.model}.",
         "To allow for shared errors, each item's probabilities were mixed with the average of "
         "those from each of its labels alone. That average's weight was the Spearman–Brown "
-        f"reliability of the errors (intraclass correlation {advice.error_correlation:.3f}), kept "
-        f"between {LEAST_SHARED} and {MOST_SHARED}.",
+        f"reliability of the errors of up to {MOST_COUNTED} labels (intraclass correlation "
+        f"{advice.error_correlation:.3f}), kept between {LEAST_SHARED} and {MOST_SHARED}.",
         f"The probabilities were then raised to the power {advice.power:.2f}, which best suited "
         "the known labels, and normalised." * (advice.power != 1),
         "Each item was given its most probable class, and the annotators' accuracies were taken "
