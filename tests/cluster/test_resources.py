@@ -51,10 +51,9 @@ def test_requests_grow_with_data_draws_and_attempts(model):
     large = replace(PAPER, ratings=319_500, persons=500)
     for estimate in (resources.posterior_request, lambda *facts: resources.fit_request(*facts, 4)):
         base = estimate(PAPER, model, Sampler())
-        for more in (
-            estimate(large, model, Sampler()),
-            estimate(PAPER, model, Sampler(draws=2000)),
-        ):
+        larger = [estimate(large, model, Sampler()), estimate(PAPER, model, Sampler(draws=2000))]
+        variational = model.name in LABEL_MODELS and model.is_fast(False)
+        for more in larger[: 1 if variational else 2]:
             assert more.mem_mb > base.mem_mb and more.runtime > base.runtime
         assert base.on_attempt(3) == {name: 4 * n for name, n in base.on_attempt(1).items()}
 

@@ -3,12 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from planned_studies import do, label_study, write_data
 
 from mtirt.io.tables import flagged, read_own_csv, write_rounded
+from mtirt.labels.calibration import Calibrated
 from mtirt.labels.data.dataset import LabelData
 from mtirt.pipeline import label_jobs as jobs
 
@@ -64,6 +66,8 @@ class Study:
             "accuracy_low": accuracy**2,
             "accuracy_high": accuracy**0.5,
             "at_or_below_chance": accuracy < 0.5,
+            "guesses": accuracy < 0.5,
+            "inverts": False,
         }
         tables = {"items": items, "annotators": annotators}
         (self.folder / model).mkdir()
@@ -74,6 +78,7 @@ class Study:
                 "elpd": elpd,
                 "pareto_k": pareto_k,
                 "pareto_k_limit": 0.7,
+                **{name: own for name, own in items.items() if name.startswith("p_")},
             }
             diagnostics = {"converged": converged, "label_switching": switching}
             (self.folder / model / "diagnostics.json").write_text(json.dumps(diagnostics))
@@ -85,7 +90,9 @@ class Study:
         return do(rule(label_study(*self.models), self.folder))
 
     def decide(self):
-        self.do(jobs.decide_labels)
+        """The probabilities stay as they were given; test_calibration.py covers the rest."""
+        with patch("mtirt.labels.study.calibrate", lambda data, p: Calibrated(p, 0.0, 1.0)):
+            self.do(jobs.decide_labels)
         return self.table("comparison").set_index("model")
 
     def table(self, name):

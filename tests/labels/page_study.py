@@ -57,7 +57,11 @@ def _add_tables(folder, data, converged):
             {"statistic": "agreement", "bin": ["(0.6, 0.8]", "1"], **counts}
         ),
         "annotators": read_own_csv(folder / "annotators.csv").assign(
-            balanced_accuracy=0.7, n_checked=20, at_or_below_chance=False
+            balanced_accuracy=0.7,
+            n_checked=20,
+            at_or_below_chance=False,
+            guesses=False,
+            **{f"{rate}_{data.classes[-1]}": 0.7 for rate in ("sensitivity", "specificity")},
         ),
     }
     for name, table in tables.items():

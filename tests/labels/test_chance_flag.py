@@ -12,7 +12,7 @@ def seeing(share, size):
     return share * np.eye(size) + (1 - share) / size
 
 
-def flagged_share(suspect, prevalence, n_items, n_suspects=100):
+def flagged_share(suspect, prevalence, n_items, n_suspects=100, flag="at_or_below_chance"):
     """Each simulated suspect labels their own items, beside three annotators of skill 0.7."""
     rng, size, total = np.random.default_rng(1), len(prevalence), n_items * n_suspects
     truth = rng.choice(size, total, p=prevalence)
@@ -24,7 +24,7 @@ def flagged_share(suspect, prevalence, n_items, n_suspects=100):
     data = LabelData([""] * total, [""] * len(honest), [""] * size, item, annotator, label)
     # The fit is taken to have been fooled entirely: it believes that everyone is honest.
     others = classes_from_others(data, np.log(honest), np.array(prevalence))
-    return chance_columns(data, others)["at_or_below_chance"][3:].mean()
+    return chance_columns(data, others)[flag][3:].mean()
 
 
 @pytest.mark.parametrize("prevalence", PREVALENCES)
@@ -75,3 +75,13 @@ def test_an_annotators_repeats_do_not_vouch_for_each_other():
     data = LabelData(["i"], ["a", "b"], ["x", "y"], [0] * 4, [0, 0, 0, 1], [0, 0, 0, 1])
     others = classes_from_others(data, np.log([seeing(0.6, 2)] * 2), np.full(2, 0.5))
     np.testing.assert_allclose(others[:3], [[0.2, 0.8]] * 3)
+
+
+@pytest.mark.parametrize("prevalence", PREVALENCES)
+def test_those_who_invert_are_told_from_those_who_guess(prevalence):
+    size = len(prevalence)
+    suspects = {"guesses": seeing(0, size), "inverts": seeing(0.7, size)[::-1]}
+    for flag in suspects:
+        for kind, suspect in (suspects | {"honest": seeing(0.5, size)}).items():
+            share = flagged_share(suspect, prevalence, 400, 30, flag)
+            assert share >= 0.8 if kind == flag else share <= 0.1, (flag, kind)

@@ -7,7 +7,7 @@ from mtirt.labels.decide import LabelRecommendation
 # Of the 39 labelled items, the first 26 favour one model and 13 the other.
 FIRST = np.arange(40) < 26
 MOSTLY, RARELY = np.log(np.where(FIRST, 0.8, 0.1)), np.log(np.where(FIRST, 0.1, 0.8))
-WEIGHT = (0.8 * 2 / 3 - 0.1 / 3) / 0.7  # where the slope of the log score is zero
+WEIGHT = 2 / 3  # the geometric mean likelihoods are 0.4 and 0.2
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def test_comparison_of_a_mixture(study):
     study.add("dawid_skene", RARELY - 1, pareto_k=0.8)
     table = study.decide()
     assert list(table.index) == ["stacked", *study.models, "majority_vote"]
-    weights = np.array([WEIGHT, 1 - WEIGHT, 1]) / 2  # half is kept for models without difficulty
+    weights = np.array([2, 1, 1 / np.e]) / (3 + 1 / np.e)
     assert table["weight"][1:4].tolist() == pytest.approx(weights, abs=1e-5)
     mixed = np.log(weights @ np.exp([MOSTLY, RARELY, RARELY - 1]))[:39]
     assert table.loc["stacked", "elpd_loo"] == pytest.approx(mixed.sum())
@@ -43,8 +43,8 @@ def test_tables_of_a_mixture(study):
     items, a, b = map(study.table, ("items", "additive/items", "dawid_skene/items"))
     assert items["item"].tolist() == study.data.items
     shares = [f"p_{name}" for name in study.data.classes]
-    for column in (*shares, "difficulty", "value_of_label"):
-        expected = WEIGHT / 2 * a[column] + (1 - WEIGHT / 2) * b[column]
+    for column in (*shares, "difficulty"):
+        expected = WEIGHT * a[column] + (1 - WEIGHT) * b[column]
         np.testing.assert_allclose(items[column], expected, atol=1e-5)
     assert ("p_" + items["label"] == items[shares].idxmax(axis=1)).all()
     assert (items["difficulty_low"] == np.minimum(a["difficulty_low"], b["difficulty_low"])).all()
@@ -60,6 +60,31 @@ def test_tables_of_a_mixture(study):
     assert needs["item"].tolist() == items[2:].nlargest(38, "value_of_label")["item"].tolist()
 
 
+@pytest.mark.parametrize(("best", "other"), [("subtypes", "ability"), ("ability", "additive")])
+def test_a_model_that_moves_the_line_between_classes_is_set_aside(study, best, other):
+    """Even if it predicts better, a model with continuous item terms is never the yardstick."""
+    p = np.eye(3)[np.arange(40) % 3]
+    study.add(best, MOSTLY, p)
+    study.add(other, MOSTLY + (1 if other == "additive" else -0.1), np.eye(3)[np.arange(40) % 2])
+    study.add("dawid_skene", RARELY, np.roll(p, 1, axis=0))
+    study.decide()
+    decision = LabelRecommendation.read(study.folder / "recommendation.json")
+    assert decision.set_aside == [other] and other in decision.reason
+    assert decision.weights == pytest.approx({best: WEIGHT, "dawid_skene": 1 - WEIGHT})
+
+
+def test_items_on_which_sure_models_disagree_are_the_first_to_relabel(study):
+    first = 0.997 * np.eye(3)[np.arange(40) % 3] + 0.001
+    second = first.copy()
+    second[[7, 20, 33]] = np.roll(first[[7, 20, 33]], 1, axis=1)
+    study.add("additive", RARELY, first)
+    study.add("dawid_skene", RARELY, second)
+    study.decide()
+    needs = study.table("needs_label")
+    assert set(needs["item"][:3]) == {study.data.items[at] for at in (7, 20, 33)}
+    assert needs["uncertain"].tolist() == [True] * 3 + [False] * 35
+
+
 @pytest.mark.parametrize("fault", [{"converged": False}, {"switching": True}])
 def test_a_faulty_fit_gets_no_weight_however_well_it_predicts(study, fault):
     study.add("additive", MOSTLY + 1, **fault)
@@ -69,7 +94,10 @@ def test_a_faulty_fit_gets_no_weight_however_well_it_predicts(study, fault):
     assert table["converged"].tolist() == [True, False, True]
     items = study.table("items")
     assert set(items.pop("model")) == {"dawid_skene"}
-    assert items.equals(study.table("dawid_skene/items"))
+    own = study.table("dawid_skene/items")
+    assert items.drop(columns="value_of_label").equals(
+        own[list(items)].drop(columns="value_of_label")
+    )
 
 
 def test_without_a_converged_fit_all_are_used_and_everything_is_flagged(study, caplog):

@@ -82,5 +82,5 @@ def test_only_known_labels_let_all_chains_call_the_annotators_wrong():
 
 
 def test_binary_irt_refuses_three_classes():
-    with pytest.raises(InputError, match="needs two classes, and there are 3"):
+    with pytest.raises(InputError, match="needs two classes, and the labels have 3"):
         job.fit(awkward_labels(3), LABEL_MODELS["binary_irt"], SHORT)

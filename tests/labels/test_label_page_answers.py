@@ -102,8 +102,10 @@ def test_annotators_differ_only_if_their_intervals_say_so(
 
 
 def test_a_flagged_annotator_reaches_the_headline(tmp_path):
-    answer = with_accuracies(tmp_path, [0, 1, 1], at_or_below_chance=[True, False, False])
-    assert answer.headline.endswith("but 1 of 3 may be no better than chance.")
+    answer = with_accuracies(
+        tmp_path, [0, 1, 1], guesses=[True, False, False], inverts=[False, True, False]
+    )
+    assert answer.headline.endswith("Of 3, 1 may be guessing and 1 swaps classes.")
     assert answer.tone == "caution"
 
 

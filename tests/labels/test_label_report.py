@@ -5,13 +5,12 @@ import pandas as pd
 import pytest
 from decide_study import Study, random_data
 from matplotlib.text import Text
-from page_study import made_up, read_result
+from page_study import read_result
 
 from mtirt.io.tables import flagged, write_rounded
 from mtirt.labels.fit.posterior import LabelPosterior
 from mtirt.labels.model import LABEL_MODELS
-from mtirt.labels.predict.votes import vote_check_table
-from mtirt.labels.report import figures
+from mtirt.labels.predict.votes import replicate_sampled, vote_check_table
 from mtirt.labels.report.figures import select_annotators
 from mtirt.pipeline import label_jobs as jobs
 from mtirt.pipeline.figures import LABEL_FIGURES
@@ -32,7 +31,9 @@ def test_figures_show_the_tables_and_their_flags(tmp_path):
     )
     tables = {
         "confusion": pd.DataFrame({"mean": confusion.ravel()}, cells).reset_index()[::-1],
-        "vote_check": vote_check_table(data, posterior, seed=1),
+        "vote_check": vote_check_table(
+            data, replicate_sampled(data, posterior, np.random.default_rng(1))
+        ),
     }
     for name, table in tables.items():
         write_rounded(flagged(table, False, True), tmp_path / "dawid_skene" / f"{name}.csv")
@@ -54,18 +55,6 @@ def test_figures_show_the_tables_and_their_flags(tmp_path):
     assert [axes.get_title("left") for axes in by_class] == ["007", "NA", "<b>|", "$x^$"]
     without_votes = (data.votes[:-1] == 0).sum(axis=0)
     assert [axes.patches[0].get_height() for axes in by_class] == without_votes.tolist()
-
-
-def test_the_votes_are_drawn_for_the_leading_model_even_if_another_is_heavier(
-    tmp_path, monkeypatch
-):
-    elpd = {"dawid_skene": -9.0, "dawid_skene_pooled": [-1.0] * 4 + [-9.0] * 16}
-    result = made_up(tmp_path, elpd=elpd | {"additive": [-9.0] * 4 + [-1.0] * 16})
-    assert next(iter(result.decision.weights)) == "dawid_skene_pooled"
-    drawn = []
-    monkeypatch.setattr(figures, "votes_figure", lambda checks, data: drawn.extend(checks))
-    LABEL_FIGURES["votes"](Files(tmp_path, result.files.paths))
-    assert drawn == ["additive", "dawid_skene"]
 
 
 def test_of_many_annotators_the_busiest_and_the_surest_extremes_are_shown():
@@ -94,11 +83,11 @@ def test_summary_states_the_result_and_its_faults(tmp_path, converged):
     page = study.do(jobs.explain_labels)[0].read_text(encoding="utf-8")
     for expected in (
         "These data are simulated",
-        "The result is from additive" if converged else "additive 50%, dawid_skene 50%",
+        "The result is from additive" if converged else "additive 73%, dawid_skene 27%",
         "inferred: 39. Of these, 10 have",
         "; `needs_label.csv` ranks",
         r"| \<b\>\| | 10 | 7.0 |",
-        f"| dawid_skene (did not converge) | -39.0 (0.0) | 0 | {0 if converged else 0.5:.2f} |",
+        f"| dawid_skene (did not converge) | -39.0 (0.0) | 0 | {0 if converged else 0.27:.2f} |",
         "| majority_vote | – | – | – |",
         "which class is which in dawid_skene",
         "recommended result: 3.",

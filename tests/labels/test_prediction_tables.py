@@ -12,7 +12,7 @@ from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.model import LABEL_MODELS
 from mtirt.labels.predict.annotators import annotator_tables
 from mtirt.labels.predict.items import coefficient_table
-from mtirt.labels.predict.votes import majority_vote, vote_check_table
+from mtirt.labels.predict.votes import majority_vote, replicate_sampled, vote_check_table
 from mtirt.pipeline import label_jobs as jobs
 from mtirt.sampling.draws import FORMAT_VERSION
 
@@ -29,7 +29,11 @@ ODD = LabelData(
 )
 
 
-@pytest.mark.parametrize("name", LABEL_MODELS)
+def vote_check(data, posterior):
+    return vote_check_table(data, replicate_sampled(data, posterior, np.random.default_rng(1)))
+
+
+@pytest.mark.parametrize("name", [name for name, m in LABEL_MODELS.items() if not m.is_fast(False)])
 def test_the_job_keeps_odd_names_and_flags_every_table(name, tmp_path):
     posterior = study(name, 2, 1, 1, 1, annotators=2, draws=30)[1]
     dimensions = {
@@ -80,6 +84,10 @@ def test_confusions_are_averaged_over_the_studys_items(name, classes):
     correct = np.einsum("jkk->jk", expected)
     np.testing.assert_allclose(annotators["accuracy"], correct @ truth.prevalence, atol=0.003)
     np.testing.assert_allclose(annotators["balanced_accuracy"], correct.mean(axis=1), atol=0.003)
+    last, rest = data.classes[-1], truth.prevalence[:-1] / truth.prevalence[:-1].sum()
+    np.testing.assert_allclose(annotators[f"sensitivity_{last}"], correct[:, -1], atol=0.003)
+    specificity = 1 - expected[:, :-1, -1] @ rest
+    np.testing.assert_allclose(annotators[f"specificity_{last}"], specificity, atol=0.003)
 
 
 def test_additive_coefficients_are_given_by_class_and_sum_to_zero():
@@ -94,13 +102,13 @@ def test_additive_coefficients_are_given_by_class_and_sum_to_zero():
 def test_the_vote_check_passes_the_true_model_and_fails_one_without_difficulty():
     data, posterior = study("additive", 2, 2.5, 600, 10, draws=50, blur=0.02)
     plain = replace(posterior, model=LABEL_MODELS["dawid_skene"], sd_difficulty=None)
-    right, wrong = (vote_check_table(data, draws, seed=1) for draws in (posterior, plain))
+    right, wrong = (vote_check(data, draws) for draws in (posterior, plain))
     assert right["observed"].between(right["low"], right["high"]).mean() > 0.8
     assert wrong["observed"].between(wrong["low"], wrong["high"]).mean() < 0.5
 
 
 def test_observed_votes_fall_in_the_right_bins():
-    table = vote_check_table(ODD, study("dawid_skene", 2, 1, 1, 1, 2)[1], seed=1)
+    table = vote_check(ODD, study("dawid_skene", 2, 1, 1, 1, 2)[1])
     seen = table[table["observed"] > 0]
     assert seen[["class", "bin"]].to_numpy().tolist() == [
         *(["", share] for share in ("(0.4, 0.6]", "(0.6, 0.8]")),

@@ -46,33 +46,32 @@ def test_a_setting_shows_only_when_it_is_set(write, plain, settings, phrase):
     assert phrase not in plain
 
 
-def test_the_weights_are_those_after_the_hedge(write):
-    # Stacking gives each a half, and the hedge gives dawid_skene half of the rest.
+def test_the_weights_and_the_calibration_are_stated(write):
     text = write(models=["additive"])
     assert "12 labels of 4 items by 3 annotators, in 3 classes" in text
-    assert "averaged with those from stacking only the models without item difficulty" in text
-    assert "0.750 for dawid_skene and 0.250 for additive" in text
+    assert "0.500 for additive and 0.500 for dawid_skene" in text
+    assert "To allow for shared errors" in text
 
 
-def test_without_difficulty_there_is_no_hedge_and_no_use_for_predictors(write):
+def test_without_difficulty_there_is_no_use_for_predictors(write):
     text = write(models=["dawid_skene_pooled"], data=PREDICTORS)
-    assert "stacking" in text
+    assert "were weighted" in text
     assert "difficulty" not in text
     assert "predictor" not in text
 
 
-def test_one_model_is_neither_compared_nor_stacked(write):
+def test_one_model_is_neither_compared_nor_weighted(write):
     text = write(models=["dawid_skene"])
-    assert text.endswith("\n\nEach item was given its most probable class under dawid_skene.")
+    assert "\n\nThe class probabilities were those of dawid_skene." in text
     assert "pooled" not in text
 
 
-def test_switched_chains_are_named_and_the_fit_is_not_stacked(write):
+def test_switched_chains_are_named_and_the_fit_gets_no_weight(write):
     switched = {"converged": False, "label_switching": True, "chains_used": [0, 1, 3]}
     text = write(models=["additive"], fits={"additive": switched})
     assert "had the classes switched; only 3 of the 4 chains were kept" in text
     assert "Only dawid_skene converged" in text
-    assert "stacking" not in text
+    assert "were weighted" not in text
 
 
 def test_labels_from_failed_fits_are_called_unreliable(write):

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from labels.crowds import crowd
+from labels.crowds import fitted as fitted_fast
 from mtirt.config.settings import Sampler
 from mtirt.labels.data.ingest import check_labels
 from mtirt.labels.data.simulate import simulate_design, simulate_labels
@@ -18,6 +20,7 @@ from mtirt.labels.settings import LabelsFile
 pytestmark = pytest.mark.long
 
 TWO_CHAINS = Sampler(chains=2, warmup=300, draws=600)
+SAMPLED = {name: model for name, model in LABEL_MODELS.items() if not model.is_fast(False)}
 
 
 def fitted(data, name, sampler=TWO_CHAINS, threads=2):
@@ -59,7 +62,7 @@ def recovery(name, seed):
     }
 
 
-@pytest.mark.parametrize("name", LABEL_MODELS)
+@pytest.mark.parametrize("name", SAMPLED)
 def test_each_model_recovers_its_own_simulated_parameters(name):
     with ProcessPoolExecutor(2) as pool:
         runs = list(pool.map(recovery, [name] * 4, range(1, 5)))
@@ -121,7 +124,7 @@ def test_dawid_skene_reproduces_raters_anaesthesia_values(shared_data):
 
 def test_a_difficulty_model_beats_dawid_skene_on_caries(shared_data):
     data, elpd, gains = public(shared_data, "caries"), {}, []
-    for name, model in LABEL_MODELS.items():
+    for name, model in SAMPLED.items():
         posterior, diagnostics = fitted(data, name, Sampler())
         elpd[name] = predict_items(data, posterior, 1).elpd
         gain = elpd[name] - elpd["dawid_skene"]
@@ -129,6 +132,26 @@ def test_a_difficulty_model_beats_dawid_skene_on_caries(shared_data):
         print(
             f"\n{name}: elpd {gain.sum():+.1f} (SE {se:.1f}), converged {diagnostics['converged']}"
         )
-        if model.has_difficulty and diagnostics["converged"]:
+        assert diagnostics["converged"]
+        if model.has_difficulty:
             gains.append(gain.sum() / se)
     assert max(gains) > 2
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "design"),
+    [
+        ("ability", "plain", {"annotators": 30}),
+        ("ability", "plain", {"annotators": 500, "classes": 4}),
+        ("ordinal", "ordered", {"annotators": 60, "classes": 5}),
+        ("subtypes", "plain", {"annotators": 60, "classes": 3}),
+    ],
+)
+def test_the_fast_fits_intervals_cover_the_annotators_accuracies(name, kind, design, tmp_path):
+    hits = []
+    for seed in range(10):
+        data, _, accuracy = crowd(kind, seed, **design)
+        found = fitted_fast(data, name, tmp_path)[0]["annotators"]
+        hits.extend((found["accuracy_low"] < accuracy) & (accuracy < found["accuracy_high"]))
+    print(f"\n{name}, {design} (simulated): coverage {np.mean(hits):.3f}")
+    assert np.mean(hits) > 0.88

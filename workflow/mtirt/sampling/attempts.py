@@ -52,7 +52,8 @@ def sample_and_judge(
 ) -> Fit:
     """`problem` is given the failed run, if any. `judged` names the draws, and may drop chains.
 
-    After the retry, sound chains are extended up to `extensions` times, if that could suffice.
+    With `extensions`, a retry that only diverged is repeated with smaller steps, and sound chains
+    are extended up to that many times, if that could suffice.
     `first` replaces the first attempt.
     """
     settings, attempts, evaluations, seconds = sampler, 1, 0, 0.0
@@ -72,6 +73,12 @@ def sample_and_judge(
             evaluations, seconds, again = run.gradient_evaluations, run.seconds, problem(run)
             del run
             run = run_nuts(executable, again, settings, wanted, threads, label)
+        draws, convergence = judged(run)
+    if extensions and convergence.divergences and len(convergence.faults) == 1:
+        progress.info("%s: %s. Trying smaller steps.", label, convergence.faults[0])
+        settings = replace(settings, adapt_delta=longer(settings, None).adapt_delta)
+        evaluations, seconds = evaluations + run.gradient_evaluations, seconds + run.seconds
+        run, attempts = run_nuts(executable, problem(run), settings, wanted, threads, label), 3
         draws, convergence = judged(run)
     for left in range(extensions, 0, -1):
         if not _extending_could_suffice(convergence, left * _THIN * sampler.draws / settings.draws):

@@ -220,14 +220,19 @@ def _climb(
     return tally, step, float(change)
 
 
+def find_optima(
+    data: LabelData, model: LabelModel, priors: LabelPriors, rng: np.random.Generator
+) -> list[tuple[Tally, int, float]]:
+    fold = rng.permutation(len(data.items))[:, None] % STARTS
+    held_out = range(STARTS) if model.subtypes > 1 else [-1]
+    return [_climb(data, model, priors, 1.0 * (fold != part), rng) for part in held_out]
+
+
 def fit_fast(
     data: LabelData, model: LabelModel, sampler: Sampler, priors: LabelPriors, label: str
 ) -> Fit:
     began, rng = time.process_time(), np.random.default_rng(sampler.seed)
-    fold = rng.permutation(len(data.items))[:, None] % STARTS
-    held_out = range(STARTS) if model.subtypes > 1 else [-1]
-    climbs = [_climb(data, model, priors, 1.0 * (fold != part), rng) for part in held_out]
-    tallies, steps, changes = zip(*climbs, strict=True)
+    tallies, steps, changes = zip(*find_optima(data, model, priors, rng), strict=True)
     draws = _draws(tallies, min(sampler.draws, _MOST_DRAWS), rng)
     _, switched = agreeing_chains(draws["confusion"].to_numpy(), data)
     faults = ["classes that are switched"] * switched
