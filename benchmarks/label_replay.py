@@ -66,9 +66,8 @@ def accuracy_and_list(
     weights = recommend(
         elpd, by_model, {name: {"converged": True} for name in found}, False
     ).weights
-    chances = calibrate(
-        so_far, sum(w * by_model[name] for name, w in weights.items())
-    ).probabilities
+    mixed = np.average([by_model[name] for name in weights], 0, list(weights.values()))
+    chances = calibrate(so_far, mixed).probabilities
     items = pd.DataFrame({"value_of_label": value_of_label(so_far, chances)})
     items = items.reindex(columns=["value_of_label", "item", "label", "n_labels", "difficulty"])
     listed = rank_for_labelling(items, chances.max(axis=1)).index.to_numpy()

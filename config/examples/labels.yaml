@@ -18,10 +18,11 @@ studies:
     # The classes in order; any other label is then an error. And the codes for no answer.
     # classes: [cat, dog, emu]
     # missing: [skip]
+    # exclude: {annotators: [w17], items: ["practice*"]}
 
     # gold: data/truth.csv          # item and class; only scores the results
     # known: data/known.csv         # item and class; informs the fit
     # predictors: data/items.csv    # item, and columns that may explain its difficulty
 
     # models: [dawid_skene_pooled, additive]
-    # sampler: {warmup: 1000, draws: 2000}
+    # sampler: {method: laplace}    # the fast fit

@@ -141,11 +141,11 @@ def test_nothing_is_inferred_if_every_label_is_known(tmp_path):
 
 
 def test_the_recommendation_names_a_model_or_a_mixture(tmp_path):
-    single = model_answer(made_up(tmp_path / "one", elpd={POOLED: -1.0, "additive": -2.0}))
+    single = model_answer(made_up(tmp_path / "one", elpd={POOLED: -1.0, "additive": -9.0}))
     assert single.headline == f"The recommended model is {POOLED}."
     mixture = model_answer(made_up(tmp_path / "two", elpd={POOLED: -2.0, "additive": -1.0}))
     assert mixture.headline == "A mixture of 2 models is recommended."
-    assert "additive 50%" in said(mixture)
+    assert "additive 73%" in said(mixture)
     assert "No gold label had a part" in said(mixture)
 
 

@@ -10,6 +10,7 @@ from mtirt.config.settings import Sampler
 from mtirt.io.provenance import leave_receipt, note_progress, open_run
 from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.decide import recommend as recommend_labels
+from mtirt.labels.model import applicable_models
 from mtirt.labels.report import methods as label_methods
 from mtirt.labels.report.result import LabelResult
 from mtirt.pipeline.settings import resolve_settings
@@ -84,13 +85,14 @@ def label_study(folder, fits=None, data=None, **config):
     fields |= {"item": np.repeat(range(4), 3), "annotator": [0, 1, 2] * 4, "label": [0, 1, 2] * 4}
     labels = LabelData(**fields | (data or {}))
     labels.write(folder / "data/labels.csv", folder / "data/label_codebook.json")
-    models = [m for m in study["models"] if m != "binary_irt" or len(labels.classes) == 2]
+    models = applicable_models(study["models"], len(labels.classes))
     recorded = _write_fits(folder, study, models, fits)
     ranked = sorted(models, key=lambda model: not recorded[model]["converged"])
     table = _comparison({model: recorded[model]["converged"] for model in ranked})
     table.to_csv(folder / "comparison.csv", index=False)
     elpd = pd.DataFrame(50 * np.eye(len(models)) - 51, columns=models)
-    recommend_labels(elpd, recorded, False).write(folder / "recommendation.json")
+    even = dict.fromkeys(models, np.ones((1, 1)))
+    recommend_labels(elpd, even, recorded, False).write(folder / "recommendation.json")
     return study
 
 

@@ -12,7 +12,7 @@ def test_names_are_told_from_codes(name):
 
 def test_only_personal_ids_are_replaced_also_in_the_names_of_files():
     ids = ["3", "Will", "a@example.org"]
-    aliases = aliases_of(personal_ids(ids, ["Name"]), ids, "person")
+    aliases = aliases_of(personal_ids(ids, ["Name"]), ids, "person", [])
     texts = ["3", "Will it do? Item '3', 'Will'", "Will.csv, a@example.org_task.csv"]
     page = with_aliases(Page("s", "", [Notice(text) for text in texts], [], []), aliases)
     assert [flag.text for flag in page.flags] == [

@@ -49,7 +49,7 @@ def test_a_setting_shows_only_when_it_is_set(write, plain, settings, phrase):
 def test_the_weights_and_the_calibration_are_stated(write):
     text = write(models=["additive"])
     assert "12 labels of 4 items by 3 annotators, in 3 classes" in text
-    assert "0.500 for additive and 0.500 for dawid_skene" in text
+    assert "0.500 for dawid_skene and 0.500 for additive" in text
     assert "To allow for shared errors" in text
 
 

@@ -6,5 +6,5 @@ CHANGELOG.md. Users' earlier results are then kept, and made anew.
 
 RATING_MODELS = 2  # their likelihood, priors and sampler
 LABEL_MODELS = 2
-OUTPUTS = 3  # all other numbers and columns. A fit is kept if its tidy data come out the same
-REPORTS = 2  # the pages, printed tables and figures
+OUTPUTS = 4  # all other numbers and columns. A fit is kept if its tidy data come out the same
+REPORTS = 3  # the pages, printed tables and figures

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
+from mtirt.core.names import Names
 from mtirt.io.exporters import snake_case
 
 _FACTS = (
@@ -81,9 +82,19 @@ def personal_ids(ids: Collection[str], headers: Iterable[str] = ()) -> set[str]:
     return {text for text in ids if "@" in text and _ADDRESS.search(text)}
 
 
-def aliases_of(personal: Collection[str], used: Iterable[str], noun: str) -> dict[str, str]:
-    """Number those of the study in its order, and give the others one name."""
+def aliases_of(
+    personal: Collection[str], used: Iterable[str], noun: str, excluded: Iterable[str]
+) -> dict[str, str]:
+    """Number those of the study in its order, and give the others one name.
+
+    The report shows the config, where the `excluded` may be spelt otherwise than in the data.
+    """
     numbers = {text: f"{noun} {number}" for number, text in enumerate(used, start=1)}
+    names = Names(personal)
+    personal = {
+        *personal,
+        *(text for text in excluded if _WORD.search(text) and names.select(text)),
+    }
     return {text: numbers.get(text, f"some {noun} left out") for text in sorted(personal)}
 
 

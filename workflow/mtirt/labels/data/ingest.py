@@ -71,7 +71,9 @@ def check_labels(source: LabelsFile) -> tuple[LabelData, list[str]]:
     _note_repeats(cells, labels, findings)
     predictors = read_predictors(source, items, findings, excluded["items"])
     personal = personal_ids(gathered.ids["annotator"], [source.columns.get("annotator", "")])
-    if aliases := aliases_of(personal, annotators, "annotator"):
+    if aliases := aliases_of(
+        personal, annotators, "annotator", source.exclude.get("annotators", [])
+    ):
         findings.cautions.append(personal_caution("annotator", "annotators.csv"))
     data = LabelData(
         items,

@@ -140,7 +140,9 @@ class Tally:
     def states(self) -> Floats:
         """The Dirichlet posterior's counts of items in each state."""
         own = self.data.is_informative @ self.membership
-        return own + (_SUBTYPE_COUNT if self.model.subtypes > 1 else self.priors.prevalence)
+        return own + (
+            _SUBTYPE_COUNT if len(own) > len(self.data.classes) else self.priors.prevalence
+        )
 
     def next_membership(self) -> Floats:
         """Held-out items get one too."""

@@ -51,7 +51,7 @@ def annotator_tables(
             "balanced_accuracy": correct.mean(axis=1),
         }
         said = np.einsum("jkcd,kd->jcd", confusion, draws.prevalence)
-        false = (said - correct * draws.prevalence) / (1 - draws.prevalence)
+        false = (said - correct * draws.prevalence) / (1 - draws.prevalence).clip(1e-7)
         # With two classes, the first's rates are the second's, exchanged.
         for k in range(size == 2, size):
             own[f"sensitivity_{data.classes[k]}"] = correct[:, k]

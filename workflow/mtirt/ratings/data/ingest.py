@@ -116,7 +116,9 @@ def read_sources(source: RatingsFile, downloads: Path | None = None) -> Reading:
     findings.cautions += alike_item_cautions(kept)
     ratings = ratings.astype(dict.fromkeys(IDS, str)).reset_index(drop=True)
     personal = personal_ids(everyone, gathered.person_headers)
-    if aliases := aliases_of(personal, ratings["person"].unique(), "person"):
+    if aliases := aliases_of(
+        personal, ratings["person"].unique(), "person", excluded.get("persons", [])
+    ):
         findings.cautions.append(personal_caution("person", "persons.csv"))
     dataset = Dataset(ratings, codebook, gathered.simulated, groups, aliases, covariates)
     return Reading(dataset, findings.all_cautions())
