@@ -89,8 +89,8 @@ def _reason(weights: dict[str, float], apart: list[str], anchor: str) -> str:
     )
     if apart:
         text += (
-            f" Set aside, for dividing the items among the classes otherwise than {anchor}, the "
-            f"best predictor without continuous item terms: {', '.join(apart)}."
+            f" No weight goes to {', '.join(apart)}, whose shares of the classes differ from those "
+            f"of {anchor}, the yardstick."
         )
     return text
 
