@@ -26,7 +26,7 @@ from mtirt.labels.data.item_files import check_gold
 from mtirt.labels.decide import recommend
 from mtirt.labels.fit.variational import find_optima
 from mtirt.labels.gold import item_scores
-from mtirt.labels.model import LABEL_MODELS
+from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.labels.predict.left_out import predict_fast
 from mtirt.labels.relabel import rank_for_labelling, value_of_label
 from mtirt.labels.settings import LabelPriors, LabelsFile
@@ -63,6 +63,7 @@ def accuracy_and_list(
     found = {name: predict_fast([each[0] for each in own]) for name, own in optima.items()}
     elpd = pd.DataFrame({name: own.elpd for name, own in found.items()})
     by_model = {name: own.probabilities for name, own in found.items()}
+    by_model[MAJORITY_VOTE] = so_far.votes.astype(float)
     weights = recommend(
         elpd, by_model, {name: {"converged": True} for name in found}, False
     ).weights

@@ -140,3 +140,27 @@ def test_exclusions_must_name_something_and_leave_something(exclude, message):
     )
     with pytest.raises(mtirt.InputError, match=message):
         mtirt.fit_labels(frame, exclude=exclude)
+
+
+def rare_class(seed, n_items, sensitivity, specificity, prevalence, n_annotators):
+    rng = np.random.default_rng(seed)
+    truth = rng.random(n_items) < prevalence
+    label = (
+        rng.random((n_items, n_annotators)) < np.where(truth, sensitivity, 1 - specificity)[:, None]
+    )
+    names = (list(map(str, range(size))) for size in (n_items, n_annotators, 2))
+    return LabelData(*names, *np.indices(label.shape).reshape(2, -1), label.ravel()), truth
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_that_the_labels_hardly_identify_stays_rare(seed, tmp_path):
+    data, truth = rare_class(seed, 300, 0.6, 0.95, 0.05, 3)
+    decision, _ = decided(data, tmp_path)
+    assert (chances(decision.items).argmax(axis=1) == truth).mean() > 0.93
+    rates = decision.annotators[["sensitivity_1", "specificity_1"]].mean()
+    assert rates.diff().iloc[1] > 0.2
+
+
+def test_calibration_keeps_a_rare_class_rare(tmp_path):
+    data, truth = rare_class(1, 2000, 0.9, 0.9, 0.01, 5)
+    assert decided(data, tmp_path)[0].items["p_1"].sum() == pytest.approx(truth.sum(), rel=0.4)

@@ -91,7 +91,7 @@ def label_study(folder, fits=None, data=None, **config):
     table = _comparison({model: recorded[model]["converged"] for model in ranked})
     table.to_csv(folder / "comparison.csv", index=False)
     elpd = pd.DataFrame(50 * np.eye(len(models)) - 51, columns=models)
-    even = dict.fromkeys(models, np.ones((1, 1)))
+    even = dict.fromkeys([*models, "majority_vote"], np.ones((1, 1)))
     recommend_labels(elpd, even, recorded, False).write(folder / "recommendation.json")
     return study
 

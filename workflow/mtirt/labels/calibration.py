@@ -41,8 +41,12 @@ def calibrate(data: LabelData, unaided: Floats) -> Calibrated:
     # Spearman and Brown: the part of the variance of the labels' mean that more would not remove.
     counted = n_labels.clip(1, MOST_COUNTED)
     shared = counted * correlation / (1 + (counted - 1) * correlation)
-    shared = np.where(n_labels > 0, shared.clip(LEAST_SHARED, MOST_SHARED), 0)[:, None]
-    log_mixed = np.log(((1 - shared) * unaided + shared * _as_one(data, confusion)).clip(_TINY))
+    # The least share leaves the classes' totals as they are. Beyond it no class is favoured, since
+    # a crowd that is seen to err as one has distorted the prevalence too.
+    more = (shared.clip(LEAST_SHARED, MOST_SHARED) - LEAST_SHARED)[:, None]
+    mixed = (1 - LEAST_SHARED - more) * unaided + more * _as_one(data, confusion, np.ones(1))
+    mixed += LEAST_SHARED * _as_one(data, confusion, classes.mean(axis=0).clip(_TINY))
+    log_mixed = np.log(np.where(n_labels[:, None] > 0, mixed, unaided).clip(_TINY))
     telling = known & (n_labels > 0)
     power = _best_power(log_mixed[telling], certain[telling]) if telling.any() else 1.0
     # An item without labels keeps the classes' prevalence.
@@ -71,14 +75,12 @@ def error_correlation(data: LabelData, classes: Floats, confusion: Floats) -> fl
     return max(0.0, float(products / squares)) if squares else 0.0
 
 
-def _as_one(data: LabelData, confusion: Floats) -> Floats:
-    """Average what each label says alone, weighted by how much its annotator's labels tell.
-
-    No class is favoured: a crowd that errs as one has distorted the prevalence too.
-    """
+def _as_one(data: LabelData, confusion: Floats, prevalence: Floats) -> Floats:
+    """Average what each label says alone, weighted by how much its annotator's labels tell."""
     size = len(data.classes)
     skill = (confusion.max(axis=1).sum(axis=1) - 1) / (size - 1)
-    alone = confusion / confusion.sum(axis=1, keepdims=True)
+    alone = confusion * prevalence[:, None]
+    alone /= alone.sum(axis=1, keepdims=True)
     total = data.incidence @ (skill[:, None, None] * alone).mT.reshape(-1, size) + _TINY
     return total / total.sum(axis=1, keepdims=True)
 

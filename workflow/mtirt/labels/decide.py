@@ -13,10 +13,13 @@ from mtirt.labels.data.dataset import LabelData
 from mtirt.labels.model import LABEL_MODELS, MAJORITY_VOTE
 from mtirt.labels.predict.items import item_table
 from mtirt.labels.relabel import value_of_label
-from mtirt.sampling.psis import se_of_sum
+from mtirt.sampling.psis import STANDARD_ERRORS, se_of_sum
 
 STACKED = "stacked"
 SMALLEST_WEIGHT = 0.01
+# One makes an annotator's rates equal in all classes. The other's fast fit draws annotators too
+# close together, as it does not see that one who is good in a class tends to be good in all.
+_TOO_TIED = ("ability", "dawid_skene_pooled")
 _HOPELESS = -1e9  # the score of a model that failed to predict an item
 TIE = 1e-9  # tables hold ten digits
 
@@ -24,7 +27,7 @@ TIE = 1e-9  # tables hold ten digits
 @dataclass(frozen=True)
 class LabelRecommendation(AsJson):
     model: str  # one model's name, or STACKED
-    leading: str  # the heaviest; it describes the annotators
+    leading: str  # the heaviest that can describe the annotators
     weights: dict[str, float]
     not_converged: list[str]
     label_switching: list[str]
@@ -47,7 +50,7 @@ def recommend(
     diagnostics: dict[str, dict],
     simulated: bool,
 ) -> LabelRecommendation:
-    """`elpd` has one row an item and one column a model; `probabilities` have the same items.
+    """`elpd` has one row an item and one column a model. `probabilities` has the vote's too.
 
     Labels show how well a model predicts labels, and not where it draws the line between classes.
     Continuous item terms can move that line at no cost, and a model that lacks subtypes moves it
@@ -59,13 +62,23 @@ def recommend(
     candidates = converged or list(elpd)
     score = elpd.loc[np.isfinite(elpd).any(axis=1), candidates].mean().fillna(0).clip(_HOPELESS)
     anchors = [model for model in candidates if not LABEL_MODELS[model].has_difficulty]
-    anchor = str(score[anchors or candidates].idxmax())
     shares = {model: probabilities[model].mean(axis=0) for model in candidates}
+    best = score[anchors or candidates].idxmax()
+    gaps = elpd[anchors or candidates].rsub(elpd[best], axis=0)
+    # With a rare class, very different shares can predict alike. Then the vote's are the guide.
+    level = [
+        m
+        for m in gaps
+        if m == best or gaps[m].sum() <= STANDARD_ERRORS * se_of_sum(gaps[m]) < np.inf
+    ]
+    voted = choices(probabilities[MAJORITY_VOTE]).mean(axis=0)
+    anchor = min(level, key=lambda model: (abs(shares[model] - voted).sum(), -score[model]))
     apart = [m for m in candidates if abs(shares[m] - shares[anchor]).max() > len(elpd) ** -0.5]
     likelihood = np.exp(score.drop(apart) - score.drop(apart).max())
     kept = likelihood[likelihood >= SMALLEST_WEIGHT * likelihood.sum()]
     weights = (kept / kept.sum()).sort_values(ascending=False, kind="stable").to_dict()
-    leading = next(iter(weights))
+    telling = [m for m in weights if "method" not in diagnostics[m] or m not in _TOO_TIED]
+    leading = next(iter(telling or weights))
     reason = _reason(weights, apart, anchor)
     return LabelRecommendation(
         model=leading if len(weights) == 1 else STACKED,

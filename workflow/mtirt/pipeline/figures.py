@@ -76,7 +76,7 @@ def _confusion(files: Files) -> Figure:
 def _votes(files: Files) -> Figure:
     advice = files.label_recommendation()
     # The leading model comes first, since the report's words on the votes are about it.
-    other = next((m for m in advice.weights if m != DAWID_SKENE), DAWID_SKENE)
+    other = next((m for m in (advice.leading, *advice.weights) if m != DAWID_SKENE), DAWID_SKENE)
     checks = {
         model: table.assign(converged=is_converged(files.diagnostics(model)))
         for model, table in files.tables((other, DAWID_SKENE), "vote_check.csv").items()

@@ -21,7 +21,7 @@ from scipy.special import gammaln, softmax
 from mtirt.config.settings import FAST_METHOD, Sampler
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.log import progress
-from mtirt.labels.data.dataset import LabelData
+from mtirt.labels.data.dataset import LabelData, positions
 from mtirt.labels.fit.posterior import agreeing_chains
 from mtirt.labels.model import LABEL_MODELS, LabelModel
 from mtirt.labels.settings import LabelPriors
@@ -94,7 +94,7 @@ class Tally:
             case "even":
                 intercept = even
             case "near":
-                intercept = _near_misses(seen)
+                intercept = _near_misses(seen, positions(self.data.all_classes, self.data.classes))
             case "typical":
                 intercept = shares(seen * (1 - right) + even)
         slope = (right - intercept) * (self.model.errors is not None)
@@ -166,9 +166,9 @@ def shares(counts: np.ndarray) -> Floats:
     return counts / counts.sum(axis=-1, keepdims=True)
 
 
-def _near_misses(seen: Floats) -> Floats:
+def _near_misses(seen: Floats, places: Indices) -> Floats:
     """Fit errors that grow rarer by one factor with each step away from the true class."""
-    steps = abs(np.subtract.outer(*[np.arange(len(seen))] * 2))
+    steps = abs(np.subtract.outer(places, places))
 
     def errors(factor: float) -> Floats:
         return shares((steps > 0) * factor**steps)

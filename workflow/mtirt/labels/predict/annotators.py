@@ -62,7 +62,9 @@ def annotator_tables(
     others = classes_from_others(data, np.log(mean), draws.prevalence.mean(axis=1))
     columns = leading_annotator_columns(data, np.hstack(rates.pop("accuracy")))
     for name, blocks in rates.items():
-        columns |= named_interval(name, np.hstack(blocks))
+        # The names of several classes' intervals could clash, as with risk and risk_low.
+        bare = size > 2 and name != "balanced_accuracy"
+        columns |= {name: np.hstack(blocks)[0]} if bare else named_interval(name, np.hstack(blocks))
     annotators = pd.DataFrame(columns | chance_columns(data, others))
     index = pd.MultiIndex.from_product(
         [data.annotators, data.classes, data.classes], names=["annotator", "true_class", "label"]

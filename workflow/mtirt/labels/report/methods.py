@@ -260,9 +260,10 @@ def _weighting(advice: LabelRecommendation, all_used: bool) -> str:
     return (
         f"The models{'' if all_used else ' that converged'} were weighted by their geometric mean "
         f"likelihood of a left-out item, and weights below {SMALLEST_WEIGHT} were dropped. A model "
-        "was set aside if its share of any class differed from that under the best model without "
-        "continuous item terms by more than one over the square root of the number of items; this "
-        f"applied to {listing(advice.set_aside) or 'none'}."
+        "was set aside if its share of any class differed from a yardstick's by more than one over "
+        "the square root of the number of items; this applied to "
+        f"{listing(advice.set_aside) or 'none'}. The yardstick was the best model without "
+        "continuous item terms or, of several within 2 SEs, the one nearest to the vote's shares."
     )
 
 

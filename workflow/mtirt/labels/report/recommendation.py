@@ -50,13 +50,13 @@ _COMPARISON_NOTE = (
     "share of items that get the recommended label."
 )
 _ACCOUNTS = {
-    STACKED: "The models' probabilities, averaged with the weights in the table.",
+    STACKED: "The models' probabilities, averaged with the weights in the table, then calibrated.",
     "dawid_skene": "Each annotator has their own confusion matrix. Items do not differ otherwise "
     "than by class.",
     "dawid_skene_pooled": "Dawid-Skene, with annotators drawn around a typical one. Each model "
     "with difficulty builds on it.",
     "ability": "Each annotator has one accuracy, and errs evenly. It suits those with few labels.",
-    "ordinal": "The classes are in order, and an error is likelier the nearer it is.",
+    "ordinal": "Errors may be likelier between classes that are listed close together.",
     "subtypes": "Each class has up to three kinds of item, on which annotators can err together.",
     "binary_irt": "An item's ease raises or lowers the chance of a right answer. Two classes only.",
     "flattening": "A hard item moves the answers toward guessing among all classes.",

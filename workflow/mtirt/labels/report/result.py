@@ -106,8 +106,8 @@ def annotators_in_brief(annotators: pd.DataFrame, model: str) -> str:
         "accuracy of a poor one who has few."
         + " One who seems to guess may be merely weak; `exclude` leaves annotators out."
         * (guess > 0)
-        + " One who inverts swaps classes reliably. The models read such labels the other way "
-        "round, so keep them." * (invert > 0)
+        + " One who inverts swaps classes reliably. Such labels carry information: recode "
+        "them, and do not drop them." * (invert > 0)
     )
 
 
