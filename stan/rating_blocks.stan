@@ -1,7 +1,6 @@
 // The blocks that ratings.stan and textbook.stan share. mtirt/ratings/model.py gives the model.
 // An absent term has no rows or no columns.
 data {
-  int<lower=1> family; // see functions/families.stan
   int<lower=0, upper=1> slopes, has_midpoint, has_stretch, has_shift, pooled;
   int<lower=1> n_persons, n_items, n_tasks, n_traits, n_thresholds, n_taus;
   int<lower=1> n_styles; // 1 in a multitask model, else one for each task
@@ -17,6 +16,10 @@ data {
   array[n_tasks + 1] int<lower=1, upper=n_taus + 1> first_tau;
   array[n_items] int<lower=1, upper=n_traits> item_trait;
   array[n_items] int<lower=-1, upper=1> item_key;
+  array[n_items] int<lower=1, upper=3> family; // see functions/families.stan
+  // With sliders: where each answer starts and ends within its category.
+  int<lower=0, upper=1> has_sliders;
+  vector<lower=0, upper=1>[has_sliders * 2 * n_ratings] cell;
   array[n_traits] int<lower=1, upper=n_tasks> trait_task;
   array[n_traits] int<lower=1, upper=n_styles> trait_style;
   vector[n_thresholds] weight;
@@ -431,11 +434,11 @@ model {
   profile("likelihood") {
     target += ratings_log_density(
         theta, gamma, gamma_scale, gamma_shift, person, answer, first_rating, first_threshold,
-        item_trait, item_key, trait_style, weight, reached, first_in_run, threads,
+        item_trait, item_key, trait_style, weight, reached, family, cell, first_in_run, threads,
         white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
         prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
         beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
-        item_member, family);
+        item_member);
   }
   // This remainder is 0, but its derivative by the target is 1.
   if (extra_force > 0) {
@@ -450,8 +453,15 @@ generated quantities {
         white, along, task_thresholds, by_trait, spread, directions, slopes, pooled, prior_beta,
         prior_alpha, first_item, first_threshold, trait_tau, item_key, weight, basis,
         beta_information, beta_score, location_by_threshold, alpha_information, alpha_score,
-        item_member, family);
-    beta = part(items, 1, n_thresholds);
+        item_member);
+    for (i in 1 : n_items) {
+      int s = first_threshold[i];
+      int steps = first_threshold[i + 1] - s;
+      vector[steps] own = family_thresholds(part(items, s, steps), family[i]);
+      for (r in 1 : steps) {
+        beta[s + r - 1] = own[r];
+      }
+    }
     alpha = part(items, n_thresholds + 1, slopes * n_items);
   }
   // Below the diagonal, row by row, for each style column's traits and gamma.

@@ -1,5 +1,4 @@
-// Every rating model in plain Stan. It fits the families that have no C++, and for the others it is
-// the oracle of the tests and the baseline of the benchmark.
+// Every rating model in plain Stan: the oracle of the tests, and the baseline of the benchmark.
 functions {
   #include functions/correlation.stan
   #include functions/effects.stan

@@ -103,7 +103,7 @@ class Items {
         const std::vector<int>& trait_tau, const std::vector<int>& item_key, const Data& weight,
         const Data& basis, const Data& beta_information, const Data& beta_score,
         const Data& location_by_threshold, const Data& alpha_information, const Data& alpha_score,
-        const Data& item_member, int family, std::ostream*)
+        const Data& item_member, std::ostream*)
       : result(weight.size() + slopes * item_key.size() + 1),
         n_traits_(trait_tau.size()),
         n_thresholds_(weight.size()),
@@ -111,7 +111,6 @@ class Items {
         tau_(tau),
         terms_(by_trait),
         traits_(in_arena<TraitItems>(n_traits_)) {
-    if (family != 1) throw std::invalid_argument("Only textbook.stan has this family.");
     const double beta_precision = pooled ? 0 : 1 / (prior_beta * prior_beta);
     const double alpha_precision = pooled ? 0 : 1 / (prior_alpha * prior_alpha);
     const double *next_basis = basis.data(), *const z = z_.value.data();

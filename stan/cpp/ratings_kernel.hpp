@@ -1,6 +1,7 @@
 // The log likelihood of a run of items and its gradient.
 #pragma once
 
+#include "families.hpp"
 #include "rating_item.hpp"
 
 namespace mtirt {
@@ -13,6 +14,8 @@ struct Ratings {
   const int *trait, *key;
   const double* weight;   // of gamma at each threshold; falls by 1 from one to the next
   const double* reached;  // how many answers lie above each threshold
+  const int* family;
+  const double* cell;  // null without sliders
 };
 
 // Values, or gradients in the same layout. `persons` runs over traits, terms, then persons.
@@ -34,8 +37,15 @@ struct RatingsKernel {
     LaneBuffer scratch((kBatch + 2) * (most + 1));
     Gathered room;
     LogLikSums sums;
+    double others = 0;
     for (int i = first_item; i < end_item; ++i) {
       const Item item = item_of(i);
+      if (data.family[i] != 1) {
+        const double* const cell = data.cell ? data.cell + 2 * (data.first_rating[i] - 1) : nullptr;
+        others += data.family[i] == 2 ? add_graded(item, moves_thresholds, cell)
+                                      : add_tree(item, moves_thresholds);
+        continue;
+      }
       if (!cannot_overflow(item)) {
         add_softmax<0, true>(item, moves_thresholds, scratch.data(), room, sums);
         continue;
@@ -48,7 +58,7 @@ struct RatingsKernel {
         }
       });
     }
-    return total(sums.logits) - sums.normalisers.value();
+    return total(sums.logits) - sums.normalisers.value() + others;
   }
 
  private:

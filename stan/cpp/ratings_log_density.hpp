@@ -40,7 +40,8 @@ stan::scalar_type_t<Persons> ratings_log_density(
     const std::vector<int>& first_rating, const std::vector<int>& first_threshold,
     const std::vector<int>& item_trait, const std::vector<int>& item_key,
     const std::vector<int>& trait_style, const Data& weight, const Data& reached,
-    const std::vector<int>& first_in_run, int threads, const ItemArguments&... item_arguments) {
+    const std::vector<int>& family, const Data& cell, const std::vector<int>& first_in_run,
+    int threads, const ItemArguments&... item_arguments) {
   using namespace mtirt;
   [[maybe_unused]] const ArenaLoan<stan::scalar_type_t<Persons>> loan{};
   Items items(item_arguments...);
@@ -85,7 +86,8 @@ stan::scalar_type_t<Persons> ratings_log_density(
   double* const beta = items.result.data();
   const RatingsKernel kernel{
       {n_items, n_persons, person.data(), answer.data(), first_rating.data(),
-       first_threshold.data(), item_trait.data(), item_key.data(), weight.data(), reached.data()},
+       first_threshold.data(), item_trait.data(), item_key.data(), weight.data(), reached.data(),
+       family.data(), cell.size() ? cell.data() : nullptr},
       {beta, has_slopes ? beta + n_thresholds : ones.data(), persons.data()},
       {by_items.data(), by_items.data() + n_thresholds, by_persons.data()},
       moves_thresholds,

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import linalg, stats
 
+from mtirt.ratings.families import PARTIAL_CREDIT
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MODELS, PARTIAL_CREDIT
+from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import PooledPriors
 from mtirt.simulation import generative
 from predict.predict_cases import log_likelihood

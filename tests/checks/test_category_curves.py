@@ -12,7 +12,8 @@ from mtirt.pipeline import rating_jobs as jobs
 from mtirt.ratings.checks.curves import category_curves
 from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.model import GRADED, MODELS
+from mtirt.ratings.families import GRADED
+from mtirt.ratings.model import MODELS
 from predict.predict_cases import random_posterior, small_dataset, write_fit
 
 STYLED = [name for name, model in MODELS.items() if model.has_style]

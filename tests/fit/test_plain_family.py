@@ -1,4 +1,4 @@
-"""The routes of a family in plain Stan, against the tuned ones on the family that has both."""
+"""The routes of an untuned family, against the tuned ones on the family that has both."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import pytest
 from stan_points import ALL_TERMS, awkward_dataset, problem_for, unwhitened_data
 
 from mtirt.ratings.decide.transfer import transfer_test
-from mtirt.ratings.model import MIDPOINT, PARTIAL_CREDIT, SHIFT, Model
+from mtirt.ratings.families import PARTIAL_CREDIT
 from mtirt.ratings.predict.predictions import predict
 from predict.predict_cases import random_posterior
 
@@ -30,8 +30,3 @@ def test_predictions_and_the_transfer_test_are_those_of_the_tuned_routes():
     for stage in (lambda p: predict(DATA, p, "auto", 1), lambda p: transfer_test(DATA, p, "auto")):
         for ours, theirs in zip(*(vars(stage(p)).values() for p in (plain, tuned)), strict=True):
             pd.testing.assert_frame_equal(ours, theirs, rtol=1e-4, atol=1e-6)
-
-
-def test_a_model_cannot_have_a_term_that_its_family_does_not_take():
-    with pytest.raises(ValueError, match="gamma_shift"):
-        Model("wrong", (MIDPOINT,), family=replace(PARTIAL_CREDIT, takes=(SHIFT,)))

@@ -17,15 +17,27 @@ from stan_points import (
     unwhitened_data,
 )
 
+from mtirt.ratings.families import GRADED
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
 from predict.predict_cases import log_likelihood
 
 PARAMETERS = ("beta", "alpha", "theta", "gamma", "gamma_scale", "gamma_shift")
 
 
-def paper_prior(v, *_):
+def unbent(beta):
+    """The priors are on a graded item's thresholds before their gaps are bent."""
+    free = np.pad(
+        np.log(np.expm1(4 * (np.diff(beta) - 0.001))).cumsum(axis=1) / 4, ((0, 0), (1, 0))
+    )
+    return free + (beta - free).mean(axis=1, keepdims=True)
+
+
+def paper_prior(v, model, _):
     """Return the free values and their log density."""
+    if model.family == GRADED:
+        tasks = [unbent(own.reshape(2, -1)) for own in np.split(v["beta"], [4])]
+        v = v | {"beta": np.concatenate(tasks, axis=None)}
     priors = {
         "beta": stats.norm(0, 3),
         "alpha": stats.lognorm(0.5, scale=np.exp(-0.125)),
@@ -75,10 +87,7 @@ def pooled_prior(v, model, keyed):
     ):
         covariance = sd["threshold"][k] ** 2 * np.eye(len(tau)) + sd["location"][k] ** 2
         beta = beta.reshape(2, -1)
-        if model.family == GRADED:  # the prior is on the thresholds before their gaps are bent
-            unbent = np.log(np.expm1(4 * (np.diff(beta) - 0.001))).cumsum(axis=1) / 4
-            unbent = np.pad(unbent, ((0, 0), (1, 0)))
-            beta = unbent + (beta - unbent).mean(axis=1, keepdims=True)
+        beta = unbent(beta) if model.family == GRADED else beta
         add(beta, stats.multivariate_normal(tau, covariance).logpdf(beta))
         if model.slopes:
             add_centred(np.log(v["alpha"][2 * k : 2 * k + 2, None]), sd["alpha"][k] ** 2)
@@ -123,11 +132,11 @@ def test_density_is_likelihood_times_prior_times_jacobian(model, priors, groups,
     rng, step = np.random.default_rng(5), 1e-7
     problem = problem_for(dataset, model, priors)
     data, prior = unwhitened_data(problem), {"paper": paper_prior, "pooled": pooled_prior}[priors]
-    constants, program = [], model.family.program
+    constants, program = [], "ratings"
     for _ in range(3):
         point = problem.start(rng)
         if model.family == GRADED:  # far out, a bent gap is too flat for finite differences
-            point = problem.centre + 0.4 * (point - problem.centre)
+            point = problem.centre + 0.2 * (point - problem.centre)
         values = natural_values(data, [point, *(point + step * np.eye(len(point)))], program)
         rows = [{name: value[n] for name, value in values.items()} for n in range(len(point) + 1)]
         free = np.array([prior(row, model, keyed)[0] for row in rows])

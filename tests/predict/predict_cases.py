@@ -12,14 +12,17 @@ import xarray as xr
 from planned_studies import write_data
 
 from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.families import GRADED
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import GRADED, MIDPOINT, MODELS, SHIFT, STRETCH
+from mtirt.ratings.model import MIDPOINT, MODELS, SHIFT, STRETCH
 from mtirt.ratings.predict.probabilities import Predictor, chunks
 from mtirt.ratings.settings import PaperPriors
 from mtirt.sampling.draws import write_posterior
 
 COMBINED = MODELS["mtGPCM_RStj"]
-ALL_MODELS = list(MODELS.values())
+ALL_MODELS = [
+    model for model in MODELS.values() if model.family.stretches
+]  # see exact_probabilities
 TASKS = [Task("NA", 1, 5, ["i1"]), Task("yes|no", 0, 1), Task("気分", -3, 3)]
 
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtirt.ratings.model import MODELS, PARTIAL_CREDIT, threshold_weights
+from mtirt.ratings.families import PARTIAL_CREDIT, threshold_weights
+from mtirt.ratings.model import MODELS
 from mtirt.ratings.predict.correction import corrected_category, shift_is_removed
 from mtirt.ratings.predict.predictions import predict
 from mtirt.ratings.predict.probabilities import Distribution

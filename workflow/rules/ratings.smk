@@ -751,6 +751,7 @@ rule check_fit:
             "checks/person_rates.csv",
             "checks/person_fit.csv",
             "checks/item_fit.csv",
+            "checks/drift.csv",
         ),
     log:
         STUDY / "logs/check_fit.log",

@@ -315,7 +315,14 @@ $defs:
           type: [number, string]
           minLength: 1
           advice: Put the answer in quotes, exactly as it is in the data file.
+      range:
+        type: array
+        minItems: 2
+        maxItems: 2
+        items: {type: number}
+        advice: Give the slider's two ends, such as [0, 100].
       bins: {type: integer}
+      family: {enum: [partial_credit, graded, tree]}
       items: {$ref: "#/$defs/names", minItems: 1}
       column: {$ref: "#/$defs/name"}
       reversed: {$ref: "#/$defs/names"}

@@ -20,7 +20,7 @@ from mtirt.core.outputs import MODEL, PLAIN_RUN, RECOMMENDATION, REPORT, SUMMARY
 from mtirt.core.text import suggest
 from mtirt.io.provenance import PROVENANCE, read_provenance
 from mtirt.io.records import Request, why_not_current
-from mtirt.io.tables import read_own_csv
+from mtirt.io.tables import read_own_csv, with_whole_answers
 from mtirt.pipeline.files import Files
 from mtirt.sampling.draws import open_posterior
 
@@ -110,8 +110,7 @@ class ResultFolder:
         return []
 
     def _read(self, name: str, advice: str = PLAIN_RUN) -> pd.DataFrame:
-        table = read_own_csv(self._file(name, advice))
-        table = table.astype({column: "Int64" for column in ("rating", "trial") if column in table})
+        table = with_whole_answers(read_own_csv(self._file(name, advice)))
         if "converged" in table and table["converged"].eq(False).any():
             warn_unreliable(
                 f"{self.path / name}: rows with converged = False come from a fit that did not "

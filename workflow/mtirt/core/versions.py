@@ -4,7 +4,7 @@ Raise one with any change to the numbers, columns or words that it covers, and s
 CHANGELOG.md. Users' earlier results are then kept, and made anew.
 """
 
-RATING_MODELS = 2  # their likelihood, priors and sampler
+RATING_MODELS = 3  # their likelihood, priors and sampler
 LABEL_MODELS = 2
 OUTPUTS = 4  # all other numbers and columns. A fit is kept if its tidy data come out the same
 REPORTS = 3  # the pages, printed tables and figures

@@ -65,6 +65,12 @@ def read_own_csv(path: Path, columns: Columns = None, rows: int | None = None) -
     return read_csv(path, usecols=columns, nrows=rows, dtype=dict.fromkeys(TEXT_COLUMNS, str))
 
 
+def with_whole_answers(table: pd.DataFrame) -> pd.DataFrame:
+    """Gaps make floats of whole numbers. Only a slider's ratings may need to stay so."""
+    names = table.columns.intersection(["rating", "trial"])
+    return table.assign(**{name: table[name].astype(float).convert_dtypes() for name in names})
+
+
 def flagged(table: pd.DataFrame, converged: bool | pd.Series, simulated: bool) -> pd.DataFrame:
     """`converged` is one flag for the table, or one for each row."""
     return table.assign(converged=converged, simulated=simulated)

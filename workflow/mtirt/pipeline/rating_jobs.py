@@ -22,7 +22,7 @@ from mtirt.pipeline.studies import (
     report_inputs,
 )
 from mtirt.ratings import outputs as has
-from mtirt.ratings.model import MODELS, programs_of
+from mtirt.ratings.model import MODELS
 from mtirt.ratings.settings import DEFAULT_FOLDS, RatingsFile, Simulation, Study
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ GROUP_TABLES = (
 )
 EFFECTS = "covariate_effects.csv"
 PREDICTIVE_CHECKS = ["checks/category_shares.csv", "checks/person_rates.csv"]
-FIT_FLAGS = ["checks/person_fit.csv", "checks/item_fit.csv"]
+FIT_FLAGS = ["checks/person_fit.csv", "checks/item_fit.csv", "checks/drift.csv"]
 
 
 def jobs_of(study: Study, folder: Path) -> list[Job]:
@@ -204,16 +204,12 @@ def read_criterion(study: Study, folder: Path) -> Job:
 
 
 def compile(study: Study, folder: Path) -> Job:
-    names = programs_of(study.models)
-
     def work(files: Files) -> None:
         from mtirt.sampling.compile import compile_programs
 
-        compile_programs(names, files[PROGRAM])
+        compile_programs(["ratings"], files[PROGRAM])
 
-    return Job(
-        "compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": " ".join(names)}, FITS
-    )
+    return Job("compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": "ratings"}, FITS)
 
 
 def _fitting(study: Study, files: Files, model: str) -> Fitting:
@@ -607,9 +603,10 @@ def check_fit(study: Study, folder: Path) -> Job:
         from mtirt.ratings.study import check_fit
 
         model, fits = files.recommendation().examined, files.fits(study.models)
-        files.write_all(outputs, check_fit(files.ratings(), model, fits, seed))
+        files.write_all(outputs, check_fit(files.ratings(), model, fits, study.remove_shift, seed))
 
-    return Job("check_fit", study, folder, work, _decided(study), outputs, {"seed": seed})
+    settings = {"seed": seed, "remove_shift": study.remove_shift}
+    return Job("check_fit", study, folder, work, _decided(study), outputs, settings)
 
 
 def check_priors(study: Study, folder: Path) -> Job:

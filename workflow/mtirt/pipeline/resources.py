@@ -35,6 +35,7 @@ _MOST_THREADS_A_CHAIN = 16
 _GRADIENTS_AN_ITERATION = 60
 _LONGER = 2  # a fit that has not converged usually goes on to this many times the draws
 _LONGEST_MINUTES = 2 * 24 * 60  # a common limit of a partition
+_SLIDER_SIZE = 21  # a slider costs about as much as this many categories
 _FAST_DRAWS = 200  # of a variational fit
 _PILOT_ITERATIONS, _PILOT_BYTES = 110, 12_000  # of a fast fit; the bytes are for each parameter
 _SLOW_NODE = 2
@@ -87,7 +88,7 @@ def gradient_seconds(size: Size, model: Model | LabelModel) -> float:
     elif model.family.tuned:
         each_rating = 25 if model.moves_thresholds else 15
     else:
-        each_rating = 300 * size.categories
+        each_rating = 80
     return 1e-9 * (each_rating * size.ratings + 60 * parameters(size, model))
 
 
@@ -212,7 +213,10 @@ def _version(*files: Path) -> tuple[tuple[int, int], ...]:
 @cache
 def _tidy_ratings(ratings: Path, codebook: Path, version: object) -> Size:
     tasks = json.loads(codebook.read_bytes())["tasks"]
-    categories = {task["name"]: task["high"] - task["low"] + 1 for task in tasks}
+    categories = {
+        task["name"]: _SLIDER_SIZE if task.get("slider") else task["high"] - task["low"] + 1
+        for task in tasks
+    }
     persons, items, count = set(), set(), 0
     with ratings.open(encoding="utf-8", newline="") as file:
         rows = csv.reader(file)

@@ -139,7 +139,7 @@ def _ratings_file(study: dict[str, Any]) -> RatingsFile:
 
 def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]:
     # Lists whose order means nothing are sorted, so that reordering them reruns nothing.
-    low, high = task.get("scale") or (1, len(task["categories"]))
+    low, high = task.get("scale") or task.get("range") or (1, len(task["categories"]))
     return {
         "name": name,
         "low": low,
@@ -149,6 +149,8 @@ def _task(name: str, task: dict[str, Any], missing: list[Any]) -> dict[str, Any]
         "missing": sorted(map(str, [*missing, *task.get("missing", [])])),
         "categories": list(map(str, task.get("categories", []))),
         "bins": task.get("bins"),
+        "slider": "range" in task,
+        "family": task.get("family", ""),
         "items": list(map(str, task.get("items", []))),
         "column": str(task["column"]) if "column" in task else None,
         "recoded": task.get("recoded", False),

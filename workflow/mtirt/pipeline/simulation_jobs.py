@@ -10,7 +10,6 @@ from mtirt.core import versions
 from mtirt.pipeline.files import Files
 from mtirt.pipeline.jobs import Job
 from mtirt.pipeline.settings import Settings
-from mtirt.ratings.model import programs_of
 
 PROGRAM = "stan/simulation.json"
 _FITTED = versions.RATING_MODELS, versions.OUTPUTS
@@ -19,9 +18,7 @@ _REPLICATIONS_IN_A_BATCH = 25
 
 
 def compile_for_simulation(settings: Settings, folder: Path) -> Job:
-    names = (
-        programs_of(settings.calibration.models) if folder.name == "calibration" else ["ratings"]
-    )
+    names = ["ratings"]
 
     def work(files: Files) -> None:
         from mtirt.sampling.compile import compile_programs

@@ -1,20 +1,25 @@
 """The rating models. Each is a family, some terms of response style, and whether tasks share them.
 
-All rest on one predictor at each threshold s of an item, which the family makes probabilities of:
+Under partial credit, the log odds at each threshold s of an item are
 
     key * alpha * theta - gamma_scale * (beta_s - gamma_shift) + w_s * gamma
+
+families.py says what the same terms do in the other families. A task may have a family of its own.
 """
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtirt.core.arrays import Floats
+from mtirt.ratings.families import FAMILIES, GRADED, PARTIAL_CREDIT, SLIDER, TREE, Family
 from mtirt.render import references
 
-_WEIGHT_OFFSETS = {"centred": 0.0, "as_printed": 0.5}
+if TYPE_CHECKING:
+    from mtirt.ratings.data.dataset import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,115 +107,23 @@ SHIFT = Term(
     "worded.",
     method="shift {thresholds} by δ",
 )
+# In a tree the same two parameters mean something plainer.
+_IN_A_TREE = {
+    MIDPOINT: replace(
+        MIDPOINT,
+        gloss="midpoint",
+        plain="Midpoint responding",
+        meaning="γ is the midpoint style. A higher value favours the middle answer.",
+    ),
+    STRETCH: replace(
+        STRETCH,
+        heading="Moderation λ",
+        gloss="moderation",
+        plain="Avoiding extremes",
+        meaning="λ is the extreme style, inverted: it divides the odds of a more extreme answer.",
+    ),
+}
 TERMS = (MIDPOINT, STRETCH, SHIFT)  # in the order of the Stan program's parameters
-
-
-def threshold_weights(n_categories: int, style_weights: str = "centred") -> Floats:
-    """Return w_s, the weight of gamma at thresholds s = 1..K-1."""
-    steps = np.arange(1, n_categories, dtype=np.float64)
-    return n_categories / 2 - steps + _WEIGHT_OFFSETS[style_weights]
-
-
-def linear_predictor(
-    level: Floats | float,
-    beta: Floats,
-    scale: Floats | None = None,
-    gamma: Floats | None = None,
-    weights: Floats | None = None,
-) -> Floats:
-    """Thresholds are on the first axis. `level` is key * alpha * theta + scale * shift."""
-    values = level - (beta if scale is None else scale * beta)
-    if gamma is not None and weights is not None:
-        values += np.multiply.outer(weights, gamma)
-    return values
-
-
-@dataclass(frozen=True, kw_only=True)
-class Family:
-    """How the predictor gives an answer. Thresholds and categories are on the first axis."""
-
-    number: int  # its branch in stan/functions/families.stan
-    # From the predictor to the categories' log probabilities, up to a constant.
-    logits: Callable[[Floats], Floats]
-    # From the counts of a task's categories to thresholds that roughly give them.
-    start: Callable[[Floats], Floats]
-    # From free numbers to thresholds, as `family_thresholds` does in Stan.
-    thresholds: Callable[[Floats], Floats] = np.asarray
-    takes: tuple[Term, ...] = TERMS
-    # Only the partial credit family has C++, derivatives by hand, and predictions from products of
-    # odds. Any other runs in plain Stan, on finite differences and in log space.
-    tuned: bool = False
-    # For the methods text. The first runs up to "the person's trait".
-    method: str
-    threshold_priors: Mapping[str, str] = field(default_factory=dict, compare=False)  # by preset
-    slope_source: references.Reference
-
-    @property
-    def program(self) -> str:
-        return "ratings" if self.tuned else "textbook"
-
-
-def _partial_credit_logits(predictor: Floats) -> Floats:
-    logits = np.empty((len(predictor) + 1, *predictor.shape[1:]), predictor.dtype)
-    logits[0] = 0
-    for index, step in enumerate(predictor):  # several times faster than np.cumsum
-        np.add(logits[index], step, out=logits[index + 1])
-    return logits
-
-
-def _partial_credit_start(counts: Floats) -> Floats:
-    return -np.diff(np.log(counts))
-
-
-PARTIAL_CREDIT = Family(
-    number=1,
-    logits=_partial_credit_logits,
-    start=_partial_credit_start,
-    tuned=True,
-    method=f"the partial credit model ({references.PCM}), in which the log odds of a category "
-    "against the one below are",
-    slope_source=references.GPCM,
-)
-
-
-def _graded_logits(predictor: Floats) -> Floats:
-    """The difference of two cumulative probabilities, as a product that stays exact far out."""
-    logits = np.zeros((len(predictor) + 1, *predictor.shape[1:]))
-    logits[1:] -= np.logaddexp(0, -predictor)
-    logits[:-1] -= np.logaddexp(0, predictor)
-    # Rounding closes a gap if the stretch is near 0.
-    gaps = np.maximum(predictor[:-1] - predictor[1:], np.finfo(np.float64).tiny)
-    logits[1:-1] += np.log(-np.expm1(-gaps))
-    return logits
-
-
-def _graded_start(counts: Floats) -> Floats:
-    below = np.cumsum(counts)[:-1]
-    return np.log(below / (counts.sum() - below))
-
-
-def _rising(free: Floats) -> Floats:
-    """A wide gap stays, a narrow one is bent above 0.001, and the mean stays."""
-    gaps = 0.001 + 0.25 * np.logaddexp(0, np.diff(free, axis=0) / 0.25)
-    rising = np.cumulative_sum(gaps, axis=0, include_initial=True)
-    return rising + (free - rising).mean(axis=0)
-
-
-GRADED = Family(
-    number=2,
-    logits=_graded_logits,
-    start=_graded_start,
-    thresholds=_rising,
-    takes=(STRETCH, SHIFT),  # gamma could put the thresholds out of order
-    method=f"the graded response model ({references.GRM}), in which the log odds of answering in a "
-    "category or above are",
-    threshold_priors={
-        "paper": "In the graded response model, the prior was restricted to rising thresholds.",
-        "pooled": "In the graded response model, an item's thresholds were then made to rise: each "
-        "gap g between them became 0.001 + 0.25 log(1 + exp(4g)), and their mean stayed.",
-    },
-    slope_source=references.GRM,
-)
 
 
 @dataclass(frozen=True)
@@ -222,13 +135,20 @@ class Model:
     family: Family = PARTIAL_CREDIT
     legend: str = ""  # explains, in the report, a part of its name that the paper's models lack
 
-    def __post_init__(self) -> None:
-        if self.terms != tuple(filter(self.has, self.family.takes)):
-            allowed = ", ".join(term.name for term in self.family.takes)
-            raise ValueError(f"{self.name}: its family takes these terms, in order: {allowed}.")
+    def family_of(self, task: "Task") -> Family:
+        return SLIDER if task.slider else FAMILIES.get(task.family, self.family)
+
+    def weights(self, task: "Task", style_weights: str) -> Floats:
+        """Return gamma's weight at each of the task's thresholds."""
+        return self.family_of(task).weights(task.n_thresholds + 1, style_weights)
 
     def has(self, term: Term) -> bool:
         return term in self.terms
+
+    @property
+    def worded_terms(self) -> list[Term]:
+        """Every term, in the words that suit this model."""
+        return [term if self.family.stretches else _IN_A_TREE.get(term, term) for term in TERMS]
 
     @property
     def has_style(self) -> bool:
@@ -254,7 +174,7 @@ class Model:
     @property
     def keeps_item_pull(self) -> bool:
         """Whether part of the stretch's effect stays in the correction; see predict.correction."""
-        return self.has(MIDPOINT) and self.has(STRETCH)
+        return self.has(MIDPOINT) and self.has(STRETCH) and self.family.stretches
 
     def removes_all_style(self, remove_shift: bool) -> bool:
         return not self.keeps_item_pull and (remove_shift or not self.has(SHIFT))
@@ -293,15 +213,19 @@ MODELS = {
             legend="GRM is the graded response model, which has slopes too. Its thresholds divide "
             "the answers below from those above, not one answer from the next.",
         ),
+        Model(
+            "mtIRTree",
+            (MIDPOINT, STRETCH),
+            slopes=True,
+            multitask=True,
+            family=TREE,
+            legend="IRTree is a response tree. The trait sets only an answer's direction, γ the "
+            "liking for the midpoint, and λ, apart from that, the avoidance of extremes.",
+        ),
     )
 }
 TABLE3_MODELS = tuple(MODELS)[:8]  # the paper's models come first, so a new one goes last
 DEFAULT_MODELS = (*TABLE3_MODELS, "PCM_RSj", "mtGPCM_RStj")
-
-
-def programs_of(models: Collection[str]) -> list[str]:
-    """Name the Stan programs that these models need, so that no other is compiled."""
-    return sorted({MODELS[name].family.program for name in models})
 
 
 def style_free_rival(examined: str, models: Collection[str]) -> str | None:

@@ -244,6 +244,7 @@ OUTPUTS = [
     ),
     Output("checks/person_fit.csv", "Flags for careless or misfitting raters."),
     Output("checks/item_fit.csv", "Flags for misfitting items."),
+    Output("checks/drift.csv", "Whether style changes over the trials, if their order is known."),
     Output("checks/prior_sensitivity.csv", "What other priors would change."),
     Output("checks/summary.md", "What the checks found."),
     *PAGES,

@@ -1,5 +1,6 @@
 """The settings of a rating study, with every default filled in, and their problems."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -141,13 +142,18 @@ def task_problems(study: dict[str, Any]) -> Iterator[str]:
                 )
 
 
-def _ends(task: dict[str, Any]) -> list[int]:
-    scale = typed(task, "scale", list)
-    return scale if [type(end) for end in scale] == [int, int] else []
+def _ends(task: dict[str, Any]) -> list[float]:
+    kinds = (int, float) if "range" in task else (int,)
+    ends = typed(task, "range", list) or typed(task, "scale", list)
+    return ends if len(ends) == 2 and all(type(end) in kinds for end in ends) else []
 
 
 def _scale(task: dict[str, Any]) -> Iterator[str]:
     if not (scale := _ends(task)):
+        return
+    if "range" in task:
+        if not 0 < scale[1] - scale[0] < math.inf:
+            yield f".range: {scale} must run from the slider's low end up to its high end."
         return
     count, bins = scale[1] - scale[0] + 1, task.get("bins")
     if count < 2:
@@ -155,7 +161,7 @@ def _scale(task: dict[str, Any]) -> Iterator[str]:
     elif count > MAX_CATEGORIES and bins is None:
         yield (
             f".scale: {scale} has {count:,} categories, and the limit is {MAX_CATEGORIES}. For a "
-            "slider, add `bins: 7` to cut the scale into 7 bins of equal width."
+            "slider, write `range` in place of `scale`."
         )
     if type(bins) is int and not 2 <= bins <= MAX_CATEGORIES:
         yield f".bins: {bins} is not valid. Give 2 to {MAX_CATEGORIES} bins."
@@ -167,7 +173,7 @@ def _categories(task: dict[str, Any]) -> Iterator[str]:
     if not 2 <= len(categories) <= MAX_CATEGORIES:
         yield (
             f".categories: list 2 to {MAX_CATEGORIES} answers, not {len(categories):,}. "
-            "For a slider, give `scale` and `bins`."
+            "For a slider, give `range`."
         )
     seen = set()
     for category in categories:
@@ -177,13 +183,15 @@ def _categories(task: dict[str, Any]) -> Iterator[str]:
 
 
 def _keys(task: dict[str, Any]) -> Iterator[str]:
-    if ("scale" in task) == ("categories" in task):
+    if sum(key in task for key in ("scale", "categories", "range")) != 1:
         yield (
             ": give either `scale`, such as [1, 5], or `categories`, such as [Never, Sometimes, "
-            "Often], and not both."
+            "Often], or a slider's `range`, and only one of them."
         )
-    elif "bins" in task and "categories" in task:
+    elif "bins" in task and "scale" not in task:
         yield ".bins: only a `scale` can be cut into bins. Remove `bins`."
+    elif "family" in task and "range" in task:
+        yield ".family: a slider has a family of its own. Remove `family`."
     if task.get("recoded") is True and not task.get("reversed"):
         yield ".recoded: no item is reversed. List the recoded items in `reversed`."
 
@@ -191,5 +199,5 @@ def _keys(task: dict[str, Any]) -> Iterator[str]:
 def _is_answer(code: str, task: dict[str, Any]) -> bool:
     value = meaning(code)
     if scale := _ends(task):
-        return isinstance(value, Decimal) and scale[0] <= value <= scale[1]
+        return isinstance(value, Decimal) and scale[0] <= float(value) <= scale[1]
     return value in [meaning(str(category)) for category in typed(task, "categories", list)]

@@ -21,6 +21,7 @@ from mtirt.core.log import progress
 from mtirt.io.findings import name_files, with_cautions
 from mtirt.io.tables import flagged
 from mtirt.ratings.checks.curves import CURVE_COLUMNS, CURVE_DRAWS, category_curves
+from mtirt.ratings.checks.drift import drift_table
 from mtirt.ratings.checks.flags import fit_flags
 from mtirt.ratings.checks.predictive import (
     category_shares,
@@ -62,7 +63,7 @@ from mtirt.ratings.paper.statistics import (
 from mtirt.ratings.paper.style import recovered_iccs, style_statistics
 from mtirt.ratings.predict.correction import RemoveShift, shift_is_removed
 from mtirt.ratings.predict.parameters import item_table, person_table
-from mtirt.ratings.predict.predictions import predict
+from mtirt.ratings.predict.predictions import best_guess, predict
 from mtirt.ratings.report.models import folds_markdown
 from mtirt.ratings.report.notes import notes_markdown
 from mtirt.ratings.scores.bias import item_bias
@@ -309,8 +310,9 @@ def fit_fold(
     settings = study.sampler, study.priors, study.prior_scales, study.style_weights
     label = f"{study.name}/{model}, fold {fold}"
     result = fit_held_out(dataset, held_out, MODELS[model], *settings, threads, label)
+    on_slider = np.array([task.slider for task in dataset.tasks])[dataset.task_index]
     likeliest = np.zeros(len(held_out), dtype=np.int64)
-    likeliest[result.rows] = result.probabilities.argmax(axis=1)
+    likeliest[result.rows] = best_guess(result.probabilities, on_slider[result.rows])
     table = dataset.ratings.iloc[result.rows][["person", "task", "item", "rating"]].assign(
         row=result.rows + 1,
         predicted=dataset.to_rating(likeliest)[result.rows],
@@ -591,15 +593,18 @@ def _with_note(row: Contrast, note: str) -> Contrast:
 # The checks
 
 
-def check_fit(dataset: Dataset, examined: str, fits: Fits, seed: int) -> list[pd.DataFrame]:
-    """Return the two predictive checks, with the examined model's rows first, and two of flags."""
-    parts: list[list[pd.DataFrame]] = [[], [], [], []]
+def check_fit(
+    dataset: Dataset, examined: str, fits: Fits, remove_shift: RemoveShift, seed: int
+) -> list[pd.DataFrame]:
+    """Return two predictive checks (the examined model's rows first), two of flags, and drift."""
+    parts: list[list[pd.DataFrame]] = [[], [], [], [], []]
     for model in filter(None, (examined, style_free_rival(examined, fits))):
         posterior = read_for_checks(fits[model].draws, N_DRAWS).posterior
         answers = replicate(dataset, posterior, seed)
         tables = [category_shares(dataset, answers), person_rates(dataset, answers)]
         if model == examined:
             tables += fit_flags(dataset, posterior, answers, seed)
+            tables.append(drift_table(dataset, posterior, remove_shift))
         for pieces, table in zip(parts, tables, strict=False):
             pieces.append(
                 flagged(table.assign(model=model), fits[model].converged, dataset.simulated)

@@ -177,11 +177,11 @@ def round_ticks(most_steps: int, integer: bool = False) -> MaxNLocator:
     return MaxNLocator(most_steps, steps=[1, 2, 5, 10], integer=integer, min_n_ticks=2 - integer)
 
 
-def rating_axis(axes: Axes, low: int, high: int) -> None:
+def rating_axis(axes: Axes, low: float, high: float, unit: float = 1) -> None:
     """Run the x axis over a task's scale, with every rating marked if they are few and short."""
     digits = max(len(str(low)), len(str(high)))
-    axes.set_xlim(low - 0.6, high + 0.6)
-    axes.xaxis.set_major_locator(round_ticks({1: 10, 2: 6}.get(digits, 4), integer=True))
+    axes.set_xlim(low - 0.6 * unit, high + 0.6 * unit)
+    axes.xaxis.set_major_locator(round_ticks({1: 10, 2: 6}.get(digits, 4), integer=unit >= 1))
 
 
 def legend_above(axes: Axes, n_columns: int = 1) -> None:

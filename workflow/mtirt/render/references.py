@@ -48,6 +48,11 @@ MULTITASK = Reference(
     "from affective ratings. In International Conference on Affective Computing and Intelligent "
     "Interaction (ACII). IEEE. https://doi.org/10.1109/ACII.2019.8925539",
 )
+TREE = Reference(
+    "Böckenholt, 2012",
+    "Böckenholt, U. (2012). Modeling multiple response processes in judgment and choice. "
+    "Psychological Methods, 17(4), 665–678. https://doi.org/10.1037/a0028111",
+)
 LKJ = Reference(
     "Lewandowski et al., 2009",
     "Lewandowski, D., Kurowicka, D., & Joe, H. (2009). Generating random correlation matrices "

@@ -101,7 +101,7 @@ def replicate(
 
 
 def run_batch(model: str, seed: int, first: int, last: int, ranks: Path, fits: Path) -> None:
-    executable = build_program(MODELS[model].family.program)
+    executable = build_program("ratings")
     done = [replicate(executable, MODELS[model], seed, n) for n in range(first, last + 1)]
     pd.concat([table for table, _ in done]).to_csv(ranks, index=False, float_format="%.6g")
     pd.DataFrame([row for _, row in done]).to_csv(fits, index=False, float_format="%.6g")

@@ -9,7 +9,8 @@ from scipy.special import log_softmax, ndtr, ndtri
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.ratings.data.dataset import Dataset, Task
-from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Family, Model
+from mtirt.ratings.families import Family
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Model
 from mtirt.ratings.settings import PooledPriors
 
 # Named and shaped as in the Stan program. Draws add leading axes.
@@ -112,12 +113,14 @@ def _log_probabilities(family: Family, values: Parameters, task: int) -> Floats:
     beta = beta.reshape(*beta.shape[:-1], 1, ITEMS, len(steps))
     alpha = values.get("alpha", np.ones(_KEYS.size))
     slope = (_KEYS[task] * alpha[..., task * ITEMS : (task + 1) * ITEMS])[..., None, :, None]
-    predictor = (
-        slope * of_person("theta")
-        - of_person("gamma_scale", 1.0) * (beta - of_person("gamma_shift"))
-        + (CATEGORIES[task] / 2 - steps) * of_person("gamma")
-    )
-    return log_softmax(np.ascontiguousarray(family.logits(predictor.T).T), axis=-1)
+    scale, cells = of_person("gamma_scale", 1.0), np.ones((PERSONS, ITEMS, 1))
+    level = slope * of_person("theta") + scale * of_person("gamma_shift")
+    # The family wants thresholds first.
+    parts = np.broadcast_arrays(level * cells, scale, of_person("gamma"))
+    level, scale, gamma = (part[..., 0] for part in parts)
+    weights = family.weights(CATEGORIES[task], "centred")
+    predictor = family.predictor(level, np.moveaxis(beta, -1, 0), scale, gamma, weights)
+    return log_softmax(np.moveaxis(family.logits(predictor), 0, -1), axis=-1)
 
 
 def draw_answers(rng: np.random.Generator, family: Family, truth: Parameters) -> Indices:

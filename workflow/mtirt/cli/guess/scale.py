@@ -15,7 +15,6 @@ from mtirt.core.text import fold, list_some
 from mtirt.io.cells import doubtful_ends, means_no_answer
 
 UNORDERED = "DECIDE: replace this text with the list of answers, from lowest to highest"
-_BINS = 7
 _WIDEST_SCALE = 20
 _NUMBERED = re.compile(r"[(\[]?([+-]?\d+)(?![.,]?\d)\s*(?:$|[-–=:.()\]])|.*[(\[]([+-]?\d+)[)\]]$")
 _OPPOSITES = (
@@ -83,11 +82,8 @@ def _slider(seen: AnswersSeen) -> list[Entry]:
     if high - low > 50 and high <= 100 and low >= -100:
         high = 50 if high <= 50 and low < 0 else 100
         low = 0 if low >= 0 else -high if low >= -high else -100
-    why = f"a slider, seen from {least:g} to {most:g}; give its real ends, which set the bins"
-    return [
-        Entry("scale", [low, high], why),
-        Entry("bins", _BINS, f"the models need categories: {_BINS} bins of equal width"),
-    ]
+    why = f"a slider, seen from {least:g} to {most:g}; give its real ends"
+    return [Entry("range", [low, high], why)]
 
 
 def _whole_numbers(counts: Counter[float], labels: Mapping[str, str], coded: bool) -> list[Entry]:

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mtirt.core.arrays import Floats, Indices
-from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.predict.predictions import item_scores
 from mtirt.ratings.predict.probabilities import CHUNK_VALUES, Chunk, Predictor
 
 CURVE_DRAWS = 200
@@ -27,19 +26,17 @@ _MARGIN = 1.5
 
 def category_curves(dataset: Dataset, posterior: Posterior) -> pd.DataFrame:
     """Leave out tasks without answers, and those of two categories, which have no extremes."""
-    answered, scores = dataset.category >= 0, item_scores(dataset)
+    answered = dataset.category >= 0
     parts = []
     for index, task in enumerate(dataset.tasks):
         rows = np.flatnonzero(answered & (dataset.task_index == index))
         if len(rows) and task.n_categories > 2:
             item = typical_item(dataset, posterior, rows)
-            parts.append(_task_curves(dataset, posterior, rows, item, scores[item]))
+            parts.append(_task_curves(dataset, posterior, rows, item))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=CURVE_COLUMNS)
 
 
-def _task_curves(
-    dataset: Dataset, posterior: Posterior, rows: Indices, item: int, scores: Indices
-) -> pd.DataFrame:
+def _task_curves(dataset: Dataset, posterior: Posterior, rows: Indices, item: int) -> pd.DataFrame:
     about = dataset.items.iloc[item]
     persons = np.unique(dataset.person_index[rows])
     measured = dataset.person_index[rows][dataset.trait_index[rows] == about["trait_index"]]
@@ -53,7 +50,7 @@ def _task_curves(
 
     start, end = curves.span()
     theta = np.linspace(min(start, low), max(end, high), _N_POINTS)
-    scores = scores[: about["n_categories"]]
+    scores = curves.task.band_scores[:: -1 if about["recoded"] else 1]
     cells = pd.MultiIndex.from_product(
         [list(PERCENTILES), theta, np.sort(scores)], names=["responder", "theta", "category"]
     )
@@ -106,6 +103,7 @@ class ItemCurves:
     posterior: Posterior
     item: int
     task_index: int
+    task: Task
     key: int
     thresholds: Indices
 
@@ -118,8 +116,9 @@ class ItemCurves:
             average = shift[persons].mean(axis=0, dtype=np.float64)
             posterior = replace(posterior, gamma_shift=np.broadcast_to(average, shift.shape))
         about = dataset.items.iloc[item]
-        thresholds = about["first_threshold"] + np.arange(about["n_categories"] - 1)
-        return cls(posterior, item, about["task_index"], about["key"], thresholds)
+        thresholds = about["first_threshold"] + np.arange(about["n_thresholds"])
+        task = about["task_index"]
+        return cls(posterior, item, task, dataset.tasks[task], about["key"], thresholds)
 
     def span(self) -> tuple[float, float]:
         """Return the values of the trait between which the item's curves cross, with a margin."""
@@ -129,9 +128,8 @@ class ItemCurves:
         return ends.min(), ends.max()
 
     def probabilities(self, persons: Indices, theta: Floats) -> Floats:
-        """Return posterior means as [person, theta, category as answered]."""
+        """Return posterior means as [person, theta, band as answered]."""
         n_persons, _, n_draws = self.posterior.theta.shape
-        n_categories = len(self.thresholds) + 1
         # Each value of theta stands in for a trait that everyone has.
         traits = np.broadcast_to(theta[:, np.newaxis], (n_persons, len(theta), n_draws))
         posterior = replace(self.posterior, theta=traits)
@@ -139,15 +137,17 @@ class ItemCurves:
         chunk = Chunk(
             rows=cells,
             task_index=self.task_index,
+            task=self.task,
             person=persons[cells // len(theta)],
             item=np.full(len(cells), self.item),
             trait=cells % len(theta),
             key=np.full(len(cells), float(self.key)),
             thresholds=np.repeat(self.thresholds[:, np.newaxis], len(cells), axis=1),
         )
-        size = max(1, CHUNK_VALUES // (n_categories * n_draws))
+        size = max(1, CHUNK_VALUES // (self.task.n_categories * n_draws))
         means = [
             Predictor(chunk.part(part), posterior).with_style.probabilities.mean(axis=-1)
             for part in np.split(cells, range(size, len(cells), size))
         ]
-        return np.hstack(means).T.reshape(len(persons), len(theta), n_categories)
+        by_band = np.add.reduceat(np.hstack(means), [0, *self.task.knots])
+        return by_band.T.reshape(len(persons), len(theta), -1)

@@ -24,20 +24,20 @@ _BLOCK_VALUES = 2_000_000
 
 
 def category_shares(dataset: Dataset, answers: Answers) -> pd.DataFrame:
-    """One row for each score, as in the user's file, of each task that has answers."""
+    """One row for each score or band, as in the user's file, of each task that has answers."""
     parts = []
     for index, task in enumerate(dataset.tasks):
         rows = np.flatnonzero((dataset.task_index == index) & (dataset.category >= 0))
         if not len(rows):
             continue
-        size, recoded = task.n_categories, dataset.recoded[rows]
+        size, recoded = task.n_thresholds + 1, dataset.recoded[rows]
         counts = [
             np.bincount(np.where(recoded, size - 1 - given, given), minlength=size)
-            for given in answers[rows].T
+            for given in map(task.band, answers[rows].T)
         ]
         names = {
             "task": task.name,
-            "rating": range(task.low, task.high + 1),
+            "rating": task.band_scores,
             "n_ratings": len(rows),
         }
         parts.append(pd.DataFrame(names | _comparison(np.column_stack(counts) / len(rows))))

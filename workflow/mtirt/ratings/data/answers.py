@@ -26,8 +26,8 @@ class Entry:
     """One task. `low` and `high` are the ends of the scale in the file, before any binning."""
 
     name: str
-    low: int
-    high: int
+    low: float
+    high: float
     reversed: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
@@ -37,6 +37,8 @@ class Entry:
     recoded: bool = False
     subscales: dict[str, list[str]] = field(default_factory=dict)
     vignettes: list[str] = field(default_factory=list)
+    slider: bool = False
+    family: str = ""
 
 
 def resolve_task(entry: Entry, items: list[str], kept: set[str]) -> tuple[Task, list[str]]:
@@ -93,6 +95,8 @@ def resolve_task(entry: Entry, items: list[str], kept: set[str]) -> tuple[Task, 
         subscales={name: ids for name, ids in subscales.items() if ids},
         labels=entry.categories,
         vignettes=vignettes,
+        slider=entry.slider,
+        family=entry.family,
     )
     return task, problems
 
@@ -115,12 +119,14 @@ class Scorer:
         if self.scores:
             # Code 1 may be labelled 0, so codes and labels are never mixed.
             return self.scores.get(_meaning(label) if label and self.by_label else value, REFUSED)
-        if isinstance(value, str) or not entry.low <= value <= entry.high:
+        if isinstance(value, str) or not entry.low <= float(value) <= entry.high:
             return REFUSED
         if entry.high >= 1000 and text.strip()[-4:-3] == ",":
             return REFUSED  # 1,000 may be one or a thousand
+        if entry.slider:
+            return float(value)
         if entry.bins:
-            below = int((value - entry.low) * entry.bins / (entry.high - entry.low))
+            below = int((value - int(entry.low)) * entry.bins / int(entry.high - entry.low))
             return min(below + 1, entry.bins)
         return int(value) if value == int(value) else REFUSED
 
@@ -143,7 +149,7 @@ class Scorer:
         entry = self.entry
         if entry.categories:
             return f"among the `categories` of task {entry.name!r}"
-        kind = "numbers" if entry.bins else "whole numbers"
+        kind = "numbers" if entry.bins or entry.slider else "whole numbers"
         return f"on the scale of task {entry.name!r}, the {kind} {entry.low} to {entry.high}"
 
     def advice(self, text: str) -> str:
@@ -159,12 +165,14 @@ class Scorer:
             return "The answers mix TRUE and FALSE with 1 and 0. Write them in one way."
         if entry.categories:
             return f"{suggest(text, entry.categories)} Add it to `categories`, or {missing}."
+        if entry.slider:
+            return f"Correct the answer or `range`, or {missing}."
         if value in ("true", "false"):
             other = "If the file mixes TRUE and FALSE with 1 and 0, write them in one way."
         elif isinstance(value, str):
             other = "If answers are words, list them in order in `categories`, in place of `scale`."
         elif value != int(value) and not entry.bins:
-            other = "For half steps, list the answers in `categories`; for a slider, add `bins`."
+            other = "For half steps, list the answers in `categories`; for a slider, give `range`."
         else:
             other = "For codes with gaps, use `categories`."
         return f"Correct the answer or `scale`, or {missing}. {other}"
@@ -248,7 +256,7 @@ def parse_answers(cells: Cells, entries: Sequence[Entry], findings: Findings) ->
     refused = scores == REFUSED
     for task in cells.distinct("task", refused):
         _refuse(cells, refused & (table["task"] == task), scorers[task], findings)
-    return scores.mask(refused).astype("Int64")
+    return scores.mask(refused).convert_dtypes()
 
 
 def _note_questions(entry: Entry, items: Names, findings: Findings) -> None:

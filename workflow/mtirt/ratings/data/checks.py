@@ -156,7 +156,7 @@ def check_columns(cells: Cells, entries: Sequence[Entry], findings: Findings) ->
             findings.problems.append(
                 f"{_place(origins[item])}: its numbers are fractional, unlike those "
                 f"of the other items of task {task!r}. Take it out of `items`, and give `scale` "
-                "the ends of the others, without `bins`. A slider needs a task of its own."
+                "the ends of the others. A slider needs a task of its own."
             )
         odd = dict(_odd_ranges(counts))
         headers = [origin.header for origin in origins.values()]

@@ -52,7 +52,10 @@ def design_summary(dataset: Dataset) -> str:
         lines.append(f"Covariate {name!r}: {span}")
     trials = trial_number(dataset)
     for index, task in enumerate(dataset.tasks):
-        lines += ["", f"Task {task.name!r}, scale {task.low} to {task.high}"]
+        lines += [
+            "",
+            f"Task {task.name!r}, {'slider' if task.slider else 'scale'} {task.low} to {task.high}",
+        ]
         lines += [f"  {name + ':':<12}{text}" for name, text in _task_facts(dataset, index, trials)]
     return "\n".join(lines)
 
@@ -83,11 +86,14 @@ def _task_facts(dataset: Dataset, index: int, trials: Indices) -> Iterator[tuple
     yield "answers", f"{len(answers):,}, and {len(rows) - len(answers):,} missing"
     if len(answers) > len(firsts):
         yield "repeats", f"{len(answers) - len(firsts):,} of the answers"
-    scores = dataset.ratings["rating"].iloc[answers].to_numpy(dtype=np.int64) - task.low
-    for step, count in enumerate(np.bincount(scores, minlength=task.n_categories)):
+    bands = dataset.band[answers]
+    bands = np.where(dataset.recoded[answers], task.n_thresholds - bands, bands)
+    scores = np.split(task.scores, task.knots)
+    for step, count in enumerate(np.bincount(bands, minlength=len(scores))):
         label = f"  {task.labels[step]}" if step < len(task.labels) else ""
+        label += f"  up to {scores[step][-1]:.10g}" * (len(scores[step]) > 1)
         share = count / max(len(answers), 1)
-        yield f"{task.low + step:>7}", f"{count:>7,} {share:>6.1%}{label}"
+        yield f"{scores[step][0]:>7.10g}", f"{count:>7,} {share:>6.1%}{label}"
 
 
 def _each(counts: Indices, noun: str) -> str:
@@ -183,7 +189,11 @@ def _scale_cautions(dataset: Dataset) -> Iterator[str]:
             )
         scores = dataset.ratings["rating"][dataset.task_index == index].dropna()
         counts = scores.value_counts().to_dict()
-        for code in () if task.labels else doubtful_ends(counts, task.low, task.high):
+        for code in (
+            ()
+            if task.labels or task.slider
+            else doubtful_ends(counts, int(task.low), int(task.high))
+        ):
             yield (
                 f"In task {task.name!r}, {code} is only {counts[code] / len(scores):.1%} of the "
                 f"answers. If it means no answer, add `missing: [{code}]` and take it off `scale`."
@@ -257,9 +267,12 @@ def _task_cautions(dataset: Dataset) -> Iterator[str]:
     n_raters = np.bincount(dataset.item_index[first_trials(dataset)], minlength=len(counts))
     for index, items in dataset.items.groupby("task_index"):
         task = dataset.tasks[index]
-        own = counts[items.index, : task.n_categories]
-        findings = list(_item_findings(items["item"], own, n_raters[items.index]))
-        if unused := [task.low + int(k) for k in np.flatnonzero(own.sum(axis=0) == 0)]:
+        own = counts[items.index, : task.n_thresholds + 1]
+        findings = list(_item_findings(items["item"], own, n_raters[items.index], task.slider))
+        unused = task.band_scores[own.sum(axis=0) == 0].tolist()
+        if task.slider and (ends := [end for end in (task.low, task.high) if end in unused]):
+            findings.append(f"nobody answered {list_some(ends)}. Check the slider's `range`.")
+        elif unused and not task.slider:
             as_given = " (before recoding)" * bool(items["recoded"].any())
             findings.append(
                 f"nobody answered {list_some(unused)}{as_given}. Check the scale. Nothing is "
@@ -280,7 +293,9 @@ def _task_cautions(dataset: Dataset) -> Iterator[str]:
         yield from (f"In task {task.name!r}, {finding}" for finding in findings)
 
 
-def _item_findings(items: pd.Series, counts: Indices, n_raters: Indices) -> Iterator[str]:
+def _item_findings(
+    items: pd.Series, counts: Indices, n_raters: Indices, slider: bool
+) -> Iterator[str]:
     n_used = (counts > 0).sum(axis=1)
     if len(found := items[n_raters == 0]):
         yield f"these items got no answer: {list_some(found)}. Their parameters {_MARKED}"
@@ -290,6 +305,8 @@ def _item_findings(items: pd.Series, counts: Indices, n_raters: Indices) -> Iter
             f"{which} only one rater: {list_some(found)}. There, the item cannot be told from "
             "its rater, and agreement between raters (ICC) cannot be estimated."
         )
+    if slider:  # its bands are no answers
+        return
     if len(found := items[(n_raters > 1) & (n_used == 1)]):
         yield (
             f"these items are constant, with the same answer from everyone: {list_some(found)}. "
@@ -328,10 +345,10 @@ def constant_answers(dataset: Dataset, column: Indices, n_columns: int) -> NDArr
 
 
 def category_counts(dataset: Dataset) -> Indices:
-    """Count the answers by [item, category as given]."""
+    """Count the answers by [item, band as given]."""
     answered = dataset.category >= 0
-    width = max(task.n_categories for task in dataset.tasks)
-    cells = (dataset.item_index * width + dataset.category)[answered]
+    width = 1 + max(task.n_thresholds for task in dataset.tasks)
+    cells = (dataset.item_index * width + dataset.band)[answered]
     return np.bincount(cells, minlength=len(dataset.items) * width).reshape(-1, width)
 
 

@@ -11,7 +11,7 @@ from mtirt.core.arrays import Floats, Mask
 from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.fit.mode import GAMMA, LIFT, SCALE, STYLE, THETA, Point, person_curvature
 from mtirt.ratings.fit.posterior import EFFECTS, Posterior, open_stored, parameter_blocks
-from mtirt.ratings.model import SHIFT, linear_predictor
+from mtirt.ratings.model import SHIFT
 from mtirt.ratings.predict.probabilities import CHUNK_VALUES, Distribution
 from mtirt.sampling.draws import Draws
 
@@ -108,6 +108,7 @@ class TaskAnswers:
             item_key=layout.item_key[items],
             trait_task=np.zeros_like(traits),
             task_weights=[weights],
+            families=[layout.families[task]],
         )
         self._beta = beta[layout.item_task[layout.threshold_item] == task].reshape(-1, len(weights))
         self._alpha = alpha[items]
@@ -143,18 +144,17 @@ class TaskAnswers:
         return self._log_likelihood(point), gradient, information
 
     def _log_likelihood(self, point: Point) -> Floats:
-        layout, weights = self._layout, self._layout.task_weights[0]
+        layout = self._layout
+        weights, family = layout.task_weights[0], layout.families[0]
         total, size = np.zeros(layout.n_persons), CHUNK_VALUES // len(weights)
         for start in range(0, len(layout.answer), size):
             rows = slice(start, start + size)
             person, item = layout.person[rows], layout.item[rows]
             theta = point.theta[layout.item_trait[item], person]
             scale, gamma = point.scale[0, person], point.gamma[0, person]
-            predictor = linear_predictor(0.0, self._beta[item].T, scale, gamma, weights)
-            predictor += layout.item_key[item] * self._alpha[item] * theta + point.lift[0, person]
-            values = Distribution(layout.model.family, predictor).log_probability(
-                layout.answer[rows]
-            )
+            level = layout.item_key[item] * self._alpha[item] * theta + point.lift[0, person]
+            predictor = family.predictor(level, self._beta[item].T, scale, gamma, weights)
+            values = Distribution(family, predictor).log_probability(layout.answer[rows])
             total += np.bincount(person, values, layout.n_persons)
         return total
 

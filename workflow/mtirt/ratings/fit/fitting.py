@@ -24,6 +24,8 @@ from mtirt.sampling.compile import build_program
 from mtirt.sampling.diagnostics import Convergence, judge
 from mtirt.sampling.nuts import Problem, Run, finish_nuts, start_nuts
 
+PROGRAM = "ratings"
+
 
 @dataclass(frozen=True, eq=False)
 class Fitting:
@@ -58,7 +60,7 @@ class Fitting:
             divergences = int(run.statistics["diverging"].sum())
             return draws, judge(arrays, PERSON_PARAMETERS, divergences, threads)
 
-        program = build_program(self.model.family.program)
+        program = build_program(PROGRAM)
         given = self.sampler, STAN_VARIABLES, threads, self.label, self.dataset.simulated
         if self.sampler.is_fast:
             result = approximate_and_judge(program, self.problem, named, PERSON_PARAMETERS, *given)
@@ -92,15 +94,15 @@ def fit(
 
 
 def warm_up(fitting: Fitting, state: Path, threads: int) -> None:
-    label, program = fitting.label, fitting.model.family.program
-    chains = start_nuts(build_program(program), fitting.problem, fitting.sampler, threads, label)
-    _save((chains.state, label, program), state)
+    label = fitting.label
+    chains = start_nuts(build_program(PROGRAM), fitting.problem, fitting.sampler, threads, label)
+    _save((chains.state, label), state)
 
 
 def sample_chain(state: Path, chain: int, draws: Path, threads: int) -> None:
     """Chains count from 1."""
-    warm, label, program = _load(state)
-    chains = Chains(build_program(program), warm, threads, f"{label}, chain {chain}")
+    warm, label = _load(state)
+    chains = Chains(build_program(PROGRAM), warm, threads, f"{label}, chain {chain}")
     chains.active = [chain - 1]
     run = finish_nuts(chains, STAN_VARIABLES)
     _save((run.draws, run.statistics, warm.positions[chain - 1], warm.costs[-1], warm.rng), draws)
@@ -113,7 +115,7 @@ def gather_chains(fitting: Fitting, state: Path, chains: list[Path], threads: in
 
 def _joined(state: Path, files: list[Path], threads: int) -> Run:
     warm: ChainState
-    warm, label, program = _load(state)
+    warm, label = _load(state)
     draws: dict[str, Any] = {}
     statistics: dict[str, Any] = {}
     for chain in range(warm.sampler.chains):
@@ -125,7 +127,7 @@ def _joined(state: Path, files: list[Path], threads: int) -> Run:
                     joined[name] = np.empty((len(files), *values.shape[1:]), values.dtype)
                 joined[name][chain] = values[0]
     evaluations, seconds = map(sum, zip(*warm.costs, strict=True))
-    stopped = Chains(build_program(program), warm, threads, label)
+    stopped = Chains(build_program(PROGRAM), warm, threads, label)
     return Run(draws, statistics, evaluations, seconds, stopped)
 
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.regressors import GROUP, Regressor, design_matrix, regressors_of
-from mtirt.ratings.model import SHIFT, TERMS, Model, Term, threshold_weights
+from mtirt.ratings.families import Family
+from mtirt.ratings.model import SHIFT, TERMS, Model, Term
 
 PERSON_PARAMETERS = ("theta", *(term.name for term in TERMS))
 _DIMENSIONS = {
@@ -33,7 +34,10 @@ def _offsets(groups: Indices, n_groups: int) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The answered ratings sorted by item. Each `first_*` array ends with the total."""
+    """The answered ratings sorted by item. Each `first_*` array ends with the total.
+
+    An `answer` is a band. Only the sampler needs a slider's `cell`: its two ends within the band.
+    """
 
     model: Model
     n_persons: int
@@ -44,6 +48,8 @@ class Layout:
     item_key: Indices
     trait_task: Indices
     task_weights: list[Floats]
+    families: list[Family]  # by task
+    cell: Floats
     regressors: list[Regressor]
     design: Floats  # person, regressor
 
@@ -61,11 +67,13 @@ class Layout:
             n_persons=len(dataset.persons),
             person=dataset.person_index[rows],
             item=dataset.item_index[rows],
-            answer=dataset.category[rows],
+            answer=dataset.band[rows],
             item_trait=dataset.items["trait_index"].to_numpy(),
             item_key=dataset.items["key"].to_numpy(),
             trait_task=dataset.traits["task_index"].to_numpy(),
-            task_weights=[threshold_weights(t.n_categories, style_weights) for t in dataset.tasks],
+            task_weights=[model.weights(task, style_weights) for task in dataset.tasks],
+            families=[model.family_of(task) for task in dataset.tasks],
+            cell=_cells(dataset, rows),
             regressors=regressors,
             design=design_matrix(dataset, regressors),
         )
@@ -161,6 +169,18 @@ class Layout:
         }
 
 
+def _cells(dataset: Dataset, rows: Indices) -> Floats:
+    if not any(task.slider for task in dataset.tasks):
+        return np.empty((0, 2))
+    cells = np.empty((len(rows), 2))
+    for index, task in enumerate(dataset.tasks):
+        own = dataset.task_index[rows] == index
+        edges, band = np.r_[0, task.knots, task.n_categories], dataset.band[rows[own]]
+        within = dataset.category[rows[own]] - edges[band]
+        cells[own] = np.add.outer(within, [0, 1]) / np.diff(edges)[band, None]
+    return cells
+
+
 def members_of(term: Term, members: dict[str, Floats]) -> Floats:
     """Pick from `Layout.members` the persons whose answers inform a term."""
     return members["gamma" if term.weighted else "style"]
@@ -177,15 +197,9 @@ for _kind, _axis in (("group", "group"), ("covariate", "regressor")):
 
 
 def _coordinates(dataset: Dataset, layout: Layout) -> dict[str, list[str]]:
-    steps = {
-        task.name: [f"{score}|{score + 1}" for score in range(task.low, task.high)]
-        for task in dataset.tasks
-    }
+    steps = {task.name: task.threshold_names() for task in dataset.tasks}
     # A recoded item's steps, in the order of answering, run down the scores of the user's file.
-    recoded_steps = {
-        task.name: [f"{score}|{score - 1}" for score in range(task.high, task.low, -1)]
-        for task in dataset.tasks
-    }
+    recoded_steps = {task.name: task.threshold_names(downward=True) for task in dataset.tasks}
     items = list(dataset.items[["task", "item", "recoded"]].itertuples(index=False))
     traits = list(dataset.traits["trait"])
     pairs = []

@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from mtirt.core.arrays import Floats, Indices, summer
+from mtirt.ratings.families import Family
 from mtirt.ratings.fit.layout import Layout, members_of
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, TERMS, Family, Model, linear_predictor
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, TERMS, Model
 from mtirt.ratings.settings import PaperPriors, PooledPriors
 
 _MOST_ROUNDS = 60
@@ -95,13 +96,13 @@ def _person_values(point: Point) -> Floats:
 
 
 def _start(layout: Layout, priors: PaperPriors | PooledPriors) -> Mode:
-    family, free = layout.model.family, []
-    for task, steps in enumerate(layout.task_steps):
+    free = []
+    for task, (steps, family) in enumerate(zip(layout.task_steps, layout.families, strict=True)):
         items = layout.task_items(task)
         answers = layout.answer[slice(*layout.first_rating[[items.start, items.stop]])]
         counts = np.bincount(answers, minlength=steps + 1).astype(np.float64) + 1
         free.append(np.tile(family.start(counts), (items.stop - items.start, 1)))
-    beta = [family.thresholds(each.T).T for each in free]
+    beta = [family.thresholds(each.T).T for each, family in zip(free, layout.families, strict=True)]
     styles = np.zeros((layout.n_styles, layout.n_persons))
     theta = np.zeros((layout.n_traits, layout.n_persons))
     point = Point(beta, np.ones(layout.n_items), theta, styles + 1, styles.copy(), styles.copy())
@@ -145,13 +146,14 @@ def _update_thresholds(layout: Layout, mode: Mode, priors: PaperPriors | PooledP
             tau_precision += identity / priors.task_threshold**2
             tau = np.linalg.solve(tau_precision, precision @ alone.sum(axis=0))
         beta += _limited(alone + covariance @ (precision @ tau) - beta)
-        mode.point.beta[task] = layout.model.family.thresholds(beta.T).T
+        mode.point.beta[task] = layout.families[task].thresholds(beta.T).T
         spread = (beta - tau).T @ (beta - tau) / len(beta) + covariance.mean(axis=0)
         mean_squares[task] = np.trace(spread) / steps
         within = (np.trace(spread) - spread.sum() / steps) / max(steps - 1, 1)
         mode.sd["threshold"][task] = _learned_sd(within)
         mode.sd["location"][task] = _learned_sd(max(spread.mean() - within / steps, 0.01))
-    if isinstance(priors, PaperPriors) and layout.model.has(STRETCH):
+    stretches = layout.model.has(STRETCH) and all(each.stretches for each in layout.families)
+    if isinstance(priors, PaperPriors) and stretches:
         # The common size of gamma_scale is free, and stretches beta to fit its prior.
         if layout.model.multitask:
             mean_squares[:] = np.average(mean_squares, weights=[b.size for b in mode.point.beta])
@@ -299,7 +301,7 @@ class _Chunk:
     def logits(self) -> Floats:
         """[category, rating]."""
         beta = self.beta.take(self.local_item, axis=1)
-        predictor = linear_predictor(self.level, beta, self.scale, self.gamma, self.weights)
+        predictor = self.family.predictor(self.level, beta, self.scale, self.gamma, self.weights)
         return self.family.logits(predictor)
 
     @cached_property
@@ -346,7 +348,7 @@ def _chunks(layout: Layout, point: Point) -> Iterator[_Chunk]:
             trait = layout.item_trait[item]
             theta, own = point.theta[trait, person], (layout.trait_style[trait], person)
             yield _Chunk(
-                family=layout.model.family,
+                family=layout.families[task],
                 task=task,
                 item=item,
                 local_item=item - items.start,

@@ -107,7 +107,9 @@ def _structure(layout: Layout) -> dict[str, Any]:
     return {
         **{name: indices + 1 for name, indices in counted_from_one.items()},
         **{name: getattr(layout, name) for name in sizes},
-        "family": layout.model.family.number,
+        "family": np.array([family.number for family in layout.families])[layout.item_task],
+        "has_sliders": int(layout.cell.size > 0),
+        "cell": layout.cell.ravel(),
         "slopes": int(layout.model.slopes),
         **{f"has_{term.role}": int(layout.model.has(term)) for term in TERMS},
         **{f"{name}_member": member for name, member in layout.members().items()},

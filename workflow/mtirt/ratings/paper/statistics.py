@@ -140,9 +140,10 @@ def _shares(answers: pd.DataFrame, task: Task) -> list[Statistic]:
     row = partial(
         Statistic, task=task.name, n=len(answers), note="" if len(answers) else "no answers"
     )
+    band = task.band(((answers["rating"] - task.low) / task.step).round().to_numpy(int))
     return [
-        row(statistic=f"share_{score}", value=(answers["rating"] == score).mean())
-        for score in range(task.low, task.high + 1)
+        row(statistic=f"share_{score:.10g}", value=pd.Series(band == at).mean())
+        for at, score in enumerate(task.band_scores)
     ]
 
 

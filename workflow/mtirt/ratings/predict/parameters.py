@@ -11,8 +11,6 @@ from mtirt.ratings.data.design import (
     person_counts,
 )
 from mtirt.ratings.fit.posterior import AnyPosterior, parameter_blocks
-from mtirt.ratings.model import threshold_weights
-from mtirt.ratings.predict.predictions import item_scores
 from mtirt.sampling.draws import Draws
 
 
@@ -46,7 +44,7 @@ def person_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
     if posterior.model.multitask:
         tasks, column = [""], np.zeros_like(column)
     styles = pd.DataFrame({"task": tasks, "subscale": ""})
-    weights = [threshold_weights(t.n_categories, posterior.style_weights) for t in dataset.tasks]
+    weights = [posterior.model.weights(task, posterior.style_weights) for task in dataset.tasks]
     for term in posterior.model.terms:
         informs = np.array([term.acts(each) for each in weights])[dataset.task_index]
         parts.append(rows(term.name, styles, column, informs))
@@ -59,22 +57,22 @@ def item_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
     A threshold is `prior_only` if a category beside it was never used for the item: the data then
     bound it on one side at most. A slope is if the item's answers do not vary.
     """
-    items, scores, used = dataset.items, item_scores(dataset), category_counts(dataset) > 0
-    item = np.repeat(np.arange(len(items)), items["n_categories"] - 1)
-    first, n_categories, recoded = (
-        items[name].to_numpy()[item] for name in ("first_threshold", "n_categories", "recoded")
+    items, used = dataset.items, category_counts(dataset) > 0
+    item = np.repeat(np.arange(len(items)), items["n_thresholds"])
+    first, n_thresholds, recoded = (
+        items[name].to_numpy()[item] for name in ("first_threshold", "n_thresholds", "recoded")
     )
     step = np.arange(len(item)) - first
     # Going up a recoded item's scores passes its thresholds backwards, which changes their sign.
-    lower = np.where(recoded, n_categories - 2 - step, step)
+    lower = np.where(recoded, n_thresholds - 1 - step, step)
     beta = {name: values[first + lower] for name, values in _summary(posterior, "beta").items()}
     for name, turned in {"mean": -beta["mean"], "low": -beta["high"], "high": -beta["low"]}.items():
         beta[name] = np.where(recoded, turned, beta[name])
-    below = np.minimum(scores[item, lower], scores[item, lower + 1])
+    by_task = [task.threshold_names() for task in dataset.tasks]
     names = items[["task", "item"]]
     table = names.iloc[item].assign(
         parameter="beta",
-        threshold=[f"{score}|{score + 1}" for score in below],
+        threshold=[name for task in items["task_index"] for name in by_task[task]],
         **beta,
         prior_only=~(used[item, lower] & used[item, lower + 1]),
     )

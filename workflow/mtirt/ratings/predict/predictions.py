@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mtirt.core.arrays import Floats, Indices
+from mtirt.core.arrays import Floats, Indices, Mask
 from mtirt.ratings.data.dataset import Dataset, first_trials
-from mtirt.ratings.fit.posterior import AnyPosterior
+from mtirt.ratings.fit.posterior import AnyPosterior, thin
 from mtirt.ratings.icc import icc21_from_squares, why_no_icc
 from mtirt.ratings.predict.correction import RemoveShift, corrected_category, shift_is_removed
 from mtirt.ratings.predict.probabilities import (
@@ -32,7 +32,7 @@ from mtirt.sampling.psis import CRITERIA, criteria_from_odds, pareto_limit, poin
 # correction grows with them, while the criteria only need them to stay far from overflow.
 _LONGEST_TO_CORRECT, _LONGEST_ODDS = 100, 1e6
 _BATCH_VALUES = 262_144
-MAX_DRAWS = 500
+MAX_DRAWS, _SLIDER_DRAWS = 500, 200
 _STYLES = ("with", "without")
 _BATCH_ROWS = 2048
 
@@ -59,12 +59,12 @@ def predict(
         recovered.finish(task)
 
     answered = dataset.category >= 0
+    on_slider = np.array([task.slider for task in dataset.tasks])[dataset.task_index]
     ratings = dataset.ratings.assign(
-        predicted=dataset.to_rating(np.nanargmax(averages.probabilities, axis=1)),
+        predicted=dataset.to_rating(best_guess(averages.probabilities, on_slider)),
         predicted_style_free=dataset.to_rating(averages.style_free),
-        corrected=dataset.to_rating(averages.corrected),
-        **_probability_columns(dataset, averages.probabilities),
-    )
+        corrected=dataset.moved_to(averages.corrected),
+    ).join(_probability_columns(dataset, averages.probabilities))
     pointwise = dataset.ratings.loc[answered, ["person", "task", "item"]].assign(
         **dict(zip(CRITERIA, averages.criteria[answered].T, strict=True)),
         pareto_k_limit=pareto_limit(posterior.n_draws),
@@ -72,7 +72,15 @@ def predict(
     return Predictions(ratings, pointwise, recovered.table())
 
 
-def _probability_columns(dataset: Dataset, probabilities: Floats) -> dict[str, Floats]:
+def best_guess(probabilities: Floats, on_slider: Mask | bool) -> Indices:
+    """Take the likeliest of [row, category], or on a slider, where that is a pile, the median."""
+    likeliest = np.nanargmax(probabilities, axis=1)
+    if not np.any(on_slider):
+        return likeliest
+    return np.where(on_slider, (probabilities.cumsum(axis=1) < 0.5).sum(axis=1), likeliest)
+
+
+def _probability_columns(dataset: Dataset, probabilities: Floats) -> pd.DataFrame:
     """Rearrange [row, category] by the user's score, since tasks may differ in scale."""
     row, category = np.nonzero(~np.isnan(probabilities))
     scores, column = np.unique(
@@ -80,7 +88,7 @@ def _probability_columns(dataset: Dataset, probabilities: Floats) -> dict[str, F
     )
     columns = np.full((len(scores), len(probabilities)), np.nan)
     columns[column, row] = probabilities[row, category]
-    return {f"p_{score}": values for score, values in zip(scores, columns, strict=True)}
+    return pd.DataFrame(columns.T, dataset.ratings.index, [f"p_{score:.10g}" for score in scores])
 
 
 class Averages:
@@ -94,17 +102,26 @@ class Averages:
         self.criteria, self._with_criteria = np.full((n_rows, len(CRITERIA)), np.nan), criteria
 
     def add(self, tile: Tile, remove_shift: bool) -> None:
-        factors = Factors(tile.posterior, len(tile.whole.thresholds) + 1, self._precision)
+        factors = Factors(tile.posterior, tile.whole.task, self._precision)
         category = self._category[tile.whole.rows]
         size = max(1, _BATCH_VALUES // tile.posterior.n_draws)
+        # A slider's hundred cells are averaged over fewer draws than its criteria need.
+        n_draws = min(tile.posterior.n_draws, _SLIDER_DRAWS)
+        few = thin(tile.posterior, n_draws) if tile.whole.task.slider else None
         for answer in np.unique(category).tolist():
             alike = np.flatnonzero(category == answer)
             for places in np.split(alike, range(size, len(alike), size)):
                 left = places
-                if tile.posterior.model.family.tuned:
+                if factors.tuned:
                     left = self._add_batch(tile, places, factors, answer, remove_shift)
                 for chunk in tile.chunks(left):
-                    self._in_log_space(chunk, Predictor(chunk, tile.posterior), remove_shift)
+                    predictor = Predictor(chunk, tile.posterior)
+                    if answer >= 0 and self._with_criteria:
+                        own = predictor.with_style.log_probability(self._category[chunk.rows])
+                        self.criteria[chunk.rows] = pointwise_criteria(own)
+                    self._in_log_space(
+                        chunk, Predictor(chunk, few) if few else predictor, remove_shift
+                    )
 
     def _add_batch(
         self, tile: Tile, places: Indices, factors: Factors, answer: int, remove_shift: bool
@@ -160,22 +177,19 @@ class Averages:
         styled, free, rows = predictor.with_style, predictor.without_style, chunk.rows
         means, category = styled.probabilities.mean(axis=2), self._category[rows]
         self.probabilities[rows, : len(means)] = means.T
-        self.style_free[rows] = free.probabilities.mean(axis=2).argmax(axis=0)
-        if category[0] < 0:
-            return
-        if self._with_criteria:
-            self.criteria[rows] = pointwise_criteria(styled.log_probability(category))
-        if predictor.style_acts:
+        self.style_free[rows] = best_guess(free.probabilities.mean(axis=2).T, chunk.task.slider)
+        if category[0] >= 0 and predictor.style_acts:
             target = predictor.target(remove_shift)
             self.corrected[rows] = corrected_category(category, styled, target)
 
 
-def item_scores(dataset: Dataset) -> Indices:
+def item_scores(dataset: Dataset) -> Floats:
     """Return [item, category], the user's scores. Entries beyond an item's scale mean nothing."""
-    _, a_row = np.unique(dataset.item_index, return_index=True)
-    top = dataset.items["n_categories"].to_numpy()[dataset.item_index] - 1
-    scores = [dataset.to_rating(np.minimum(k, top))[a_row] for k in range(top.max() + 1)]
-    return np.column_stack(scores).astype(np.int64)
+    scores = np.zeros((len(dataset.items), dataset.items["n_categories"].max()))
+    for (index, recoded), items in dataset.items.groupby(["task_index", "recoded"]):
+        own = dataset.tasks[index].scores
+        scores[items.index, : len(own)] = own[::-1] if recoded else own
+    return scores + 0.0  # the sum turns -0 into 0
 
 
 class _Sums:
@@ -231,8 +245,12 @@ class RecoveredIcc:
         first = np.flatnonzero(self._first[tile.whole.rows])
         if self._reasons[tile.whole.task_index] or not len(first):
             return
-        dataset, tile, top = self._dataset, tile.thinned(self._draws), len(tile.whole.thresholds)
-        factors = Factors(tile.posterior, top + 1, self._precision)
+        dataset, tile, top = (
+            self._dataset,
+            tile.thinned(self._draws),
+            tile.whole.task.n_categories - 1,
+        )
+        factors = Factors(tile.posterior, tile.whole.task, self._precision)
         for places in np.split(first, range(_BATCH_ROWS, len(first), _BATCH_ROWS)):
             rows = tile.whole.rows[places]
             parts = [self._simulate(chunk, factors) for chunk in tile.chunks(places)]
@@ -266,7 +284,7 @@ class RecoveredIcc:
     def _simulate(self, chunk: Chunk, factors: Factors) -> NDArray[np.integer]:
         """Return [row, style and draw]."""
         uniform = self._random.random((len(chunk.rows), len(self._draws))).astype(self._precision)
-        small, answers = np.min_scalar_type(len(chunk.thresholds)), []
+        small, answers = np.min_scalar_type(chunk.task.n_categories), []
         for cumulative in _cumulative_weights(chunk, factors):
             passed = cumulative[:-1] <= uniform * cumulative[-1]
             answers.append(passed.view(np.uint8).sum(axis=0, dtype=small))
@@ -275,7 +293,7 @@ class RecoveredIcc:
 
 def _cumulative_weights(chunk: Chunk, factors: Factors) -> list[NDArray[np.floating]]:
     """With style and then, if that differs, without it."""
-    if factors.posterior.model.family.tuned:
+    if factors.tuned:
         with suppress(FloatingPointError), within_range():
             odds = Odds(chunk, factors)
             both = [odds.with_style(), odds.without_style][: 2 if factors.style_acts else 1]

@@ -11,11 +11,13 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy.special import expit
 
 from mtirt.core.arrays import Floats, Indices
-from mtirt.ratings.data.dataset import Dataset
+from mtirt.ratings.data.dataset import Dataset, Task
+from mtirt.ratings.families import SLIDER, Family
 from mtirt.ratings.fit.posterior import Posterior
-from mtirt.ratings.model import SHIFT, STRETCH, Family, Term, linear_predictor, threshold_weights
+from mtirt.ratings.model import SHIFT, STRETCH, Term
 from mtirt.sampling.draws import Draws
 
 # Values in one [category, row, draw] array, so that the few in use stay in the CPU's cache.
@@ -44,21 +46,55 @@ class Distribution:
     """A family's distribution at a predictor shaped [threshold, row, draw]."""
 
     def __init__(self, family: Family, predictor: Floats) -> None:
-        logits = family.logits(predictor)
+        self._family, self._predictor = family, predictor
+
+    @cached_property
+    def logits(self) -> Floats:
+        """They stay finite where a probability underflows."""
+        logits = self._family.logits(self._predictor)
         logits -= logits.max(axis=0)
-        # Kept because they stay finite where a probability underflows.
-        self.logits = logits
-        self.probabilities = np.exp(logits)
-        self._total = self.probabilities.sum(axis=0)
-        self.probabilities *= 1 / self._total
+        return logits
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        mass = np.exp(self.logits)
+        mass *= 1 / mass.sum(axis=0)
+        return mass
 
     def log_probability(self, category: Indices) -> Floats:
         """Return the log probability of one category a row, as [row, draw]."""
-        return self.logits[category, np.arange(len(category))] - np.log(self._total)
+        # The likeliest category has a logit of 0.
+        own = self.logits[category, np.arange(len(category))]
+        return own + np.log(self.probabilities.max(axis=0))
 
     def simulate(self, uniform: Floats) -> Indices:
         """Return the categories at these quantiles."""
         return (accumulate(self.probabilities[:-1].copy()) <= uniform).sum(axis=0)
+
+
+class SliderDistribution(Distribution):
+    """A graded one over the slider's cells, whose predictor is interpolated between the knots."""
+
+    def __init__(self, task: Task, at_knots: Floats) -> None:
+        self._at_knots, edges = at_knots, np.arange(1, task.n_categories)
+        units = np.eye(task.n_thresholds)
+        self._between = np.column_stack([np.interp(edges, task.knots, unit) for unit in units])
+
+    @cached_property
+    def logits(self) -> Floats:
+        return SLIDER.logits(np.tensordot(self._between, self._at_knots, 1))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        below = expit(np.tensordot(-self._between, self._at_knots, 1))
+        return np.diff(below, axis=0, prepend=0, append=1).clip(0)
+
+    def log_probability(self, category: Indices) -> Floats:
+        """From the cell's two edges alone."""
+        top = len(self._between)
+        edges = self._between[np.clip([category - 1, category], 0, top - 1)]
+        logits = SLIDER.logits(np.einsum("erk,krd->erd", edges, self._at_knots))
+        return logits[(category > 0) + 1 * (category == top), np.arange(len(category))]
 
 
 class Predictor:
@@ -67,14 +103,15 @@ class Predictor:
     def __init__(
         self, chunk: "Chunk", posterior: Posterior, precision: DTypeLike = np.float64
     ) -> None:
-        self._chunk, self._posterior, self._family = chunk, posterior, posterior.model.family
+        self._chunk, self._posterior = chunk, posterior
+        self._family = posterior.model.family_of(chunk.task)
         self._style = (chunk.person, 0 if posterior.model.multitask else chunk.task_index)
         self._beta = posterior.beta[chunk.thresholds].astype(precision)
         self._trait = posterior.theta[chunk.person, chunk.trait].astype(precision)
         self._trait *= chunk.key[:, np.newaxis]
         if posterior.alpha is not None:
             self._trait *= posterior.alpha[chunk.item]
-        weights = threshold_weights(len(self._beta) + 1, posterior.style_weights)
+        weights = posterior.model.weights(chunk.task, posterior.style_weights)
         self._weights = weights.astype(precision)
 
     @property
@@ -86,23 +123,30 @@ class Predictor:
         if not self.style_acts:
             return self.without_style
         scale, gamma = self._own(self._posterior.gamma_scale), self._own(self._posterior.gamma)
-        predictor = linear_predictor(self._shifted_trait, self._beta, scale, gamma, self._weights)
-        return Distribution(self._family, predictor)
+        return self._at(self._shifted_trait, scale, gamma)
 
     @cached_property
     def without_style(self) -> Distribution:
-        return Distribution(self._family, linear_predictor(self._trait, self._beta))
+        return self._at(self._trait)
 
     def target(self, remove_shift: bool) -> Distribution:
         """The distribution that the correction carries an answer into."""
         if self._posterior.model.removes_all_style(remove_shift):
             return self.without_style
         level = self._trait if remove_shift else self._shifted_trait
-        if self._posterior.model.keeps_item_pull:
+        if self._posterior.model.keeps_item_pull and self._family.stretches:
             assert self._posterior.item_pull is not None
             pull = self._posterior.item_pull[self._chunk.person].astype(level.dtype)
             level = level + pull * self._beta.mean(axis=0)
-        return Distribution(self._family, linear_predictor(level, self._beta))
+        return self._at(level)
+
+    def _at(
+        self, level: Floats, scale: Floats | None = None, gamma: Floats | None = None
+    ) -> Distribution:
+        predictor = self._family.predictor(level, self._beta, scale, gamma, self._weights)
+        if self._chunk.task.slider:
+            return SliderDistribution(self._chunk.task, predictor)
+        return Distribution(self._family, predictor)
 
     @cached_property
     def _shifted_trait(self) -> Floats:
@@ -121,6 +165,7 @@ class Chunk:
 
     rows: Indices
     task_index: int
+    task: Task
     person: Indices
     item: Indices
     trait: Indices
@@ -130,7 +175,9 @@ class Chunk:
     def part(self, places: Indices) -> "Chunk":
         person, item, trait = self.person[places], self.item[places], self.trait[places]
         key, thresholds = self.key[places], self.thresholds.take(places, axis=1)
-        return Chunk(self.rows[places], self.task_index, person, item, trait, key, thresholds)
+        return Chunk(
+            self.rows[places], self.task_index, self.task, person, item, trait, key, thresholds
+        )
 
 
 def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
@@ -143,21 +190,23 @@ def chunks(dataset: Dataset, rows: Indices, n_draws: int) -> Iterator[Chunk]:
     for index, task in enumerate(dataset.tasks):
         own = rows[tasks == index]
         size = max(1, CHUNK_VALUES // (task.n_categories * n_draws))
-        steps = np.arange(task.n_categories - 1)[:, np.newaxis]
+        steps = np.arange(task.n_thresholds)[:, np.newaxis]
         for start in range(0, len(own), size):
             part = own[start : start + size]
             person, item = dataset.person_index[part], dataset.item_index[part]
-            yield Chunk(part, index, person, item, trait[item], key[item], first[item] + steps)
+            yield Chunk(
+                part, index, task, person, item, trait[item], key[item], first[item] + steps
+            )
 
 
 def predictors(
     dataset: Dataset, rows: Indices, posterior: Posterior
 ) -> Iterator[tuple[Chunk, Predictor]]:
     """A graded model's probabilities are differences, which need double precision."""
-    tuned = posterior.model.family.tuned
-    precision = precision_for(len(rows), posterior.n_draws) if tuned else np.float64
+    precision = precision_for(len(rows), posterior.n_draws)
     for chunk in chunks(dataset, rows, posterior.n_draws):
-        yield chunk, Predictor(chunk, posterior, precision)
+        tuned = posterior.model.family_of(chunk.task).tuned
+        yield chunk, Predictor(chunk, posterior, precision if tuned else np.float64)
 
 
 def precision_for(n_ratings: int, n_draws: int) -> Precision:
@@ -172,9 +221,10 @@ def within_range() -> np.errstate:
 class Factors:
     """What the rows of one tile share."""
 
-    def __init__(self, posterior: Posterior, n_categories: int, precision: Precision) -> None:
+    def __init__(self, posterior: Posterior, task: Task, precision: Precision) -> None:
         self.posterior, self.precision = posterior, precision
-        self.weights = threshold_weights(n_categories, posterior.style_weights).astype(precision)
+        self.tuned = posterior.model.family_of(task).tuned
+        self.weights = posterior.model.weights(task, posterior.style_weights).astype(precision)
         self.style_acts = posterior.model.style_acts(self.weights)
 
     @cached_property

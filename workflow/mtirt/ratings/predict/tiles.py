@@ -28,7 +28,7 @@ class Tile:
 
     def chunks(self, places: Indices) -> Iterator[Chunk]:
         """Cut some of the tile's rows, given by their places in it, into chunks."""
-        values = (len(self.whole.thresholds) + 1) * self.posterior.n_draws
+        values = self.whole.task.n_categories * self.posterior.n_draws
         size = max(1, probabilities.CHUNK_VALUES // values)
         for start in range(0, len(places), size):
             yield self.whole.part(places[start : start + size])
@@ -40,7 +40,7 @@ class Tile:
 def tiles(dataset: Dataset, source: AnyPosterior, task: int) -> Iterator[Tile]:
     """Yield tiles that hold each of the task's rows once, and in their order."""
     probabilities.keep_freed_memory()
-    items, n_steps = dataset.items, dataset.tasks[task].n_categories - 1
+    items, n_steps = dataset.items, dataset.tasks[task].n_thresholds
     trait, first = items["trait_index"].to_numpy(), items["first_threshold"].to_numpy()
     key = items["key"].to_numpy(dtype=np.float64)
     steps, style = np.arange(n_steps)[:, np.newaxis], 0 if source.model.multitask else task
@@ -69,6 +69,7 @@ def tiles(dataset: Dataset, source: AnyPosterior, task: int) -> Iterator[Tile]:
             whole = Chunk(
                 rows,
                 task,
+                dataset.tasks[task],
                 dataset.person_index[rows] - persons.start,
                 item - some_items.start,
                 trait[item] - traits.start,

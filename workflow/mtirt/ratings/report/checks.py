@@ -27,7 +27,14 @@ from mtirt.render.blocks import (
 from mtirt.render.markup import markdown
 from mtirt.render.wording import listing
 
-_TABLES = ("category_shares", "person_rates", "person_fit", "item_fit", "prior_sensitivity")
+_TABLES = (
+    "category_shares",
+    "person_rates",
+    "person_fit",
+    "item_fit",
+    "drift",
+    "prior_sensitivity",
+)
 _SHIFTS = {
     "number": Column("Number"),
     "prior": Column("Prior scale"),
@@ -41,6 +48,7 @@ _MOST_NAMED = 5
 _TOO_MANY_OUTSIDE = 0.1
 _FEWEST_OUTSIDE = 6
 _SHARE_THAT_MATTERS = 0.02
+_DRIFT_THAT_MATTERS = 0.1
 
 
 def checks_section(results: Results) -> Section:
@@ -127,6 +135,7 @@ def _findings(
     rates: pd.DataFrame,
     persons: pd.DataFrame,
     items: pd.DataFrame,
+    drift: pd.DataFrame,
     sensitivity: pd.DataFrame,
 ) -> Bullets:
     model = shares["model"].iloc[0]
@@ -141,6 +150,7 @@ def _findings(
         "Persons' rates.": _rates(rates),
         "Persons.": [_flags(persons, persons["person"], "person")],
         "Items.": [_flags(items, items["task"] + ": " + items["item"], "item")],
+        "Drift.": _drift(drift),
         "Priors.": _priors(sensitivity),
     }
     lines += [joined([Strong(topic), *texts], " ") for topic, texts in topics.items()]
@@ -180,6 +190,35 @@ def _rates(rates: pd.DataFrame) -> Iterator[Text]:
             f"{outside['midpoint']:.0%} of the midpoint rates lie outside their 95% intervals"
             f"{verdict}."
         )
+
+
+def _drift(table: pd.DataFrame) -> Iterator[Text]:
+    if table.empty:
+        yield marked(
+            "Not tested. That takes a model with midpoint or extreme style, and a `trial` column "
+            "with the order of each person's answers."
+        )
+        return
+    if (found := table[table["flagged"]]).empty:
+        yield (
+            "There is no clear sign that style changes over the trials. A drift that everyone "
+            "shares cannot show if all saw the items in one order."
+        )
+        return
+    for row in found.itertuples():
+        how = (
+            f"changes by {row.drift:+.2f} SDs on average"
+            if row.kind == "common"
+            else f"changes differently for each person, with an SD of {row.drift:.2f} SDs"
+        )
+        yield marked(
+            f"From the first trial to the last, `{row.parameter}` {how}. Allowing for that would "
+            f"change the correction by about {row.share_of_correction:.0%} of its size."
+        )
+    if found["share_of_correction"].max() > _DRIFT_THAT_MATTERS:
+        yield "That matters wherever early answers are compared with late ones."
+    else:
+        yield "That is too little to matter."
 
 
 def _flags(table: pd.DataFrame, names: pd.Series, kind: str) -> Text:

@@ -1,5 +1,6 @@
 """The sections on the design, and on each person and item."""
 
+import numpy as np
 import pandas as pd
 
 from mtirt.core.text import counted
@@ -29,12 +30,9 @@ _AGREEMENT = {
     "retest_fleiss_kappa": Column("Fleiss' κ", 2, group="Between repeats"),
     "retest_r": Column("r", 2, group="Between repeats"),
 }
-_HEADINGS = {term.name: term.heading for term in TERMS}
-_MEANINGS = {
-    **{term.name: term.meaning for term in TERMS},
-    "theta": "θ is the trait. A higher value means higher answers, or lower ones to reverse-worded "
-    "items.",
-}
+_THETA = (
+    "θ is the trait. A higher value means higher answers, or lower ones to reverse-worded items."
+)
 # A study of many tasks would otherwise have hundreds of columns.
 _MOST_STYLES = 6
 _MOST_TRAITS = 10
@@ -80,7 +78,15 @@ def _tasks(results: Results) -> Table:
     ).groupby(dataset.task_index)
     items = dataset.items.assign(reversed=dataset.items["key"] < 0).groupby("task_index")
     frame = pd.DataFrame(
-        [(t.name, f"{t.low} to {t.high}", t.n_categories, len(t.subscales)) for t in dataset.tasks],
+        [
+            (
+                t.name,
+                f"{t.low} to {t.high}",
+                np.nan if t.slider else t.n_categories,
+                len(t.subscales),
+            )
+            for t in dataset.tasks
+        ],
         columns=["task", "scale", "categories", "subscales"],
     ).assign(persons=rows["person"].nunique(), items=items.size(), reversed=items["reversed"].sum())
     frame = frame.join(rows[["answers", "missing", "repeats"]].sum()).fillna(0)
@@ -144,7 +150,9 @@ def persons_section(results: Results) -> Section:
         frame["weight"] = results.table("persons.csv").set_index("person")["weight"]
         columns["weight"] = Column("Weight in norms", 2)
     estimates = results.table(f"{model}/persons.csv")
-    values, more, cut = _estimates(estimates, list(results.study["main_tasks"]))
+    terms = MODELS[model].worded_terms
+    headings = {term.name: term.heading for term in terms}
+    values, more, cut = _estimates(estimates, list(results.study["main_tasks"]), headings)
     caption = f"The persons under {results.label(model)}: posterior means"
     caption += (
         "." if (estimates["parameter"] == "theta").all() else ", with 95% intervals of style."
@@ -153,7 +161,10 @@ def persons_section(results: Results) -> Section:
         caption += " A dash for an estimate means that no answer informs it."
     if cut:
         caption += f" Not every task fits here: {model}/persons.csv has them all."
-    parameters, meanings = set(estimates["parameter"]), dict(_MEANINGS)
+    parameters, meanings = (
+        set(estimates["parameter"]),
+        {term.name: term.meaning for term in terms} | {"theta": _THETA},
+    )
     if not keyed_both_ways(results.dataset, MODELS[model]).all():
         meanings[SHIFT.name] += (
             " Without items keyed both ways, it is whatever a person's traits have in common."
@@ -179,7 +190,7 @@ def _zero(results: Results, parameters: set[str]) -> str:
 
 
 def _estimates(
-    estimates: pd.DataFrame, main_tasks: list[str]
+    estimates: pd.DataFrame, main_tasks: list[str], headings: dict[str, str]
 ) -> tuple[dict[str, pd.Series], dict[str, Column], bool]:
     """Return columns by person, their headings, and whether some were left out.
 
@@ -198,7 +209,7 @@ def _estimates(
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
     for number, key in enumerate(styles[:_MOST_STYLES]):
-        heading = _HEADINGS[key[0]] + (f" in {key[1]}" if key[1] else "")
+        heading = headings[key[0]] + (f" in {key[1]}" if key[1] else "")
         values |= {f"style{number}{name}": column for name, column in parts[key].items()}
         columns |= interval_columns(f"style{number}mean", "Mean", heading, f"style{number}")
     for number, key in enumerate(traits[:_MOST_TRAITS]):

@@ -129,7 +129,9 @@ def movement_figure(corrected: pd.DataFrame, tasks: list[Task]) -> Figure:
 
     height = 0.3 + 1.4 * n_rows + 0.5 * (n_columns == 1)
     figure = new_figure(height, corrected, notes + stand_in_note(names))
-    panels = panel_grid(figure, len(shown), n_columns, sharey=True)
+    panels = panel_grid(
+        figure, len(shown), n_columns, sharey=len({t.step * t.slider for t in shown}) == 1
+    )
     for axes, task in zip(panels, shown, strict=True):
         own = answers[answers["task"] == task.name]
         _draw_task(axes, own, task)
@@ -139,24 +141,28 @@ def movement_figure(corrected: pd.DataFrame, tasks: list[Task]) -> Figure:
     for axes in panels[::n_columns]:
         axes.set_ylabel("Corrected − raw")
     # Slight changes should look slight.
-    reach = max(0.55, *map(abs, panels[0].get_ylim()))
-    panels[0].set_ylim(-reach, reach)
+    for axes, task in zip(panels, shown, strict=True):
+        reach = max(0.55 * np.diff(task.band_scores).min(), *map(abs, axes.get_ylim()))
+        axes.set_ylim(-reach, reach)
     return figure
 
 
 def _draw_task(axes: Axes, answers: pd.DataFrame, task: Task) -> None:
     change = answers["corrected"] - answers["rating"]
-    quantiles = change.groupby(answers["rating"]).quantile(_QUANTILES).unstack()
+    band = task.band(((answers["rating"] - task.low) / task.step).round().to_numpy(int))
+    quantiles = change.groupby(task.band_scores[band]).quantile(_QUANTILES).unstack()
     lowest, lower, median, upper, highest = quantiles.to_numpy().T
     ratings = quantiles.index
     axes.axhline(0, color=MID_GREY, linewidth=0.6, zorder=0.8)
     axes.vlines(ratings, lowest, highest, BLUE, linewidth=0.7)
-    axes.bar(ratings, upper - lower, 0.55, lower, color=BLUE)
+    axes.bar(
+        ratings, upper - lower, 0.55 * (unit := np.diff(task.band_scores).min()), lower, color=BLUE
+    )
     axes.plot(ratings, median, "o", color="white", mec="black", mew=0.5, markersize=2.5)
     if change.abs().max() < _NO_CHANGE:
         axes.text(0.5, 0.75, "unchanged", transform=axes.transAxes, ha="center", color=DARK_GREY)
     axes.use_sticky_edges = False
-    rating_axis(axes, task.low, task.high)
+    rating_axis(axes, task.low, task.high, unit)
     axes.yaxis.set_major_locator(round_ticks(5))
 
 
@@ -266,8 +272,12 @@ def _draw_shares(axes: Axes, shares: pd.DataFrame) -> None:
         for model, rows in shares.groupby("model", sort=False)
     }
     ratings = shares["rating"].unique()
-    draw_predictions(axes, ratings, models)
-    rating_axis(axes, ratings.min(), ratings.max())
+    if (np.diff(ratings) == 1).all():
+        draw_predictions(axes, ratings, models)
+        rating_axis(axes, ratings.min(), ratings.max())
+    else:  # a slider's bands
+        draw_predictions(axes, places := np.arange(len(ratings)), models)
+        axes.set_xticks(places[::4], [f"{rating:g}" for rating in ratings[::4]])
     axes.yaxis.set_major_locator(round_ticks(4))
 
 

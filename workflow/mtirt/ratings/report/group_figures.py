@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mtirt.ratings.model import TERMS
+from mtirt.ratings.model import MODELS
 from mtirt.render.figures import (
     BLUE,
     MID_GREY,
@@ -141,7 +141,10 @@ def covariates_figure(effects: pd.DataFrame) -> Figure:
     lines = panels[0][1][["parameter", "scale"]]
     texts = effects[["covariate", "level", "reference", "scale"]].to_numpy().ravel()
     every = [text for text in dict.fromkeys(texts) if text]
-    names, styles = figure_names(every, every, "Name", 20), {t.linked_name: t.plain for t in TERMS}
+    names = figure_names(every, every, "Name", 20)
+    styles = {
+        term.linked_name: term.plain for term in MODELS[effects["model"].iloc[0]].worded_terms
+    }
     labels = [
         ", ".join(filter(None, [styles.get(parameter), names.get(scale)]))
         for parameter, scale in lines.head(MAX_CONTRASTS).values

@@ -20,7 +20,7 @@ from mtirt.ratings.decide.recommendation import (
     Recommendation,
 )
 from mtirt.ratings.decide.transfer import SMALLEST_GAIN
-from mtirt.ratings.model import MODELS, SHIFT, STRETCH, Model, threshold_weights
+from mtirt.ratings.model import MODELS, SHIFT, STRETCH, Model
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.ratings.report.model_methods import model_text, prior_text
 from mtirt.ratings.report.results import Results
@@ -116,11 +116,16 @@ def _tasks(tasks: list[Task], items: pd.DataFrame, entries: Mapping[str, Any]) -
             _task(task, items[items["task"] == task.name], entries.get(task.name, {}))
             for task in tasks
         )
-    sizes = sorted({task.n_categories for task in tasks})
+    sliders = counted(sum(task.slider for task in tasks), "slider")
+    if not (sizes := sorted({task.n_categories for task in tasks if not task.slider})):
+        return ", all on sliders"
     span = f"{sizes[0]}" if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
     binned = sum(bool(entries.get(task.name, {}).get("bins")) for task in tasks)
     cut = f" after {binned} of the scales {was(binned)} cut into bins of equal width"
-    return f", with {span} ordered categories{cut if binned else ''}"
+    return (
+        f", with {span} ordered categories{cut if binned else ''}"
+        + f", apart from {sliders}" * any(task.slider for task in tasks)
+    )
 
 
 def _task(task: Task, items: pd.DataFrame, entry: Mapping[str, Any]) -> str:
@@ -132,7 +137,7 @@ def _task(task: Task, items: pd.DataFrame, entry: Mapping[str, Any]) -> str:
     elif task.labels:
         scale = f"{task.n_categories} ordered categories"
     else:
-        scale = f"scale {task.low} to {task.high}"
+        scale = f"{'slider' if task.slider else 'scale'} {task.low} to {task.high}"
     return f"{quoted(task.name)} ({size}, {scale})"
 
 
@@ -314,8 +319,7 @@ def _cross_validation(scores: pd.DataFrame, n_folds: int) -> str:
 def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) -> str:
     style_weights = study["style_weights"]
     untouched = not all(
-        model.style_acts(threshold_weights(task.n_categories, style_weights))
-        for task in dataset.tasks
+        model.style_acts(model.weights(task, style_weights)) for task in dataset.tasks
     )
     correlations = ", and correlations between corrected scores," * (len(dataset.traits) > 1)
     return sentences(

@@ -29,12 +29,16 @@ def model_text(models: list[Model], dataset: Dataset, style_weights: str) -> str
 
 def _families(models: list[Model], dataset: Dataset) -> Iterator[str]:
     unit = "task or subscale" if len(dataset.traits) > len(dataset.tasks) else "task"
-    for family in dict.fromkeys(model.family for model in models):
+    rest = f"the person's trait θ, one for each {unit}, less a threshold β of the item."
+    apart = [task for task in dataset.tasks if task.slider or task.family]
+    families = [model.family for model in models] if len(apart) < len(dataset.tasks) else []
+    for family in dict.fromkeys(families):
         having = [model for model in models if model.family == family]
-        yield (
-            f"{_subject(having, models, _FAMILY_PART, 'They')} rested on {family.method} the "
-            f"person's trait θ, one for each {unit}, less a threshold β of the item."
-        )
+        yield f"{_subject(having, models, _FAMILY_PART, 'They')} rested on {family.method} {rest}"
+    for family in dict.fromkeys(own := list(map(models[0].family_of, apart))):
+        tasks = listing(quoted(task.name) for task in apart if models[0].family_of(task) == family)
+        yield f"In every model, {tasks} followed {family.method} {rest}"
+    yield from dict.fromkeys(family.details for family in (*families, *own))
     if having := [model for model in models if model.slopes]:
         sources = "; ".join(sorted({str(model.family.slope_source) for model in having}))
         subject = _subject(having, models, _FAMILY_PART)
@@ -42,10 +46,14 @@ def _families(models: list[Model], dataset: Dataset) -> Iterator[str]:
 
 
 def _terms(models: list[Model], style_weights: str) -> Iterator[str]:
-    if having := [model for model in models if model.has(MIDPOINT)]:
+    """A tree's terms are told with its family."""
+    if having := [model for model in models if model.has(MIDPOINT) and model.family.stretches]:
         method = MIDPOINT.method.format(weight=_WEIGHTS[style_weights])
         yield f"{_subject(having, models, _STYLE_PART)} {method}."
-    moves = {model: tuple(term for term in model.terms if term != MIDPOINT) for model in models}
+    moves = {
+        model: tuple(term for term in model.terms if term != MIDPOINT and model.family.stretches)
+        for model in models
+    }
     for terms in filter(None, dict.fromkeys(moves.values())):
         having = [model for model in models if moves[model] == terms]
         method = " and ".join(
@@ -84,12 +92,10 @@ def prior_text(models: list[Model], dataset: Dataset, study: Mapping[str, Any]) 
     scales = {key: scale for key, scale in scales.items() if terms.get(key, True)}
     groups = {dataset.groups.get(person, "") for person in dataset.persons}
     grouped = len(groups - {""}) > 1
-    rules = dict.fromkeys(m.family.threshold_priors.get(study["priors"], "") for m in models)
     if study["priors"] == "paper":
-        return sentences(_independent(scales), "They ignored the groups." * grouped, *rules)
+        return sentences(_independent(scales), "They ignored the groups." * grouped)
     return sentences(
         _hierarchical(scales),
-        *rules,
         _correlations(models, dataset, scales["lkj"]),
         _unkeyed(models, dataset, PooledPriors(**study["prior_scales"])),
         "Each group had its own mean of each person parameter, with a normal prior of SD "

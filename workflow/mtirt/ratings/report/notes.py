@@ -9,7 +9,7 @@ from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.design import HIGHEST, LOWEST, SAME, constant_answers, unlinked_tasks
 from mtirt.ratings.data.keys import opposed_items
 from mtirt.ratings.fit.posterior import AnyPosterior
-from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Model, threshold_weights
+from mtirt.ratings.model import MIDPOINT, SHIFT, STRETCH, Model
 from mtirt.ratings.predict.correction import RemoveShift, keyed_both_ways, shift_is_removed
 from mtirt.render.blocks import Bullets, Code, Span, Strong, Text, joined, marked
 from mtirt.render.markup import markdown
@@ -91,7 +91,7 @@ def _zero_notes(model: Model, priors: str) -> Iterator[Text]:
         f"The data do not identify the mean over persons of {listed}, because the thresholds can "
         f"absorb it: {source}. Interpret differences between persons, not the mean."
     )
-    if model.has(STRETCH):
+    if model.has(STRETCH) and model.family.stretches:
         affected = "`theta` or `gamma`" if model.has(MIDPOINT) else "`theta`"
         yield marked(
             f"A difference in {affected} between persons who differ in `gamma_scale` depends on "
@@ -133,19 +133,17 @@ def _answer_notes(dataset: Dataset) -> Iterator[Text]:
 
 
 def _two_category_notes(dataset: Dataset, model: Model, style_weights: str) -> Iterator[Text]:
-    silent = [
-        task.name
-        for task in dataset.tasks
-        if not threshold_weights(task.n_categories, style_weights).any()
-    ]
+    silent = [task.name for task in dataset.tasks if not model.weights(task, style_weights).any()]
     if model.has(MIDPOINT) and silent:
+        few = all(task.n_categories == 2 for task in dataset.tasks if task.name in silent)
+        kind = "two categories" if few else "no midpoint"
         consequence = (
             "A person with no answers in any other task has a `gamma` that rests on the prior."
             if model.multitask
             else "Its `gamma` rests on the prior."
         )
         yield marked(
-            "A task with two categories says nothing about `gamma` ({}). " + consequence,
+            f"A task with {kind} says nothing about `gamma` ({{}}). {consequence}",
             _tasks(silent),
         )
 

@@ -12,13 +12,11 @@ from mtirt.io.tables import TEXT_COLUMNS
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.decide.comparison import OVERALL, ranked_models
 from mtirt.ratings.decide.recommendation import Recommendation
-from mtirt.ratings.model import TERMS
 from mtirt.render.blocks import Column, Notice, Table, Text
 from mtirt.render.provenance import StudyFiles, recorded_cautions
 from mtirt.render.wording import fixed, listing
 
 ALL_TASKS = "(all tasks)"
-STYLE_NAMES = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in TERMS}
 _MOST_PLAIN_ROWS = 24
 _MOST_ROWS = 20_000
 _MOST_NAMED = 4

@@ -15,7 +15,7 @@ from mtirt.ratings.decide.recommendation import (
 from mtirt.ratings.decide.transfer import SMALLEST_GAIN, median_raters
 from mtirt.ratings.model import MODELS, SHIFT, differ_in_style_alone, style_free_rival
 from mtirt.ratings.paper.style import MULTITASK, SINGLE_TASK
-from mtirt.ratings.report.results import STYLE_NAMES, Results, or_all_tasks, quoted_list, table_of
+from mtirt.ratings.report.results import Results, or_all_tasks, quoted_list, table_of
 from mtirt.render.blocks import (
     Answer,
     Block,
@@ -245,7 +245,9 @@ def _gains(results: Results) -> Table:
 
 def _reliability(results: Results) -> list[Block]:
     table = results.table("style_reliability.csv")
-    table = table.assign(parameter=table["parameter"].map(STYLE_NAMES))
+    terms = MODELS[results.decision.examined].worded_terms
+    names = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in terms}
+    table = table.assign(parameter=table["parameter"].map(names))
     together = table["source"] == "all tasks"
     if not together.any():
         return []

@@ -44,10 +44,10 @@ def _residuals(dataset: Dataset, posterior: Posterior, groups: GroupPairs) -> _R
     values = np.zeros((len(dataset.ratings), 3))
     for chunk, predictor in predictors(dataset, np.flatnonzero(dataset.category >= 0), posterior):
         mass = predictor.with_style.probabilities
-        scale = np.arange(len(mass), dtype=mass.dtype)
+        scale = chunk.task.step * np.arange(len(mass), dtype=mass.dtype)
         expected = np.tensordot(scale, mass, 1)
         variance = np.tensordot(scale**2, mass, 1) - expected**2
-        residual = dataset.category[chunk.rows] - expected.mean(axis=1)
+        residual = scale[dataset.category[chunk.rows]] - expected.mean(axis=1)
         values[chunk.rows] = np.column_stack([residual, expected.var(1), variance.mean(1)])
     shape = len(groups.names) + 1, len(dataset.items)
     cell = groups.of_person[dataset.person_index] * shape[1] + dataset.item_index

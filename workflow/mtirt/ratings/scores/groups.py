@@ -16,7 +16,7 @@ from mtirt.core.text import list_some
 from mtirt.ratings.checks.predictive import ThinnedFit
 from mtirt.ratings.data.dataset import Dataset
 from mtirt.ratings.data.regressors import NO_VALUE
-from mtirt.ratings.model import SHIFT, STRETCH, Model, Term, threshold_weights
+from mtirt.ratings.model import SHIFT, STRETCH, Model, Term
 from mtirt.ratings.predict.correction import keyed_both_ways
 from mtirt.ratings.predict.probabilities import predictors
 from mtirt.ratings.scores.means import Cells, person_scores
@@ -336,7 +336,7 @@ def style_contrasts(
     parts = [("", np.ones(len(dataset.ratings), dtype=bool))]
     if not model.multitask:
         parts = [(task.name, dataset.task_index == k) for k, task in enumerate(dataset.tasks)]
-    weights = [threshold_weights(task.n_categories, style_weights) for task in dataset.tasks]
+    weights = [model.weights(task, style_weights) for task in dataset.tasks]
     unkeyed = ~keyed_both_ways(dataset, model)
     for term in model.terms:
         measure = term.linked_name

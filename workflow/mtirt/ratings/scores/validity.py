@@ -94,7 +94,7 @@ class Correction:
             target = predictor.target(removed[chunk.task_index])
             answers = dataset.category[chunk.rows]
             corrected[chunk.rows] = corrected_category(answers, predictor.with_style, target)
-        return np.asarray(dataset.to_rating(corrected), dtype=np.float64)
+        return dataset.moved_to(corrected)
 
 
 def held_out_validity(

@@ -140,7 +140,7 @@ def corrected_ratings(
 
 def as_ratings(dataset: Dataset, categories: NDArray) -> Floats:
     """Turn [row] or [row, set] categories into the user's scores, with NaN for no answer."""
-    return np.where(dataset.category >= 0, dataset.to_rating(categories.T), np.nan).T
+    return dataset.moved_to(categories.T).T
 
 
 def _cumulative(
@@ -218,7 +218,7 @@ class Applied:
         table = dataset.ratings[_FIRST_COLUMNS].assign(
             corrected=versions["corrected"].ratings,
             model=self.models(dataset.ratings["task"]),
-            corrected_sd=free.sd,
+            corrected_sd=free.sd * dataset.step,
             corrected_low=ends.min(axis=1),  # a recoded item runs the other way
             corrected_high=ends.max(axis=1),
             **standardised,
@@ -228,7 +228,7 @@ class Applied:
                 f"{origin}; style: {self.recommendation.verdict}; see recommendation.json",
             ),
             **self._scoring_key(),
-            keyed_rating=pd.array(keyed(dataset, versions["raw"].ratings), dtype="Int64"),
+            keyed_rating=_whole_if_possible(keyed(dataset, versions["raw"].ratings)),
             keyed=keyed(dataset, versions["corrected"].ratings),
         )
         return table.join(dataset.ratings.drop(columns=_FIRST_COLUMNS))
@@ -256,4 +256,8 @@ class Applied:
 
 
 def _numbered(name: str, sets: np.ndarray) -> dict[str, Any]:
-    return {f"{name}_{n}": pd.array(values, dtype="Int64") for n, values in enumerate(sets.T, 1)}
+    return {f"{name}_{n}": _whole_if_possible(values) for n, values in enumerate(sets.T, 1)}
+
+
+def _whole_if_possible(values: Floats) -> Any:
+    return pd.Series(values).convert_dtypes().array
