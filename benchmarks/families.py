@@ -59,7 +59,7 @@ SETS: dict[str, Callable[[Path], Study]] = {
     "soundtracks": partial(panel, name="soundtracks", size=58, number=1),
     "headlines": partial(panel, name="headlines", size=None, number=1),
     "maths": partial(maths_sample, number=1),
-    "tenseness": partial(questionnaire, name="tenseness", items="^(?!id$|person$|age$|gender$)"),
+    "tenseness": partial(questionnaire, name="tenseness"),
     "anxiety": partial(questionnaire, name="anxiety", items=r"^R\d"),
     "efficacy": partial(questionnaire, name="efficacy", items="^xsay"),
     "questionnaires": partial(questionnaire, name="questionnaires"),
