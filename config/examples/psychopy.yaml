@@ -9,5 +9,5 @@ studies:
         columns: {person: Q1}  # where participants typed the same id
     tasks:
       valence: {scale: [1, 7], column: valence_slider.response, missing: [None]}
-      arousal: {scale: [0, 100], bins: 7, column: arousal_slider.response, missing: [None]}
+      arousal: {range: [0, 100], column: arousal_slider.response, missing: [None]}
       empathy: {scale: [1, 5], items: ["Q5_*"]}

@@ -35,7 +35,7 @@ def test_any_text_survives_in_keys_values_and_comments(key, values):
         ([1, 2, 3] * 30 + [33], {"scale": [1, 3]}),
         ([1, 1.5, 2.5, 3], {"categories": [1, 1.5, 2, 2.5, 3]}),
         ([0, 25, 50, 75, 100], {"categories": [0, 25, 50, 75, 100]}),
-        ([*range(3, 96), 999], {"scale": [0, 100], "bins": 7, "missing": [999]}),
+        ([*range(3, 96), 999], {"range": [0, 100], "missing": [999]}),
         (["Severe", "None", "Mild"], {"categories": ["None", "Mild", "Severe"]}),
         (
             ["often", "Never", "OFTEN", "N/A"],

@@ -126,8 +126,8 @@ def test_slider_is_binned_and_99_is_an_answer():
     values = np.random.default_rng(0).integers(2, 99, size=(40, 3))
     values[0, 0] = 99
     task = init(save("a.csv", ["vas1", "vas2", "vas3"], values))["tasks"]["vas"]
-    assert (task["scale"], task["bins"], "missing" in task) == ([0, 100], 7, False)
-    assert set(ratings()["rating"]) == set(range(1, 8))
+    assert (task["range"], "missing" in task) == ([0, 100], False)
+    assert sorted(ratings()["rating"]) == sorted(values.ravel())
 
 
 def test_spss_labels_give_the_ends_that_nobody_chose():

@@ -126,7 +126,7 @@ def test_items_that_nobody_took_to_the_top_stay_in_their_scale():
 
 def test_a_series_of_sliders_with_decimals_is_a_task():
     MOOD.join(block("vas{}", 6, 100) / 10).to_csv("a.csv", index=False)
-    assert init("a.csv")["tasks"]["vas"]["bins"] == 7
+    assert init("a.csv")["tasks"]["vas"]["range"] == [0, 10]
 
 
 def test_judgments_on_a_scale_are_ratings():

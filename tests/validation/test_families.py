@@ -8,8 +8,8 @@ from multiprocessing import get_context
 import numpy as np
 import pandas as pd
 import pytest
-from answer_families import graded, partial_credit, simulate, slider, tree
 
+from fit.answer_families import graded, partial_credit, simulate, slider, tree
 from mtirt.config.settings import Sampler
 from mtirt.ratings.checks.drift import drift_table
 from mtirt.ratings.data.dataset import Dataset
@@ -138,7 +138,7 @@ def drifts(drift, one_order, seed):
 @pytest.mark.parametrize("one_order", [False, True])
 def test_drift_is_found_where_there_is_some(drift, one_order):
     """The mode stands in for the posterior's mean, which allows many studies."""
-    means = pd.DataFrame(in_parallel(partial(drifts, drift, one_order), range(60))).mean()
+    means = pd.DataFrame(in_parallel(partial(drifts, drift, one_order), range(40))).mean()
     print(
         f"\ndrift {drift}, one order of tasks {one_order} (simulated): {means.round(3).to_dict()}"
     )

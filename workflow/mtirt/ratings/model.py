@@ -76,7 +76,7 @@ MIDPOINT = Term(
     meaning="γ is the style. A higher value favours the middle of the scale, and a lower one its "
     "ends.",
     method="added a response style γ, the person's preference for the middle of the scale over "
-    f"its ends ({references.TUTZ}), whose weight at threshold s of K categories was {{weight}}",
+    f"its ends ({references.TUTZ})",
 )
 STRETCH = Term(
     name="gamma_scale",

@@ -129,7 +129,7 @@ class Movement:
         """Points of scales of different lengths are not averaged."""
         sizes, results = self.tasks["mean_absolute_change"], self._results
         unit = "scale points" if results.scored_as_given else "categories"
-        unlike = len({task.n_categories for task in results.dataset.tasks}) > 1
+        unlike = len({task.high - task.low for task in results.dataset.tasks}) > 1
         if unlike and sizes.round(2).nunique() > 1:
             return f"{extent(sizes)} {unit} on average, depending on the task"
         return f"{np.average(sizes, weights=self.tasks['n_ratings']):.2f} {unit} on average"
@@ -141,6 +141,8 @@ class Movement:
         some = percent(share, 0).capitalize() if share else "None"
         unit = "point" if self._results.scored_as_given else "category"
         text = f"{some} of the ratings moved by half a {unit} or more"
+        if any(task.slider for task in self._results.dataset.tasks):
+            text += " (on a slider, by a twentieth of its range)"
         net = tasks.loc[tasks["mean_change"].abs().idxmax()]
         if abs(shift := net["mean_change"]) < _NOTABLE_SHIFT:
             return f"{text}."
@@ -358,6 +360,8 @@ def _movement(results: Results, model: str) -> list[Block]:
     )
     if withheld := results.decision.withheld:
         caption += f" The correction was withheld in {quoted_list(withheld)}."
+    if any(task.slider for task in results.dataset.tasks):
+        caption += " On a slider, “% moved” counts changes of a twentieth of its range."
     if not results.scored_as_given:
         caption += " Where answers are binned or listed as categories, a point is one category."
     picture = Picture(

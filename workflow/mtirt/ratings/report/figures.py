@@ -51,6 +51,7 @@ _LOOKS = {
 }
 _KEYS = ["task", "criterion"]
 MOST_TASKS = 6
+_BANDS = "A slider is shown in nine bands: its ends, its centre, and three on each side."
 _QUANTILES = [0.025, 0.25, 0.5, 0.75, 0.975]
 # Below this, a change is rounding in the file.
 _NO_CHANGE = 1e-6
@@ -122,6 +123,8 @@ def movement_figure(corrected: pd.DataFrame, tasks: list[Task]) -> Figure:
         f"Corrected with {model}. For the answers of each raw rating, the point is the median "
         "change, the bar holds the middle 50% and the line the middle 95%."
     ]
+    if any(task.slider for task in shown):
+        notes.append(_BANDS)
     if len(applied) < len(corrected):
         notes.append("Tasks in which the correction was withheld are not shown.")
     if len(shown) < len(answered):
@@ -213,7 +216,7 @@ def _number_curves(axes: Axes, lines: pd.DataFrame) -> None:
     if (count := lines.shape[1]) > _MOST_NUMBERED:
         numbered = lines.iloc[:, np.linspace(0, count - 1, 5).round().astype(int)]
     for category in numbered.max().sort_values(ascending=False, kind="stable").index:
-        text, height = str(category).replace("-", "−"), lines[category].to_numpy()
+        text, height = f"{category:.10g}".replace("-", "−"), lines[category].to_numpy()
         half = _DIGIT_WIDTH * len(text) / 2 + 0.01
         free = (np.abs(along - 0.5) < 0.48 - half) & (height > _DIGIT_HEIGHT / 2)
         for x, y, reach in taken:
@@ -239,6 +242,8 @@ def _curve_notes(curves: pd.DataFrame, shown: pd.DataFrame, tasks: list[Task]) -
         + " The shift δ is held at its mean, so these are no one's own curves."
         * MODELS[model].has(SHIFT)
     ]
+    if any(task.slider for task in tasks):
+        notes.append(_BANDS)
     if (shown["n_persons"] < 3).any():
         notes.append("Where fewer than three persons answered, a panel is repeated.")
     if len(shown) < (n_tasks := curves["task"].nunique()):
@@ -254,6 +259,8 @@ def shares_figure(shares: pd.DataFrame) -> Figure:
     n_columns = 5 if wide else min(2, len(tasks))
     names = figure_names(tasks, tasks, "Task", {1: 40, 2: 17, 5: 14}[n_columns], lines=2)
     notes = ["Points and lines: posterior predictive means and 95% intervals."]
+    if not shares.groupby("task")["rating"].diff().dropna().eq(1).all():
+        notes.append(_BANDS)
 
     heights = [0.3 + 1.15 * math.ceil(len(tasks) / n_columns) + 0.5 * (n_columns == 1), 0.25]
     figure = new_figure(sum(heights), shares, notes + stand_in_note(names), columns=1 + wide)

@@ -22,7 +22,7 @@ def model_text(models: list[Model], dataset: Dataset, style_weights: str) -> str
         if len(models) == 1
         else f"The analysis used {len(models)} Bayesian item response models: {names}.",
         *_families(models, dataset),
-        *_terms(models, style_weights),
+        *_terms(models, dataset, style_weights),
         _sharing(models),
     )
 
@@ -40,15 +40,18 @@ def _families(models: list[Model], dataset: Dataset) -> Iterator[str]:
         yield f"In every model, {tasks} followed {family.method} {rest}"
     yield from dict.fromkeys(family.details for family in (*families, *own))
     if having := [model for model in models if model.slopes]:
-        sources = "; ".join(sorted({str(model.family.slope_source) for model in having}))
+        used = {model.family_of(task).slope_source for model in having for task in dataset.tasks}
+        sources = "; ".join(sorted(map(str, used)))
         subject = _subject(having, models, _FAMILY_PART)
         yield f"{subject} multiplied the trait by a slope α of the item ({sources})."
 
 
-def _terms(models: list[Model], style_weights: str) -> Iterator[str]:
+def _terms(models: list[Model], dataset: Dataset, style_weights: str) -> Iterator[str]:
     """A tree's terms are told with its family."""
     if having := [model for model in models if model.has(MIDPOINT) and model.family.stretches]:
-        method = MIDPOINT.method.format(weight=_WEIGHTS[style_weights])
+        method = MIDPOINT.method
+        if any(having[0].family_of(task).tuned for task in dataset.tasks):
+            method += f", whose weight at threshold s of K categories was {_WEIGHTS[style_weights]}"
         yield f"{_subject(having, models, _STYLE_PART)} {method}."
     moves = {
         model: tuple(term for term in model.terms if term != MIDPOINT and model.family.stretches)

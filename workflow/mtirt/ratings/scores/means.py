@@ -273,7 +273,8 @@ def correction_summary(
         record: dict[str, Any] = {"task": task.name, "n_ratings": own.sum(), "note": ICC_CAVEAT}
         if own.any():
             size = np.abs(change[own])
-            figures = change[own].mean(), size.mean(), size.max(), (size >= 0.5).mean()
+            moved = size >= ((task.high - task.low) / 20 if task.slider else 0.5)
+            figures = change[own].mean(), size.mean(), size.max(), moved.mean()
             record.update(zip(_CHANGES, figures, strict=True))
         rows = own & first
         design = dataset.item_index[rows], dataset.person_index[rows]
