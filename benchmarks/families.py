@@ -19,6 +19,7 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
+import xarray as xr
 from peer import install_mirt
 from validity_studies import COMBINED, Study, maths_sample, panel
 
@@ -114,7 +115,7 @@ def against_mirt(data: Path, results: Path) -> str:
     fits = fit(as_graded, MODELS["GPCM"], SAMPLER), fit(dataset, MODELS["mtIRTree"], SAMPLER)
     graded, tree = (each.tree["posterior"].to_dataset() for each in fits)
     ours = {"graded": graded["theta"], "theta": tree["theta"], "midpoint": tree["gamma"]}
-    ours["extreme"] = -np.log(tree["gamma_scale"])
+    ours["extreme"] = xr.apply_ufunc(np.log, 1 / tree["gamma_scale"])
     found = {
         name: round(
             abs(np.corrcoef(draws.mean(["chain", "draw"]).squeeze(), theirs[name])[0, 1]), 4

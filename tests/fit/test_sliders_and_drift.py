@@ -16,6 +16,9 @@ from mtirt.ratings.data.dataset import Dataset, Task
 from mtirt.ratings.fit.layout import Layout
 from mtirt.ratings.fit.mode import find_mode
 from mtirt.ratings.model import MODELS
+from mtirt.ratings.scores.bias import item_bias
+from mtirt.ratings.scores.groups import GroupPairs
+from mtirt.ratings.scores.norms import estimate_norms
 from mtirt.ratings.settings import PooledPriors
 
 pytestmark = pytest.mark.filterwarnings("ignore::mtirt.UnreliableResultWarning")
@@ -104,3 +107,43 @@ def test_a_count_of_repeats_is_no_order_of_trials():
     assert len(drift_of(dataset)) == 2
     for ratings in (dataset.ratings.assign(trial=1), dataset.ratings.drop(columns="trial")):
         assert drift_of(replace(dataset, ratings=ratings)).empty
+
+
+def test_trial_numbers_that_restart_measure_drift_within_a_task():
+    dataset = simulate(1, [partial_credit] * 2, 60, 100, drift=(1, 0))[0]
+    ratings = dataset.ratings.assign(item=dataset.ratings["task"] + dataset.ratings["item"])
+    tasks = [replace(t, reversed=[t.name + item for item in t.reversed]) for t in dataset.tasks]
+    whole, parts = (
+        drift_of(Dataset(ratings.assign(trial=ratings["trial"] % n), tasks)).loc["common"]
+        for n in (200, 100)
+    )
+    assert (whole["over"], parts["over"]) == ("study", "task")
+    assert parts["drift"] == pytest.approx(whole["drift"] / 2, rel=0.35)
+
+
+def test_norms_and_item_bias_do_not_depend_on_a_sliders_units():
+    dataset = simulate(1, [slider], 60, 12)[0]
+    groups = {person: "ab"[at % 2] for at, person in enumerate(dataset.persons)}
+    raised = (dataset.ratings["item"] == "i0") & (dataset.ratings["person"].map(groups) == "b")
+    ratings, found = (dataset.ratings["rating"] + 40 * raised).clip(0, 100), []
+    for top in (100, 1):
+        own = dataset.ratings.assign(rating=ratings * top / 100)
+        scaled = Dataset(own, [replace(dataset.tasks[0], high=top)], groups=groups)
+        mode = find_mode(Layout.of(scaled, MODELS["GPCM"], "centred"), PooledPriors())
+        draws = mode.as_draw(MODELS["GPCM"], "centred")
+        bias, norms = (
+            item_bias(scaled, draws, GroupPairs(scaled, "a")),
+            estimate_norms(scaled, ["t0"]),
+        )
+        assert bias.loc[bias["flagged"], "item"].tolist() == ["i0"]
+        found.append(np.r_[bias["difference"], norms.estimate, norms.margin] / top)
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
+def test_a_short_tree_says_nothing_of_extremes():
+    tree = MODELS["mtIRTree"]
+    acting = {
+        k: [tree.acts(term, Task("t", 1, k), "centred") for term in tree.terms]
+        for k in (2, 3, 4, 5)
+    }
+    assert acting == {2: [False, False], 3: [True, False], 4: [False, True], 5: [True, True]}

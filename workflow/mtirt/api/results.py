@@ -93,6 +93,7 @@ class StudyResults(StudyFolder[ModelResults]):
     person_rates = Table("checks/person_rates.csv")
     person_fit = Table("checks/person_fit.csv")
     item_fit = Table("checks/item_fit.csv")
+    drift = Table("checks/drift.csv")
     prior_sensitivity = Table("checks/prior_sensitivity.csv")
 
     def score(self, frame: Data | Sequence[Data]) -> NewScores:

@@ -53,7 +53,7 @@ class Family:
     tuned: bool = False
     # For the methods text. The first runs up to "the person's trait".
     method: str
-    details: str = ""
+    details: tuple[str, ...] = ()
     slope_source: references.Reference
 
 
@@ -138,8 +138,11 @@ GRADED = Family(
     weights=_graded_weights,
     method=f"the graded response model ({references.GRM}), in which the log odds of answering in a "
     "category or above are",
-    details="In the graded response model, any γ spread the thresholds from their middle by the "
-    f"factor exp(γ (K² − 4)/45), for K categories. {_RISING}",
+    details=(
+        "In the graded response model, any γ spread the thresholds from their middle by the "
+        "factor exp(γ (K² − 4)/45), for K categories.",
+        _RISING,
+    ),
 )
 # Its categories are a slider's bands. Within one, the predictor is linear in the answer.
 SLIDER = replace(
@@ -147,9 +150,12 @@ SLIDER = replace(
     weights=lambda n_bands, _: threshold_weights(n_bands),
     method=f"a continuous graded response model (after {references.GRM}), in which the log odds of "
     "answering at a point of the slider or above are",
-    details="A slider's threshold was piecewise linear in the answer, between eight knots that "
-    "left each end and the centre a probability of its own. Any γ spread the knots' thresholds "
-    f"from their middle by the factor exp(γ). {_RISING}",
+    details=(
+        "A slider's threshold was piecewise linear in the answer, between eight knots that "
+        "left each end and the centre a probability of its own. Any γ spread the knots' thresholds "
+        "from their middle by the factor exp(γ).",
+        _RISING,
+    ),
 )
 
 
@@ -213,8 +219,10 @@ TREE = Family(
     method=f"a response tree ({references.TREE}), in which a person takes the midpoint or not, "
     "then a direction, then each further step outward or not, and the log odds of the high "
     "direction are",
-    details="In the tree, each choice had its own item parameter. Any γ was added to the log odds "
-    "of the midpoint, and any λ divided the odds of each step outward.",
+    details=(
+        "In the tree, each choice had its own item parameter. Any γ was added to the log odds "
+        "of the midpoint, and any λ divided the odds of each step outward.",
+    ),
     slope_source=references.TREE,
 )
 FAMILIES = {"partial_credit": PARTIAL_CREDIT, "graded": GRADED, "tree": TREE}

@@ -56,8 +56,10 @@ class Term:
     def link(self, values: Floats) -> Floats:
         return np.log(values) if self.log_link else values
 
-    def acts(self, weights: NDArray[np.floating]) -> bool:
+    def acts(self, weights: NDArray[np.floating], family: Family) -> bool:
         """Can it change an answer in a task with these threshold weights?"""
+        if self.role == "stretch" and not family.stretches:
+            return len(weights) > 2  # a shorter tree has no step outward
         return not self.weighted or bool(weights.any())
 
 
@@ -145,10 +147,16 @@ class Model:
     def has(self, term: Term) -> bool:
         return term in self.terms
 
-    @property
-    def worded_terms(self) -> list[Term]:
+    def is_tree(self, tasks: Collection["Task"] = ()) -> bool:
+        """In all of these tasks, or without any, by its own family."""
+        return not any(each.stretches for each in [*map(self.family_of, tasks)] or [self.family])
+
+    def worded_terms(self, tasks: Collection["Task"] = ()) -> list[Term]:
         """Every term, in the words that suit this model."""
-        return [term if self.family.stretches else _IN_A_TREE.get(term, term) for term in TERMS]
+        return [_IN_A_TREE.get(term, term) if self.is_tree(tasks) else term for term in TERMS]
+
+    def acts(self, term: Term, task: "Task", style_weights: str) -> bool:
+        return term.acts(self.weights(task, style_weights), self.family_of(task))
 
     @property
     def has_style(self) -> bool:
@@ -179,8 +187,8 @@ class Model:
     def removes_all_style(self, remove_shift: bool) -> bool:
         return not self.keeps_item_pull and (remove_shift or not self.has(SHIFT))
 
-    def style_acts(self, weights: NDArray[np.floating]) -> bool:
-        return any(term.acts(weights) for term in self.terms)
+    def style_acts(self, task: "Task", style_weights: str) -> bool:
+        return any(self.acts(term, task, style_weights) for term in self.terms)
 
 
 MODELS = {

@@ -31,22 +31,27 @@ FEWEST_TRIALS, _FEWEST_PERSONS = 10, 5
 _STEP, _TINY, _LEAST_VARIED = 1e-3, 1e-12, 0.01
 
 
-def trial_positions(dataset: Dataset) -> Floats:
-    """Place each answer from -0.5 to 0.5 in its person's study, or NaN if its order is unknown.
+def trial_positions(dataset: Dataset) -> tuple[Floats, bool]:
+    """Place each answer from -0.5 to 0.5 in time, or NaN if its order is unknown.
 
+    Time is the person's whole study, unless the numbers start anew in each task; the flag says so.
     A column that merely counts an item's repeats has too few values to be an order.
     """
     if "trial" not in dataset.ratings:
-        return np.full(len(dataset.ratings), np.nan)
+        return np.full(len(dataset.ratings), np.nan), False
     trial = dataset.ratings["trial"].astype(float).where(dataset.category >= 0)
-    own = trial.groupby(dataset.person_index)
+    # One stimulus that is rated on several scales at once is one trial.
+    at_once = dataset.ratings[["task", "item"]].groupby([dataset.person_index, trial]).nunique()
+    restarts = bool((at_once > 1).all(axis=1).any())
+    own = trial.groupby([dataset.person_index, dataset.task_index * restarts])
     position = (own.rank() - 0.5) / own.transform("count") - 0.5
-    return position.where(own.transform("nunique") >= FEWEST_TRIALS).to_numpy()
+    return position.where(own.transform("nunique") >= FEWEST_TRIALS).to_numpy(), restarts
 
 
 def drift_table(dataset: Dataset, posterior: Posterior, remove_shift: RemoveShift) -> pd.DataFrame:
-    """`drift` is in SDs of the style: the mean change over the study, or the SD of persons' own."""
-    position = trial_positions(dataset)
+    """`drift` is in SDs of the style: the mean change over that time, or the SD of persons' own."""
+    position, restarts = trial_positions(dataset)
+    between = posterior.model.multitask and not restarts
     rows = np.flatnonzero(~np.isnan(position))
     terms = [term for term in posterior.model.terms if term.extreme and len(rows)]
     arrays: dict[str, Any] = {
@@ -58,16 +63,14 @@ def drift_table(dataset: Dataset, posterior: Posterior, remove_shift: RemoveShif
     person, time = dataset.person_index[rows], position[rows]
     for term in terms:
         pull, information, change, response = _pulls(dataset, rows, point, term, remove_shift)
-        score, precision = _trends(dataset, rows, time, pull, information, point.model.multitask)
+        score, precision = _trends(dataset, rows, time, pull, information, between)
         if (n_persons := int((precision > _TINY).sum())) < _FEWEST_PERSONS:
             continue
         sd = term.link(getattr(posterior, term.name)).std(axis=0).mean()
         left = score - score.sum() / precision.sum() * precision
         # The items' thresholds have taken up whatever goes with an item's usual place.
         unusual = time - pd.Series(time).groupby(dataset.item_index[rows]).transform("mean")
-        each, weight = _trends(
-            dataset, rows, unusual.to_numpy(), pull, information, point.model.multitask
-        )
+        each, weight = _trends(dataset, rows, unusual.to_numpy(), pull, information, between)
         mean = each.sum() / weight.sum().clip(_TINY)
         error = np.sqrt(((each - mean * weight) ** 2).sum() * n_persons / (n_persons - 1))
         error /= weight.sum().clip(_TINY)
@@ -84,6 +87,7 @@ def drift_table(dataset: Dataset, posterior: Posterior, remove_shift: RemoveShif
             share = np.abs(response * slope * time).sum() / max(np.abs(change).sum(), _TINY)
             records.append((term.linked_name, kind, n_persons, size / sd, p_value, False, share))
     table = pd.DataFrame(records, columns=COLUMNS)
+    table.insert(2, "over", "task" if restarts else "study")
     return table.assign(flagged=table["p_value"] * len(table) < FALSE_ALARMS)
 
 
@@ -117,7 +121,7 @@ def _pulls(
 
 
 def _trends(
-    dataset: Dataset, rows: Indices, time: Floats, pull: Floats, information: Floats, shared: bool
+    dataset: Dataset, rows: Indices, time: Floats, pull: Floats, information: Floats, between: bool
 ) -> tuple[Floats, Floats]:
     """Return each person's score for a slope on time, and its variance if there is no drift."""
     shape, task = (len(dataset.persons), len(dataset.tasks)), dataset.task_index[rows]
@@ -135,7 +139,7 @@ def _trends(
     since = time - when.ravel()[cell]
     score = (by_cell(pull * since) / scatter).sum(axis=1)
     precision = (by_cell(information * since**2) / scatter).sum(axis=1)
-    if not shared:
+    if not between:
         return score, precision
     seen, level = total > 1e3 * _TINY, by_cell(pull) / total
 

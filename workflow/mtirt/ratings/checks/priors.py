@@ -131,15 +131,13 @@ def _corrected(
     moved = np.zeros((len(dataset.tasks), n_draws))
     sums = np.zeros((len(dataset.traits) * n_persons, n_draws), dtype=np.float32)
     for chunk, predictor in predictors(dataset, rows, posterior):
-        category = dataset.category[chunk.rows]
+        category, unit = dataset.category[chunk.rows], chunk.task.step / chunk.task.point
         top, corrected = chunk.task.n_categories - 1, category[:, np.newaxis].astype(np.float64)
         if predictor.style_acts:
             target = predictor.target(removed[chunk.task_index])
             corrected = top - shares_below(category, predictor.with_style, target).sum(axis=0)
-            moved[chunk.task_index] += chunk.task.step * np.abs(corrected - category[:, None]).sum(
-                axis=0
-            )
-        keyed = chunk.task.step * np.where(chunk.key[:, np.newaxis] > 0, corrected, top - corrected)
+            moved[chunk.task_index] += unit * np.abs(corrected - category[:, None]).sum(axis=0)
+        keyed = unit * np.where(chunk.key[:, np.newaxis] > 0, corrected, top - corrected)
         keyed[chunk.key == 0] = 0
         present, place = np.unique(chunk.trait * n_persons + chunk.person, return_inverse=True)
         sums[present] += summer(place, len(present)) @ keyed

@@ -54,6 +54,11 @@ class Task:
         return step if step % 1 else int(step)
 
     @property
+    def point(self) -> float:
+        """The unit in which a change is called large or small: on a slider, a tenth."""
+        return (self.high - self.low) / 10 if self.slider else 1
+
+    @property
     def scores(self) -> NDArray[np.number]:
         return (self.low + self.step * np.arange(self.n_categories)).round(_DIGITS)
 

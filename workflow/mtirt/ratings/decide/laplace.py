@@ -118,7 +118,8 @@ class TaskAnswers:
         self.n_nuisance = len(traits) + 1
         self.n_answers = np.bincount(self._layout.person, minlength=layout.n_persons)
         # For each style parameter: can it change an answer here?
-        self.acts = population.in_model & [t.acts(weights) for t in STYLE] & self.n_answers.any()
+        acts = [term.acts(weights, layout.families[task]) for term in STYLE]
+        self.acts = population.in_model & acts & self.n_answers.any()
 
     def evaluate(self, style: Floats, nuisance: Floats) -> tuple[Floats, Floats, Floats]:
         """Return each person's log likelihood, gradient and information, style first."""

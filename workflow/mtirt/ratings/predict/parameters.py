@@ -44,9 +44,9 @@ def person_table(dataset: Dataset, posterior: AnyPosterior) -> pd.DataFrame:
     if posterior.model.multitask:
         tasks, column = [""], np.zeros_like(column)
     styles = pd.DataFrame({"task": tasks, "subscale": ""})
-    weights = [posterior.model.weights(task, posterior.style_weights) for task in dataset.tasks]
     for term in posterior.model.terms:
-        informs = np.array([term.acts(each) for each in weights])[dataset.task_index]
+        acts = [posterior.model.acts(term, task, posterior.style_weights) for task in dataset.tasks]
+        informs = np.array(acts)[dataset.task_index]
         parts.append(rows(term.name, styles, column, informs))
     return pd.concat(parts, ignore_index=True)
 

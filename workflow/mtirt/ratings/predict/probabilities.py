@@ -116,7 +116,7 @@ class Predictor:
 
     @property
     def style_acts(self) -> bool:
-        return self._posterior.model.style_acts(self._weights)
+        return self._posterior.model.style_acts(self._chunk.task, self._posterior.style_weights)
 
     @cached_property
     def with_style(self) -> Distribution:
@@ -225,7 +225,7 @@ class Factors:
         self.posterior, self.precision = posterior, precision
         self.tuned = posterior.model.family_of(task).tuned
         self.weights = posterior.model.weights(task, posterior.style_weights).astype(precision)
-        self.style_acts = posterior.model.style_acts(self.weights)
+        self.style_acts = posterior.model.style_acts(task, posterior.style_weights)
 
     @cached_property
     def thresholds(self) -> Draws:

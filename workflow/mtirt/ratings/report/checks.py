@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from mtirt.core.text import counted, list_some
+from mtirt.ratings.checks.drift import FEWEST_TRIALS
 from mtirt.ratings.checks.priors import SENSITIVE_SDS, SENSITIVE_SHIFT
 from mtirt.ratings.model import MODELS
 from mtirt.ratings.report.notes import SIMULATED, model_notes
@@ -196,7 +197,7 @@ def _drift(table: pd.DataFrame) -> Iterator[Text]:
     if table.empty:
         yield marked(
             "Not tested. That takes a model with midpoint or extreme style, and a `trial` column "
-            "with the order of each person's answers."
+            f"that orders at least {FEWEST_TRIALS} of each person's answers."
         )
         return
     if (found := table[table["flagged"]]).empty:
@@ -212,7 +213,7 @@ def _drift(table: pd.DataFrame) -> Iterator[Text]:
             else f"changes differently for each person, with an SD of {row.drift:.2f} SDs"
         )
         yield marked(
-            f"From the first trial to the last, `{row.parameter}` {how}. Allowing for that would "
+            f"Over a {row.over}'s trials, `{row.parameter}` {how}. Allowing for that would "
             f"change the correction by about {row.share_of_correction:.0%} of its size."
         )
     if found["share_of_correction"].max() > _DRIFT_THAT_MATTERS:

@@ -143,8 +143,11 @@ class Movement:
         text = f"{some} of the ratings moved by half a {unit} or more"
         if any(task.slider for task in self._results.dataset.tasks):
             text += " (on a slider, by a twentieth of its range)"
-        net = tasks.loc[tasks["mean_change"].abs().idxmax()]
-        if abs(shift := net["mean_change"]) < _NOTABLE_SHIFT:
+        points = tasks["task"].map({each.name: each.point for each in self._results.dataset.tasks})
+        sizes = tasks["mean_change"].abs() / points
+        net = tasks.loc[sizes.idxmax()]
+        shift = net["mean_change"]
+        if sizes.max() < _NOTABLE_SHIFT:
             return f"{text}."
         way = "rose" if shift > 0 else "fell"
         most = ", the most of any task" * (len(tasks) > 1)

@@ -89,7 +89,8 @@ def _tasks(results: Results) -> Table:
         ],
         columns=["task", "scale", "categories", "subscales"],
     ).assign(persons=rows["person"].nunique(), items=items.size(), reversed=items["reversed"].sum())
-    frame = frame.join(rows[["answers", "missing", "repeats"]].sum()).fillna(0)
+    frame = frame.join(rows[["answers", "missing", "repeats"]].sum())
+    frame = frame.fillna({name: 0 for name in frame if name != "categories"})
     counts = ["categories", "persons", "items", "reversed", "subscales", "answers", "missing"]
     counts = [name for name in [*counts, "repeats"] if name == "missing" or frame[name].any()]
     columns = {"task": Column("Task"), "scale": Column("Scale")}
@@ -150,7 +151,7 @@ def persons_section(results: Results) -> Section:
         frame["weight"] = results.table("persons.csv").set_index("person")["weight"]
         columns["weight"] = Column("Weight in norms", 2)
     estimates = results.table(f"{model}/persons.csv")
-    terms = MODELS[model].worded_terms
+    terms = MODELS[model].worded_terms(results.dataset.tasks)
     headings = {term.name: term.heading for term in terms}
     values, more, cut = _estimates(estimates, list(results.study["main_tasks"]), headings)
     caption = f"The persons under {results.label(model)}: posterior means"

@@ -143,7 +143,7 @@ def covariates_figure(effects: pd.DataFrame) -> Figure:
     every = [text for text in dict.fromkeys(texts) if text]
     names = figure_names(every, every, "Name", 20)
     styles = {
-        term.linked_name: term.plain for term in MODELS[effects["model"].iloc[0]].worded_terms
+        term.linked_name: term.plain for term in MODELS[effects["model"].iloc[0]].worded_terms()
     }
     labels = [
         ", ".join(filter(None, [styles.get(parameter), names.get(scale)]))

@@ -39,7 +39,7 @@ _GROUP_AND_SCALE = {"group": Column("Group"), "scale": Column("Scale")}
 def _parameter_names(results: Results) -> dict[str, str]:
     names = {
         term.linked_name: f"{term.plain} ({term.linked_symbol})"
-        for term in MODELS[results.decision.examined].worded_terms
+        for term in MODELS[results.decision.examined].worded_terms(results.dataset.tasks)
     }
     if keyed_both_ways(results.dataset, MODELS[results.decision.examined]).all():
         names[SHIFT.name] = f"Acquiescence ({SHIFT.symbol})"

@@ -318,9 +318,7 @@ def _cross_validation(scores: pd.DataFrame, n_folds: int) -> str:
 
 def correction_text(model: Model, dataset: Dataset, study: Mapping[str, Any]) -> str:
     style_weights = study["style_weights"]
-    untouched = not all(
-        model.style_acts(model.weights(task, style_weights)) for task in dataset.tasks
-    )
+    untouched = not all(model.style_acts(task, style_weights) for task in dataset.tasks)
     correlations = ", and correlations between corrected scores," * (len(dataset.traits) > 1)
     return sentences(
         "In each posterior draw, a rating covers an interval of the cumulative distribution that "

@@ -38,23 +38,28 @@ def _families(models: list[Model], dataset: Dataset) -> Iterator[str]:
     for family in dict.fromkeys(own := list(map(models[0].family_of, apart))):
         tasks = listing(quoted(task.name) for task in apart if models[0].family_of(task) == family)
         yield f"In every model, {tasks} followed {family.method} {rest}"
-    yield from dict.fromkeys(family.details for family in (*families, *own))
     if having := [model for model in models if model.slopes]:
         used = {model.family_of(task).slope_source for model in having for task in dataset.tasks}
         sources = "; ".join(sorted(map(str, used)))
-        subject = _subject(having, models, _FAMILY_PART)
+        subject = _subject(having, models, _FAMILY_PART, "Each model" * bool(apart))
+        subject = having[0].name if apart and not models[1:] else subject
         yield f"{subject} multiplied the trait by a slope α of the item ({sources})."
+    yield from dict.fromkeys(text for family in (*families, *own) for text in family.details)
 
 
 def _terms(models: list[Model], dataset: Dataset, style_weights: str) -> Iterator[str]:
     """A tree's terms are told with its family."""
-    if having := [model for model in models if model.has(MIDPOINT) and model.family.stretches]:
+    if having := [
+        model for model in models if model.has(MIDPOINT) and not model.is_tree(dataset.tasks)
+    ]:
         method = MIDPOINT.method
-        if any(having[0].family_of(task).tuned for task in dataset.tasks):
+        if any(model.family_of(task).tuned for model in having for task in dataset.tasks):
             method += f", whose weight at threshold s of K categories was {_WEIGHTS[style_weights]}"
         yield f"{_subject(having, models, _STYLE_PART)} {method}."
     moves = {
-        model: tuple(term for term in model.terms if term != MIDPOINT and model.family.stretches)
+        model: tuple(
+            term for term in model.terms if term != MIDPOINT and not model.is_tree(dataset.tasks)
+        )
         for model in models
     }
     for terms in filter(None, dict.fromkeys(moves.values())):

@@ -245,7 +245,7 @@ def _gains(results: Results) -> Table:
 
 def _reliability(results: Results) -> list[Block]:
     table = results.table("style_reliability.csv")
-    terms = MODELS[results.decision.examined].worded_terms
+    terms = MODELS[results.decision.examined].worded_terms(results.dataset.tasks)
     names = {term.linked_name: f"{term.linked_symbol} ({term.gloss})" for term in terms}
     table = table.assign(parameter=table["parameter"].map(names))
     together = table["source"] == "all tasks"

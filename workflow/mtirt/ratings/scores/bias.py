@@ -136,7 +136,7 @@ def item_bias(dataset: Dataset, posterior: Posterior, groups: GroupPairs) -> pd.
     table = pd.concat(parts).sort_index(kind="stable")
     tested, q_value = table["p_value"].notna().to_numpy(), np.full(len(table), np.nan)
     q_value[tested] = false_discovery_control(table["p_value"][tested].to_numpy())
-    answers = pd.Series(dataset.category).where(dataset.category >= 0)
+    answers = pd.Series(dataset.category * dataset.step).where(dataset.category >= 0)
     sd = answers.groupby(dataset.item_index).std().reindex(table.index).to_numpy()
     flagged = (q_value < FALSE_DISCOVERIES) & (table["difference"].abs() >= SMALLEST_BIAS * sd)
     model = posterior.model.name

@@ -336,11 +336,11 @@ def style_contrasts(
     parts = [("", np.ones(len(dataset.ratings), dtype=bool))]
     if not model.multitask:
         parts = [(task.name, dataset.task_index == k) for k, task in enumerate(dataset.tasks)]
-    weights = [model.weights(task, style_weights) for task in dataset.tasks]
     unkeyed = ~keyed_both_ways(dataset, model)
     for term in model.terms:
         measure = term.linked_name
-        silent = ~np.array([term.acts(each) for each in weights])[dataset.task_index]
+        acts = [model.acts(term, task, style_weights) for task in dataset.tasks]
+        silent = ~np.array(acts)[dataset.task_index]
         for index, (scale, rows) in enumerate(parts):
             for pair in groups.among(rows & ~silent, through_others=True):
                 blank = pair.contrast(measure, scale, "", model.name)

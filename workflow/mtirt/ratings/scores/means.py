@@ -273,7 +273,7 @@ def correction_summary(
         record: dict[str, Any] = {"task": task.name, "n_ratings": own.sum(), "note": ICC_CAVEAT}
         if own.any():
             size = np.abs(change[own])
-            moved = size >= ((task.high - task.low) / 20 if task.slider else 0.5)
+            moved = size >= task.point / 2
             figures = change[own].mean(), size.mean(), size.max(), moved.mean()
             record.update(zip(_CHANGES, figures, strict=True))
         rows = own & first

@@ -56,7 +56,7 @@ def estimate_norms(dataset: Dataset, tasks: Sequence[str]) -> Norms:
     ratings = dataset.ratings[["task", "item"]].assign(
         person=dataset.person_index,
         position=dataset.item_index,
-        rating=_finest_ratings(dataset),
+        rating=_finest_ratings(dataset) / dataset.step,  # the consensus counts in categories
     )[dataset.category >= 0]
     answered = set(ratings["task"].unique())
     for group in sharing_stimuli(dataset, [task for task in tasks if task in answered]):
@@ -76,7 +76,10 @@ def estimate_norms(dataset: Dataset, tasks: Sequence[str]) -> Norms:
         counts[persons] += n_ratings
         for a, b in combinations(range(len(group)), 2):
             correlations[group[a], group[b]] = float(found.correlations[a, b])
-    return Norms(estimate, margin, weights / np.where(counts > 0, counts, np.nan), correlations)
+    step = np.array([task.step for task in dataset.tasks])[dataset.items["task_index"]]
+    return Norms(
+        step * estimate, step * margin, weights / np.where(counts > 0, counts, np.nan), correlations
+    )
 
 
 def stimulus_tasks(dataset: Dataset, stimuli: Stimuli = "auto") -> list[str]:
