@@ -94,11 +94,9 @@ def drift_table(dataset: Dataset, posterior: Posterior, remove_shift: RemoveShif
 def _pulls(
     dataset: Dataset, rows: Indices, point: Posterior, term: Term, remove_shift: RemoveShift
 ) -> Floats:
-    """Return each answer's score and information for the term, its correction, and that's slope."""
-    values, removed = (
-        getattr(point, term.name),
-        shift_is_removed(dataset, point.model, remove_shift),
-    )
+    """Return each answer's score and information, its correction, and how the term moves that."""
+    values = getattr(point, term.name)
+    removed = shift_is_removed(dataset, point.model, remove_shift)
     changes: list[dict[str, Any]] = [
         {term.name: values * np.exp(step) if term.log_link else values + step}
         for step in (-_STEP, _STEP)
@@ -131,10 +129,8 @@ def _trends(
         return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
 
     # Real answers scatter more or less than the model says.
-    scatter = np.bincount(task, pull**2, shape[1]) / np.bincount(task, information, shape[1]).clip(
-        _TINY
-    )
-    total, scatter = by_cell(information).clip(_TINY), scatter.clip(_TINY)
+    total = by_cell(information).clip(_TINY)
+    scatter = (by_cell(pull**2).sum(axis=0) / total.sum(axis=0)).clip(_TINY)
     when = by_cell(information * time) / total
     since = time - when.ravel()[cell]
     score = (by_cell(pull * since) / scatter).sum(axis=1)

@@ -245,11 +245,8 @@ class RecoveredIcc:
         first = np.flatnonzero(self._first[tile.whole.rows])
         if self._reasons[tile.whole.task_index] or not len(first):
             return
-        dataset, tile, top = (
-            self._dataset,
-            tile.thinned(self._draws),
-            tile.whole.task.n_categories - 1,
-        )
+        dataset, tile = self._dataset, tile.thinned(self._draws)
+        top = tile.whole.task.n_categories - 1
         factors = Factors(tile.posterior, tile.whole.task, self._precision)
         for places in np.split(first, range(_BATCH_ROWS, len(first), _BATCH_ROWS)):
             rows = tile.whole.rows[places]
