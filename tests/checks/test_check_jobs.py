@@ -80,7 +80,7 @@ def test_the_summary_names_what_the_tables_flag(tmp_path):
     tables = [*do(jobs.check_fit(*given)), tmp_path / "checks/prior_sensitivity.csv"]
     persons = read_own_csv(tables[2])
     persons.assign(flagged=persons["person"] == "002", flags="noisy").to_csv(tables[2], index=False)
-    tables[4].write_text(
+    tables[-1].write_text(
         "quantity,of,versus,group,prior,factor,changed,shift,sensitive\n"
         "sd_theta,NA,,,all,2,1.2,0.2,True\nsd_gamma,,,,all,2,0.5,0.01,False\n"
         "sd_theta,NA,,,all,0.5,,,\nsd_gamma,,,,all,0.5,,,\n"

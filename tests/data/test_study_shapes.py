@@ -190,7 +190,7 @@ def test_a_second_row_with_other_answers_may_be_a_repeat():
         (f"exclude: {{persons: [7]}}, {BY_ID}", WIDE, "the person '7', which is not in the data"),
         ("tasks: {t: {scale: [1, 5], items: [m1, mm2]}}", WIDE, "nothing. Did you mean 'm2'"),
         ("tasks: {t: {scale: [1, 5], items: ['x*']}}", WIDE, "'x.', in `items` of task 't'"),
-        ("tasks: {t: {scale: [0, 100], items: [m1]}}", WIDE, "add `bins: 7`"),
+        ("tasks: {t: {scale: [0, 100], items: [m1]}}", WIDE, "write `range`"),
         ("tasks: {t: {items: [m1]}}", WIDE, "give either `scale`"),
         ("tasks: {t: {scale: [1, 5]}}", WIDE, "give each task its `items`"),
         ("tasks: {7: {scale: [1, 5]}, 007: {scale: [1, 5]}}", WIDE, "Put both in quotes"),

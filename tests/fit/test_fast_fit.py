@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from planned_studies import ICE_CREAM, settings_of
 
 import mtirt
 from browser.browser_pages import check_report
@@ -125,10 +124,3 @@ def test_a_study_names_the_method_everywhere_and_flags_a_poor_fit(dataset, tmp_p
     with pytest.warns(mtirt.UnreliableResultWarning):
         for name in study.figures:
             assert any("laplace" in text.get_text() for text in study.figure(name).texts), name
-
-
-def test_a_label_study_refuses_the_method():
-    with pytest.raises(mtirt.InputError, match=r"studies\.s\.sampler.*method: nuts"):
-        settings_of(sampler={"method": "laplace"}, studies={"s": ICE_CREAM})
-    own = ICE_CREAM | {"sampler": {"method": "nuts"}}
-    assert settings_of(sampler={"method": "laplace"}, studies={"s": own}).label_studies

@@ -21,7 +21,7 @@ int main() {
     double by_rows[kTerms * padded(2)] = {};
     for (int j : {0, 1}) rows[kScale][j] = has_scale ? 1 : std::exp(-rows[kGamma][j]);
     const Ratings data{1, 2, person, answer, first_rating, first_threshold, one, one, weight,
-                       reached};
+                       reached, one, nullptr};
     const double value = run_on_best_lanes(RatingsKernel{
         data, {beta, alpha, rows[0]}, {by_beta, by_alpha, by_rows}, has_scale,
         {2, 1, 1, 0}, 0, 1, by_rows});

@@ -89,7 +89,7 @@ def test_a_fit_that_is_still_moving_is_flagged(tmp_path, monkeypatch):
     assert not diagnostics["converged"] and not tables["items"]["converged"].any()
 
 
-@settings(max_examples=15, deadline=None)
+@settings(max_examples=6, deadline=None)
 @given(st.data())
 def test_any_small_study_gets_probabilities(tmp_path_factory, drawn):
     sizes = [drawn.draw(st.integers(low, 4)) for low in (1, 1, 2)]

@@ -66,7 +66,7 @@ def coverage(case, seed):
 
 @pytest.mark.parametrize("case", RECOVERED)
 def test_each_family_recovers_its_parameters(case):
-    means = pd.DataFrame(in_parallel(partial(coverage, case), range(8))).mean()
+    means = pd.DataFrame(in_parallel(partial(coverage, case), range(24))).mean()
     print(f"\n{case} (simulated): {means.round(3).to_dict()}")
     assert means.pop("converged") == 1 and means.between(0.92, 0.98).all()
 

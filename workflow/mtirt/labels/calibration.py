@@ -9,7 +9,7 @@ sharpness.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy  # loads its slow parts on first use
 from scipy.special import log_softmax, softmax
 
 from mtirt.core.arrays import Floats
@@ -92,4 +92,4 @@ def _best_power(log_probabilities: Floats, truth: Floats) -> float:
         scores = log_softmax(np.exp(log_power) * log_probabilities, axis=1)
         return (log_power / POWER_SD) ** 2 / 2 - (scores * truth).sum()
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 3)).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-3, 3)).x))

@@ -103,9 +103,9 @@ SUBTYPES = Reference(
     "aggregation in crowdsourcing. Proceedings of the 36th International Conference on Machine "
     "Learning, 3886–3895.",
 )
-_IN_ORDER = [each for each in list(globals().values()) if isinstance(each, Reference)]
+_WORKS = [each for each in list(globals().values()) if isinstance(each, Reference)]
 
 
 def cited_in(text: str) -> list[str]:
     """Return the entries of the works that `text` cites, in alphabetical order."""
-    return [reference.entry for reference in _IN_ORDER if reference.citation in text]
+    return sorted((work.entry for work in _WORKS if work.citation in text), key=str.casefold)

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from mtirt.config.settings import Sampler
 from mtirt.core.arrays import Floats, Indices
 from mtirt.core.log import progress
-from mtirt.sampling.attempts import Fit
 from mtirt.sampling.chains import Chains, ChainState, read_draws, read_trace
 from mtirt.sampling.diagnostics import Mismatch, mismatch
+from mtirt.sampling.draws import Fit
 from mtirt.sampling.nuts import Problem, tried_step
 from mtirt.sampling.whitening import Whitening, matching_covariance
 

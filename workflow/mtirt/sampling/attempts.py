@@ -1,30 +1,18 @@
 """Sample and judge, with one longer retry if the chains did not converge."""
 
-import json
 from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
 from mtirt.config.settings import Sampler
 from mtirt.core.log import progress
 from mtirt.sampling.diagnostics import ESS_NEEDED, Convergence
-from mtirt.sampling.draws import write_posterior
+from mtirt.sampling.draws import Fit
 from mtirt.sampling.nuts import Problem, Run, continue_nuts, run_nuts
 
 _THIN = 4  # of extended chains, so that what is stored stays bounded
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    tree: xr.DataTree
-    diagnostics: dict[str, Any]
-
-    def write(self, posterior: Path, diagnostics: Path) -> None:
-        write_posterior(self.tree, posterior)
-        diagnostics.write_text(json.dumps(self.diagnostics, indent=2) + "\n", encoding="utf-8")
 
 
 def longer(sampler: Sampler, ess: float | None, diverged: bool = True) -> Sampler:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,16 @@ Draws = NDArray[np.floating]
 def spread(n_available: int, n_wanted: int) -> Indices:
     """Return the middles of `n_wanted` equal stretches. They repeat if too few are available."""
     return (2 * np.arange(n_wanted) + 1) * n_available // (2 * n_wanted)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    tree: xr.DataTree
+    diagnostics: dict[str, Any]
+
+    def write(self, posterior: Path, diagnostics: Path) -> None:
+        write_posterior(self.tree, posterior)
+        diagnostics.write_text(json.dumps(self.diagnostics, indent=2) + "\n", encoding="utf-8")
 
 
 def write_posterior(tree: xr.DataTree, path: Path) -> None:

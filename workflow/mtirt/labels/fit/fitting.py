@@ -28,9 +28,10 @@ from mtirt.labels.fit.problem import (
 from mtirt.labels.fit.variational import fit_fast
 from mtirt.labels.model import LabelModel, why_left_out
 from mtirt.labels.settings import LabelPriors
-from mtirt.sampling.attempts import Fit, sample_and_judge
+from mtirt.sampling.attempts import sample_and_judge
 from mtirt.sampling.compile import build_program
 from mtirt.sampling.diagnostics import Convergence, judge
+from mtirt.sampling.draws import Fit
 from mtirt.sampling.nuts import Problem, Run, run_nuts
 
 _PILOT = Sampler(chains=1, warmup=59, draws=50, max_treedepth=7)

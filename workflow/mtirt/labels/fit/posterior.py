@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import scipy  # loads its slow parts on first use
 import xarray as xr
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from mtirt.core.arrays import Floats, Indices
 from mtirt.labels.data.dataset import LabelData
@@ -201,7 +201,9 @@ def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], boo
     """
     weights = data.labels_by_annotator
     typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), weights)
-    matches = [tuple(linear_sum_assignment(table, maximize=True)[1]) for table in typical]
+    matches = [
+        tuple(scipy.optimize.linear_sum_assignment(table, maximize=True)[1]) for table in typical
+    ]
     own_names, commonest = tuple(range(len(data.classes))), Counter(matches).most_common(1)[0][0]
     kept = own_names if own_names in matches else commonest
     chains = [chain for chain, match in enumerate(matches) if match == kept]

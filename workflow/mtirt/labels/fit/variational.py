@@ -13,9 +13,9 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import scipy  # loads its slow parts on first use
 import xarray as xr
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.special import gammaln, softmax
 
 from mtirt.config.settings import FAST_METHOD, Sampler
@@ -25,8 +25,7 @@ from mtirt.labels.data.dataset import LabelData, positions
 from mtirt.labels.fit.posterior import agreeing_chains
 from mtirt.labels.model import LABEL_MODELS, LabelModel
 from mtirt.labels.settings import LabelPriors
-from mtirt.sampling.attempts import Fit
-from mtirt.sampling.draws import open_posterior
+from mtirt.sampling.draws import Fit, open_posterior
 
 # Subtypes have many optima, which are averaged. They also adapt to each item in ways that taking
 # it out of the counts cannot undo, so each start leaves out a part of the items to be judged on.
@@ -176,7 +175,7 @@ def _near_misses(seen: Floats, places: Indices) -> Floats:
     def loss(factor: float) -> float:
         return float(-seen[steps > 0] @ np.log(errors(factor)[steps > 0]))
 
-    return errors(minimize_scalar(loss, bounds=(0.05, 1)).x)
+    return errors(scipy.optimize.minimize_scalar(loss, bounds=(0.05, 1)).x)
 
 
 def _likeliest_weight(counts: Floats, mean: Floats) -> float:
@@ -190,7 +189,9 @@ def _likeliest_weight(counts: Floats, mean: Floats) -> float:
         rows = gammaln(weight + totals) - gammaln(weight)
         return rows.sum() - cells.sum() + (log_weight - np.log(_USUAL_WEIGHT)) ** 2 / 2
 
-    return float(np.exp(minimize_scalar(loss, bounds=_LOG_WEIGHTS, options={"xatol": 0.02}).x))
+    return float(
+        np.exp(scipy.optimize.minimize_scalar(loss, bounds=_LOG_WEIGHTS, options={"xatol": 0.02}).x)
+    )
 
 
 def _climb(

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import scipy  # loads its slow parts on first use
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 from scipy.special import gammaln, logsumexp, ndtri, softmax
 
 from mtirt.core.arrays import Floats, Indices
@@ -138,7 +138,10 @@ def chance_columns(data: LabelData, others: Floats) -> dict[str, NDArray]:
     n_classes = len(one_hot)
     met = _sums(annotator * n_classes + label, weight[:, None] * others, size * n_classes)
     swaps = np.array(
-        [linear_sum_assignment(own, maximize=True)[1] for own in met.reshape(size, n_classes, -1)]
+        [
+            scipy.optimize.linear_sum_assignment(own, maximize=True)[1]
+            for own in met.reshape(size, n_classes, -1)
+        ]
     )
     swaps_any = (swaps != np.arange(n_classes)).any(axis=1)
     own = swaps_any[annotator]

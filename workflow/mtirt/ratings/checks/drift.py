@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+import scipy  # loads its slow parts on first use
 from scipy.special import chdtrc, stdtr
 
 from mtirt.core.arrays import Floats, Indices
@@ -150,6 +150,6 @@ def _trends(
         spread = np.log(weight.sum(axis=1)[seen.any(axis=1)]).sum() - np.log(weight[seen]).sum()
         return float(spread + (weight * centred(level, weight) ** 2).sum())
 
-    weight = weights(minimize_scalar(deviance, bounds=(0, 3)).x)
+    weight = weights(scipy.optimize.minimize_scalar(deviance, bounds=(0, 3)).x)
     apart = centred(when, weight)
     return score + (weight * apart * level).sum(axis=1), precision + (weight * apart**2).sum(axis=1)

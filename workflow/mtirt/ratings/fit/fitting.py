@@ -18,10 +18,11 @@ from mtirt.ratings.fit.problem import build_problem
 from mtirt.ratings.model import Model
 from mtirt.ratings.settings import PRIOR_PRESETS, PaperPriors, PooledPriors
 from mtirt.sampling.approximation import approximate_and_judge
-from mtirt.sampling.attempts import Fit, sample_and_judge
+from mtirt.sampling.attempts import sample_and_judge
 from mtirt.sampling.chains import Chains, ChainState
 from mtirt.sampling.compile import build_program
 from mtirt.sampling.diagnostics import Convergence, judge
+from mtirt.sampling.draws import Fit
 from mtirt.sampling.nuts import Problem, Run, finish_nuts, start_nuts
 
 PROGRAM = "ratings"
