@@ -251,7 +251,9 @@ def guessed(table):
     return {(task.name, task.low, task.high) for task in data.tasks}, set(cells)
 
 
-@pytest.mark.parametrize("survey", SURVEYS)
+@pytest.mark.parametrize(
+    "survey", [*SURVEYS[:2], *(pytest.param(s, marks=pytest.mark.long) for s in SURVEYS[2:])]
+)
 def test_other_columns_and_their_order_change_no_task_scale_or_answer(survey):
     expected = guessed(survey)
     assert len(expected[1]) == survey.size

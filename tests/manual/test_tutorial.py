@@ -119,6 +119,7 @@ def test_the_python_pages_examples_run_on_the_survey(survey):
     assert left["high"] - left["low"] > 2 * 1.96 * scores.sem()
 
 
+@pytest.mark.long
 def test_the_norms_are_what_the_tutorial_says(tmp_path):
     study = follow(NORMS, tmp_path)[0]["study"]
     assert is_sound(study)

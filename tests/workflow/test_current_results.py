@@ -111,12 +111,9 @@ def clean(tmp_path_factory):
     return tables_of
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
-    ("seed", "tables", "rounds"),
-    [
-        (0, TABLES, 1),
-        *(pytest.param(n, WITH_A_FIT, 2, marks=pytest.mark.long) for n in range(1, 5)),
-    ],
+    ("seed", "tables", "rounds"), [(0, TABLES, 1), *((n, WITH_A_FIT, 2) for n in range(1, 5))]
 )
 def test_random_edits_copies_renames_and_partial_runs(tmp_path, clean, seed, tables, rounds):
     project = Project(tmp_path, seed, tables)
