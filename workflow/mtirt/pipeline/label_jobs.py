@@ -130,9 +130,9 @@ def simulate_labels(study: LabelStudy, folder: Path) -> Job:
 
 def compile_labels(study: LabelStudy, folder: Path) -> Job:
     def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_programs
+        from mtirt.sampling.compile import compile_program
 
-        compile_programs(["labels"], files[PROGRAM])
+        compile_program("labels", files[PROGRAM])
 
     return Job(
         "compile_labels", study, folder, work, LABELS[:1], [PROGRAM], {"name": "labels"}, FITS

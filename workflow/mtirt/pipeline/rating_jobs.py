@@ -205,9 +205,9 @@ def read_criterion(study: Study, folder: Path) -> Job:
 
 def compile(study: Study, folder: Path) -> Job:
     def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_programs
+        from mtirt.sampling.compile import compile_program
 
-        compile_programs(["ratings"], files[PROGRAM])
+        compile_program("ratings", files[PROGRAM])
 
     return Job("compile", study, folder, work, RATINGS[:1], [PROGRAM], {"name": "ratings"}, FITS)
 

@@ -18,14 +18,12 @@ _REPLICATIONS_IN_A_BATCH = 25
 
 
 def compile_for_simulation(settings: Settings, folder: Path) -> Job:
-    names = ["ratings"]
-
     def work(files: Files) -> None:
-        from mtirt.sampling.compile import compile_programs
+        from mtirt.sampling.compile import compile_program
 
-        compile_programs(names, files[PROGRAM])
+        compile_program("ratings", files[PROGRAM])
 
-    given, version = {"name": " ".join(names)}, [versions.RATING_MODELS]
+    given, version = {"name": "ratings"}, [versions.RATING_MODELS]
     return Job("compile_for_simulation", None, folder, work, [], [PROGRAM], given, version)
 
 

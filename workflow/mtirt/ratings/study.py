@@ -310,9 +310,8 @@ def fit_fold(
     settings = study.sampler, study.priors, study.prior_scales, study.style_weights
     label = f"{study.name}/{model}, fold {fold}"
     result = fit_held_out(dataset, held_out, MODELS[model], *settings, threads, label)
-    on_slider = np.array([task.slider for task in dataset.tasks])[dataset.task_index]
     likeliest = np.zeros(len(held_out), dtype=np.int64)
-    likeliest[result.rows] = best_guess(result.probabilities, on_slider[result.rows])
+    likeliest[result.rows] = best_guess(result.probabilities, dataset.on_slider[result.rows])
     table = dataset.ratings.iloc[result.rows][["person", "task", "item", "rating"]].assign(
         row=result.rows + 1,
         predicted=dataset.to_rating(likeliest)[result.rows],

@@ -252,12 +252,12 @@ def page_flags(simulated: bool, diagnostics: Diagnostics, crashed: list[str]) ->
 
 
 def sampler_section(diagnostics: Diagnostics, study: Mapping[str, Any]) -> Section:
-    if not sampled_fits(diagnostics):
+    if not (every := sampled_fits(diagnostics)):
         return Section("sampler", _TITLE, [Paragraph("No model was fitted.")])
     blocks: list[Block] = []
-    if fits := [fit for fit in sampled_fits(diagnostics) if not fit.is_fast]:
+    if fits := [fit for fit in every if not fit.is_fast]:
         blocks.append(Table(_caption(study["sampler"]), _COLUMNS, [_row(fit) for fit in fits]))
-    if fast := [fit for fit in sampled_fits(diagnostics) if fit.is_fast]:
+    if fast := [fit for fit in every if fit.is_fast]:
         rows: list[list[Cell]] = [
             [fit.model, "yes" if fit.converged else "NO", max(fit.recorded["steps"])]
             for fit in fast

@@ -82,9 +82,8 @@ def _compile(sources: Path, name: str) -> str:
         ) from error
 
 
-def compile_programs(names: list[str], record: Path) -> None:
+def compile_program(name: str, record: Path) -> None:
     """Fill the cache. A copy in the results would stop working when the environment moves."""
     use_cmdstan(explain=True)
-    builds = " ".join(build_program(name).name for name in names)
-    content = {"build": builds, "cmdstan": cmdstanpy.cmdstan_version()}
+    content = {"build": build_program(name).name, "cmdstan": cmdstanpy.cmdstan_version()}
     record.write_text(json.dumps(content) + "\n", encoding="utf-8")

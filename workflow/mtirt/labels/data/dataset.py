@@ -66,6 +66,11 @@ class LabelData:
         return np.bincount(self.annotator, minlength=len(self.annotators))
 
     @cached_property
+    def workload(self) -> Floats:
+        """Each annotator's share of the labels."""
+        return self.labels_by_annotator / len(self.annotator)
+
+    @cached_property
     def votes(self) -> Indices:
         """The number of labels by item and class."""
         shape = len(self.items), len(self.classes)

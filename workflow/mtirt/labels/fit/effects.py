@@ -135,10 +135,6 @@ def _wider(draw: Parameters) -> Parameters:
     return replace(draw, sd_difficulty=1.5 * draw.sd_difficulty)
 
 
-def annotator_shares(data: LabelData) -> Floats:
-    return data.labels_by_annotator / len(data.annotator)
-
-
 @dataclass(frozen=True, eq=False)
 class EffectGuide:
     information: Floats  # item, true class, effect
@@ -150,7 +146,7 @@ class EffectGuide:
         modes = effect_modes(data, centre)
         information = np.maximum(np.diagonal(modes.information, axis1=2, axis2=3), 0)
         expected = centre.expected_effects(data.standard_predictors)[:, np.newaxis]
-        average = np.einsum("j,jkc->kc", annotator_shares(data), np.log(centre.confusion))
+        average = np.einsum("j,jkc->kc", data.workload, np.log(centre.confusion))
         by_confusion = _effects_like_a_change_of_confusion(centre, average)
         peak = modes.mode + np.einsum("kdc,kc->kd", by_confusion, average)
         score = information * peak + (modes.mode - expected) / centre.sd_difficulty**2

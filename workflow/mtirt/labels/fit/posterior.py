@@ -199,8 +199,7 @@ def agreeing_chains(confusion: NDArray, data: LabelData) -> tuple[list[int], boo
     match each class with its own name are kept, or else the largest group that match alike. Only
     known labels can show that the annotators are mostly wrong, so only then may all chains say so.
     """
-    weights = data.labels_by_annotator
-    typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), weights)
+    typical = np.einsum("ajkc,j->akc", confusion.mean(axis=1, dtype=np.float64), data.workload)
     matches = [
         tuple(scipy.optimize.linear_sum_assignment(table, maximize=True)[1]) for table in typical
     ]

@@ -8,7 +8,7 @@ from scipy.special import logit, softmax
 
 from mtirt.core.arrays import Floats
 from mtirt.labels.data.dataset import LabelData
-from mtirt.labels.fit.effects import EffectGuide, Grid, Patterns, annotator_shares
+from mtirt.labels.fit.effects import EffectGuide, Grid, Patterns
 from mtirt.labels.fit.posterior import Coordinates, LabelPosterior, label_posterior_of, name_draws
 from mtirt.labels.model import contrasts
 from mtirt.labels.parameters import Parameters
@@ -95,7 +95,7 @@ def build_problem(
         **_priors(priors, size),
         "prior_sd": scales,
         "knee": knee,
-        "annotator_share": annotator_shares(data),
+        "annotator_share": data.workload,
         **(_grid(grid, centre) if grid else _effect_guides(data, patterns, centre)),
     }
     # Sampled effects are not stored, but their chains must converge too.

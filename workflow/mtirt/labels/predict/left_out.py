@@ -71,7 +71,7 @@ def _left_out(tally: Tally) -> Floats:
 
 def _difficulty(tallies: Sequence[Tally], membership: Floats) -> Floats:
     """The interval spans the item's likely states, and the error of each state's rate."""
-    workload = shares(tallies[0].data.labels_by_annotator)
+    workload = tallies[0].data.workload
     rates = 1 - np.concatenate(
         [np.einsum("j,jsc,sc->s", workload, each.rows, each.is_right) for each in tallies]
     )

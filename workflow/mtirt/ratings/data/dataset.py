@@ -249,6 +249,10 @@ class Dataset:
         return moved.clip(*np.array([(t.low, t.high) for t in self.tasks]).T[:, self.task_index])
 
     @cached_property
+    def on_slider(self) -> NDArray[np.bool_]:
+        return np.array([task.slider for task in self.tasks])[self.task_index]
+
+    @cached_property
     def step(self) -> NDArray[np.number]:
         """Each row's distance in score between categories."""
         return np.array([task.step for task in self.tasks])[self.task_index]

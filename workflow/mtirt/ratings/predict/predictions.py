@@ -59,9 +59,8 @@ def predict(
         recovered.finish(task)
 
     answered = dataset.category >= 0
-    on_slider = np.array([task.slider for task in dataset.tasks])[dataset.task_index]
     ratings = dataset.ratings.assign(
-        predicted=dataset.to_rating(best_guess(averages.probabilities, on_slider)),
+        predicted=dataset.to_rating(best_guess(averages.probabilities, dataset.on_slider)),
         predicted_style_free=dataset.to_rating(averages.style_free),
         corrected=dataset.moved_to(averages.corrected),
     ).join(_probability_columns(dataset, averages.probabilities))
